@@ -1,0 +1,111 @@
+"""A frozen language model that turns names into feature vectors."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import AutoModel, AutoTokenizer
+from transformers.utils import logging as transformers_logging
+
+from hcoe.errors import HcoeError
+from hcoe.settings import Pooling
+
+BATCH_SIZE = 128
+MAX_TOKENS = 128
+
+
+class Encoder:
+    """A transformers checkpoint, by hub name or folder, with one way of pooling its tokens."""
+
+    def __init__(self, name: str, pooling: Pooling, device: torch.device | str = "cpu") -> None:
+        folder = Path(name).expanduser()
+        self.name = str(folder.resolve()) if folder.is_dir() else name
+        self.pooling = pooling
+        self.device = device
+        self._tokenizer, self._model, missing = _load(self.name)
+        _check_weights(name, pooling, self._model, missing)
+        self._model.eval().requires_grad_(False).to(device)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of what decides the vectors, so that a changed checkpoint is never mistaken."""
+        vocabulary = sorted(self._tokenizer.get_vocab().items())
+        casing = self._tokenizer("Ménière's DISEASE, type 2")["input_ids"]
+        digest = hashlib.sha256(json.dumps([self.pooling, vocabulary, casing]).encode())
+        for key, weight in self._model.named_parameters():
+            if self.pooling == "pooler" or not key.startswith("pooler."):
+                digest.update(weight.detach().cpu().contiguous().numpy().data)
+        return digest.hexdigest()
+
+    def batches(self, texts: Sequence[str]) -> Iterator[tuple[list[str], Tensor]]:
+        """Encode `texts` in batches of similar length, which wastes the least on padding."""
+        if not texts:
+            return
+        lengths = [len(ids) for ids in self._tokenize(texts)["input_ids"]]
+        ordered = [text for _, text in sorted(zip(lengths, texts, strict=True))]
+        for start in range(0, len(ordered), BATCH_SIZE):
+            batch = ordered[start : start + BATCH_SIZE]
+            yield batch, self.encode(batch)
+
+    @torch.no_grad()
+    def encode(self, texts: Sequence[str]) -> Tensor:
+        """One float32 row for each text, on the CPU."""
+        tokens = self._tokenize(texts, padding=True, return_tensors="pt").to(self.device)
+        output = self._model(**tokens)
+        pooled: Tensor
+        if self.pooling == "pooler":
+            pooled = output.pooler_output
+        elif self.pooling == "cls":
+            pooled = output.last_hidden_state[:, 0]
+        else:
+            mask = tokens["attention_mask"].unsqueeze(-1)
+            pooled = (output.last_hidden_state * mask).sum(1) / mask.sum(1)
+        if not pooled.isfinite().all():
+            raise HcoeError(f"The encoder {self.name} gives non-finite vectors. Choose another.")
+        return pooled.cpu().contiguous()
+
+    def _tokenize(self, texts: Sequence[str], **options: Any) -> Any:
+        return self._tokenizer(list(texts), truncation=True, max_length=MAX_TOKENS, **options)
+
+
+def _load(name: str) -> tuple[Any, Any, set[str]]:
+    # The library's own loading report is replaced by _check_weights.
+    transformers_logging.set_verbosity_error()
+    transformers_logging.disable_progress_bar()
+    try:
+        model, report = AutoModel.from_pretrained(
+            name, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+        )
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    except Exception as error:  # the hub client, safetensors and torch share no base class
+        cause = str(error).strip().partition("\n")[0]
+        raise HcoeError(
+            f"Cannot load the encoder {name}: {cause} Give --encoder a folder that holds "
+            "the checkpoint, or the name of another model."
+        ) from error
+    if tokenizer.pad_token is None or len(tokenizer) <= len(tokenizer.all_special_tokens):
+        raise HcoeError(
+            f"The encoder {name} has no tokenizer with a vocabulary and a padding token. "
+            "Give --encoder a complete BERT-style checkpoint."
+        )
+    return tokenizer, model, set(report["missing_keys"])
+
+
+def _check_weights(name: str, pooling: Pooling, model: Any, missing: set[str]) -> None:
+    """Refuse weights that the checkpoint lacks, since transformers fills them at random."""
+    pooler = {key for key in missing if key.startswith("pooler.")}
+    if missing - pooler:
+        raise HcoeError(
+            f"The encoder {name} lacks weights such as {min(missing - pooler)}. "
+            "Give --encoder a complete checkpoint."
+        )
+    if pooling == "pooler" and (pooler or getattr(model, "pooler", None) is None):
+        raise HcoeError(
+            f"The encoder {name} has no pooler weights, so its pooler output would be random. "
+            "Use --pooling mean or --pooling cls, or another encoder."
+        )

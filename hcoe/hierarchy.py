@@ -1,0 +1,46 @@
+"""What training needs to know of a graph's hierarchy."""
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch_geometric.data import HeteroData
+
+from hcoe.settings import LEVELS, MASKED
+
+CONCEPT = "concept"
+UPWARD_RELATIONS = ("IS_A", "GROUPED_IN")
+
+
+def path_edges(paths: Tensor) -> Tensor:
+    """The distinct (child, parent) steps of `paths`, over masked levels too, as 2 × edges."""
+    parent = paths[:, 0]
+    steps = []
+    for level in range(1, LEVELS):
+        child = paths[:, level]
+        steps.append(torch.stack([child, parent])[:, (child != MASKED) & (parent != MASKED)])
+        parent = torch.where(child == MASKED, parent, child)
+    keys = torch.cat(steps, dim=1)
+    distinct = (keys[0] * len(paths) + keys[1]).unique()
+    return torch.stack([distinct // len(paths), distinct % len(paths)])
+
+
+def training_edges(data: HeteroData) -> Tensor:
+    """The steps of the paths that the paper's objective is trained on."""
+    concepts = data[CONCEPT]
+    edges = path_edges(concepts.path)
+    return edges[:, concepts.trainable[edges[0]]]
+
+
+def ancestor_pairs(data: HeteroData) -> Tensor:
+    """Every (descendant, ancestor) pair, as 2 × pairs.
+
+    The paths alone would miss some: E11.2 and its child E11.21 are both at level 5.
+    """
+    size = data[CONCEPT].num_nodes
+    stored = [data[CONCEPT, relation, CONCEPT].edge_index for relation in UPWARD_RELATIONS]
+    child, parent = torch.cat([path_edges(data[CONCEPT].path), *stored], dim=1).numpy()
+    reach = sparse.csr_array((np.ones(len(child), dtype=bool), (child, parent)), shape=(size, size))
+    while (further := reach + reach @ reach).nnz > reach.nnz:
+        reach = further
+    return torch.from_numpy(np.stack(reach.nonzero())).long()

@@ -1,0 +1,49 @@
+"""Progress on standard error: a bar in a terminal, an occasional line in a log."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich.console import Console
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
+
+LOG_INTERVAL_SECONDS = 15
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Show the progress of `total` steps, and yield the function that counts steps as done."""
+    console = Console(stderr=True)
+    bar = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        TimeRemainingColumn(),
+        TextColumn("left"),
+        console=console,
+        disable=total == 0,
+        redirect_stdout=False,
+    )
+    task_id = bar.add_task(label, total=total)
+    (task,) = bar.tasks
+    last_line = time.monotonic()
+
+    def advance(steps: int) -> None:
+        nonlocal last_line
+        bar.advance(task_id, steps)
+        if not console.is_terminal and time.monotonic() - last_line > LOG_INTERVAL_SECONDS:
+            last_line = time.monotonic()
+            left = timedelta(seconds=round(task.time_remaining or 0))
+            console.out(f"{label}: {task.completed:,.0f} of {total:,}, {left} left")
+
+    with bar:
+        yield advance

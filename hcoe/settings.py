@@ -1,0 +1,84 @@
+"""Training settings and the named recipes. Importing this does not import torch."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from hcoe.errors import HcoeError
+
+Pooling = Literal["mean", "cls", "pooler"]
+Recipe = Literal["default", "paper"]
+
+LEVELS = 5
+MASKED = -1
+"""Stands in a path for a level that the concept does not have."""
+
+ENCODER_ALIASES = {
+    "biobert": "dmis-lab/biobert-v1.1",
+    "clinicalbert": "emilyalsentzer/Bio_ClinicalBERT",
+    "minilm": "sentence-transformers/all-MiniLM-L6-v2",
+    "sapbert": "cambridgeltl/SapBERT-from-PubMedBERT-fulltext",
+}
+
+# Checkpoints that were trained for one pooling. Any other takes the recipe's.
+_OWN_POOLING: dict[str, Pooling] = {
+    ENCODER_ALIASES["minilm"]: "mean",
+    ENCODER_ALIASES["sapbert"]: "cls",
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything that decides a run's vectors, given the graph. The defaults are the paper's."""
+
+    recipe: Recipe = "paper"
+    encoder: str = ENCODER_ALIASES["biobert"]
+    pooling: Pooling = "pooler"
+    dimension: int = 256
+    margin: float = 5.0
+    learning_rate: float = 1e-4
+    weight_decay: float = 1e-5
+    batch_size: int = 64
+    epochs: int = 20
+    serve: Literal["path", "node"] = "path"
+    # The paper leaves these open.
+    sibling_share: float = 0.5
+    validation_share: float = 0.1
+    patience: int = 3
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.epochs < 1:
+            raise HcoeError(f"Cannot train for {self.epochs} epochs. Give 1 or more.")
+        if not 0 <= self.seed < 2**32:
+            raise HcoeError(f"The seed {self.seed} is out of range. Give 0 to {2**32 - 1}.")
+
+    @property
+    def curvature(self) -> float:
+        """The ball has curvature −c with c = 1/dimension, and so radius √dimension."""
+        return 1 / self.dimension
+
+
+RECIPES: dict[Recipe, Settings] = {
+    "paper": Settings(),
+    "default": Settings(recipe="default", encoder=ENCODER_ALIASES["minilm"], pooling="mean"),
+}
+
+
+def recipe_settings(
+    recipe: Recipe = "default",
+    *,
+    encoder: str | None = None,
+    pooling: Pooling | None = None,
+    epochs: int | None = None,
+    seed: int = 0,
+) -> Settings:
+    """A recipe with the user's choices applied. `encoder` is an alias, a hub name or a folder."""
+    base = RECIPES[recipe]
+    model = base.encoder if encoder is None else ENCODER_ALIASES.get(encoder.lower(), encoder)
+    return replace(
+        base,
+        encoder=model,
+        pooling=pooling or _OWN_POOLING.get(model, base.pooling),
+        epochs=base.epochs if epochs is None else epochs,
+        seed=seed,
+    )
