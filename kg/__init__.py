@@ -1,0 +1,1 @@
+"""Clinical ontologies in Neo4j: loading, export to PyG, training runs and queries."""

@@ -1,0 +1,1 @@
+"""The local Neo4j: its jars, its settings and its process."""
