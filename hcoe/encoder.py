@@ -57,7 +57,6 @@ class Encoder:
         """One float32 row for each text, on the CPU."""
         tokens = self._tokenize(texts, padding=True, return_tensors="pt").to(self.device)
         output = self._model(**tokens)
-        pooled: Tensor
         if self.pooling == "pooler":
             pooled = output.pooler_output
         elif self.pooling == "cls":
@@ -67,7 +66,8 @@ class Encoder:
             pooled = (output.last_hidden_state * mask).sum(1) / mask.sum(1)
         if not pooled.isfinite().all():
             raise HcoeError(f"The encoder {self.name} gives non-finite vectors. Choose another.")
-        return pooled.cpu().contiguous()
+        rows: Tensor = pooled.cpu().contiguous()
+        return rows
 
     def _tokenize(self, texts: Sequence[str], **options: Any) -> Any:
         return self._tokenizer(list(texts), truncation=True, max_length=MAX_TOKENS, **options)

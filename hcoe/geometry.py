@@ -37,11 +37,6 @@ def path_sums(nodes: Tensor, paths: Tensor, curvature: float) -> Tensor:
     return torch.cat(sums)
 
 
-def room(points: Tensor, curvature: float) -> Tensor:
-    """1 − c|x|²: 1 at the origin and 0 at the rim."""
-    return 1 - curvature * points.double().square().sum(-1)
-
-
 def clamped_share(points: Tensor, curvature: float) -> float:
     """The share of float64 `points` that sit where geoopt clamps."""
     radius = points.norm(dim=-1) * math.sqrt(curvature)

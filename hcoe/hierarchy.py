@@ -25,11 +25,16 @@ def path_edges(paths: Tensor) -> Tensor:
     return torch.stack([distinct // len(paths), distinct % len(paths)])
 
 
+def named_paths(data: HeteroData) -> Tensor:
+    """The paths, masked also where a concept has no name to encode."""
+    concepts = data[CONCEPT]
+    return torch.where(concepts.named[concepts.path], concepts.path, MASKED)
+
+
 def training_edges(data: HeteroData) -> Tensor:
     """The steps of the paths that the paper's objective is trained on."""
-    concepts = data[CONCEPT]
-    edges = path_edges(concepts.path)
-    return edges[:, concepts.trainable[edges[0]]]
+    edges = path_edges(named_paths(data))
+    return edges[:, data[CONCEPT].trainable[edges[0]]]
 
 
 def ancestor_pairs(data: HeteroData) -> Tensor:

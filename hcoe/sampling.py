@@ -11,7 +11,7 @@ class _PairSet:
 
     def __init__(self, pairs: Tensor, size: int) -> None:
         self.size = size
-        self.keys = (pairs[0] * size + pairs[1]).unique()
+        self.keys: Tensor = (pairs[0] * size + pairs[1]).unique()
         self.count = torch.bincount(self.keys // size, minlength=size)
         self.start = self.count.cumsum(0) - self.count
         # A key less its rank in its row is the number of absent columns before it.

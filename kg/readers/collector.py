@@ -11,11 +11,12 @@ from kg.statements import STATED_CONCEPTS, Authority, Statements, Unused, edge_t
 
 @dataclass(frozen=True)
 class Reading:
-    """What a reader took from its input, and what it did not."""
+    """What a reader took from its input, and what it did not. A corpus has no one `path`."""
 
     name: str
     statements: Statements
     unused: list[Unused]
+    path: Path | None = None
 
 
 class Collector:
@@ -57,4 +58,4 @@ class Collector:
         concepts = pl.DataFrame(rows, STATED_CONCEPTS, orient="row")
         edges = edge_table(pl.DataFrame(self._edges, infer_schema_length=None))
         statements = Statements(concepts, edges, lists if rows else None)
-        return Reading(self.name, statements, list(self._unused.values()))
+        return Reading(self.name, statements, list(self._unused.values()), self.path)

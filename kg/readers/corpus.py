@@ -65,7 +65,7 @@ def read(files: list[InputFile], corpus: Corpus, system: str | None = None) -> R
 def _mentions(
     files: list[InputFile], corpus: Corpus, system: str | None, uncoded: Unused
 ) -> pl.DataFrame:
-    rows = []
+    rows: list[tuple[str, str | None, str | None, str | None]] = []
     patients: dict[str, str | None] = {}
     for file in files:
         for mention in annotations.read(file, system, corpus.name_column):

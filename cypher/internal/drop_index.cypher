@@ -1,0 +1,2 @@
+// Drops the index called $name.
+DROP INDEX $name IF EXISTS

@@ -1,0 +1,5 @@
+// Those of $ids that exist.
+UNWIND $ids AS id
+MATCH (concept:Concept {id: id})
+RETURN id, concept.name AS name, concept.run AS run
+ORDER BY id

@@ -1,0 +1,3 @@
+// Marks the concepts and edges as agreeing with the sources.
+MATCH (graph:KgGraph)
+REMOVE graph.loading

@@ -1,0 +1,3 @@
+// Every source with its statements.
+MATCH (source:KgSource)
+RETURN properties(source) AS source

@@ -1,0 +1,75 @@
+"""What a run folder says of itself, in run.json. Reading it needs no torch."""
+
+import json
+import logging
+import re
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from hcoe.settings import Settings
+from kg.errors import KgError
+from kg.home import home
+
+log = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+DEMO_RUN = "demo"
+RECORD_FILE = "run.json"
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """`systems` and `under` are the run's scope. `saw_sample`: the demo's sample was loaded."""
+
+    name: str
+    created: str
+    settings: Settings
+    encoder_fingerprint: str
+    systems: list[str]
+    under: list[str]
+    saw_sample: bool
+    metrics: dict[str, Any]
+
+    def to_json(self) -> str:
+        return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=2) + "\n"
+
+
+def run_folder(name: str) -> Path:
+    if not re.fullmatch(r"\w[\w.-]{0,99}", name):
+        raise KgError(f"{name!r} cannot name a run. Use up to 100 letters, digits, '.', '_', '-'.")
+    return home() / "runs" / name
+
+
+def read_record(name: str) -> RunRecord:
+    """The run in the folder called `name`, which may have been renamed or copied here."""
+    path = run_folder(name) / RECORD_FILE
+    if not path.exists():
+        raise KgError(f"There is no run called {name!r}. `kg runs` lists them.")
+    try:
+        fields = json.loads(path.read_bytes())
+        if (version := fields.pop("format_version")) > FORMAT_VERSION:
+            raise KgError(
+                f"The run {name} has format version {version}, and this kg reads up to "
+                f"{FORMAT_VERSION}. Upgrade kg."
+            )
+        return RunRecord(**fields | {"name": name, "settings": Settings(**fields["settings"])})
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise KgError(f"{path} is damaged. Restore it, or delete its folder.") from error
+
+
+def list_runs() -> list[RunRecord]:
+    """Oldest first. A run that cannot be read is reported, and does not hide the others."""
+    records = []
+    for path in (home() / "runs").glob(f"[!.]*/{RECORD_FILE}"):
+        try:
+            records.append(read_record(path.parent.name))
+        except KgError as error:
+            log.warning(str(error))
+    return sorted(records, key=lambda record: (record.created, record.name))
+
+
+def delete_run(name: str) -> None:
+    if (folder := run_folder(name)).exists():
+        shutil.rmtree(folder)

@@ -1,0 +1,35 @@
+"""The statements in cypher/. Those at its top are for users, those in internal/ for kg."""
+
+import json
+import re
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+_SUFFIX = ".cypher"
+
+
+@cache
+def statement(name: str) -> str:
+    """The text of cypher/NAME.cypher."""
+    return files("kg.cypher").joinpath(name + _SUFFIX).read_text(encoding="utf-8")
+
+
+def shipped_queries() -> dict[str, str]:
+    """The name and purpose of each query for users."""
+    entries = (entry.name for entry in files("kg.cypher").iterdir())
+    names = sorted(entry.removesuffix(_SUFFIX) for entry in entries if entry.endswith(_SUFFIX))
+    return {name: statement(name).splitlines()[0].removeprefix("// ") for name in names}
+
+
+def default_parameters(name: str) -> dict[str, Any]:
+    """The values on a query's `// Defaults:` line."""
+    line = re.search(r"^// Defaults: (.*)$", statement(name), re.MULTILINE)
+    return json.loads(line[1]) if line else {}
+
+
+def with_label(text: str, label: str) -> str:
+    """Put `label`, quoted, in place of `SYSTEM`."""
+    if not re.fullmatch(r"\w+", label):
+        raise ValueError(f"{label!r} cannot be a label")
+    return text.replace("`SYSTEM`", f"`{label}`")
