@@ -1,0 +1,35 @@
+"""The served vectors as a table."""
+
+from pathlib import Path
+
+import polars as pl
+
+from hcoe.progress import progress
+from kg.export.output import replacing
+from kg.store.connection import Graph
+from kg.store.state import steady
+
+_ROWS_PER_READ = 2000
+_SCHEMA = pl.Schema({"id": pl.String(), "name": pl.String(), "embedding": pl.List(pl.Float64)})
+
+
+def read_vectors(graph: Graph) -> pl.DataFrame:
+    """`id`, `name` and `embedding` of every concept that has a vector, in the order of the ids."""
+    parts = [_SCHEMA.to_frame()]
+    with steady(graph) as state:
+        state.served_run()
+        ids = sorted(row["id"] for row in graph.read("internal/list_embedded"))
+        with progress("Reading vectors", len(ids)) as advance:
+            for start in range(0, len(ids), _ROWS_PER_READ):
+                rows = graph.read("internal/read_vectors", ids=ids[start : start + _ROWS_PER_READ])
+                parts.append(pl.DataFrame(rows, _SCHEMA))
+                advance(len(rows))
+    return pl.concat(parts).sort("id")
+
+
+def save_vectors(graph: Graph, path: Path) -> int:
+    """Write the table as Parquet, and return its number of rows."""
+    with replacing(path) as file:
+        table = read_vectors(graph)
+        table.write_parquet(file)
+    return len(table)
