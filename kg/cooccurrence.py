@@ -35,7 +35,10 @@ def pair_statistics(mentions: pl.DataFrame) -> pl.DataFrame:
         column=pl.col("concept").rank("dense").cast(pl.Int64) - 1,
     )
     incidence = sparse.csr_array(
-        (np.ones(len(present), np.int64), (present["row"].to_numpy(), present["column"].to_numpy())),
+        (
+            np.ones(len(present), np.int64),
+            (present["row"].to_numpy(), present["column"].to_numpy()),
+        ),
         shape=(documents, len(concepts)),
     )
     together = sparse.triu(incidence.T @ incidence, k=1, format="coo")

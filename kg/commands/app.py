@@ -1,0 +1,56 @@
+"""The command line's entry. Commands import their library when they run, to start quickly."""
+
+import logging
+import sys
+
+import typer
+
+from hcoe.errors import HcoeError
+from kg.commands import db, demo, export, load, query, show, train
+from kg.commands.output import say
+from kg.errors import KgError
+
+app = typer.Typer(
+    help="Clinical ontologies in Neo4j, with hyperbolic embeddings that Cypher can search.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    demo.demo,
+    load.load,
+    load.unload,
+    show.status,
+    show.show,
+    train.train,
+    train.runs,
+    train.publish,
+    query.related,
+    query.query,
+):
+    app.command()(command)
+app.add_typer(export.app, name="export")
+app.add_typer(db.app, name="db")
+
+
+class _Narrator(logging.Handler):
+    """The library's account of its work goes to standard error, above any progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage(), "dim", stderr=True)
+
+
+def main() -> None:
+    for package in ("kg", "hcoe"):
+        logger = logging.getLogger(package)
+        logger.setLevel(logging.INFO)
+        logger.handlers = [_Narrator()]
+        logger.propagate = False
+    # The driver logs each fault that it then raises, which would say everything twice.
+    logging.getLogger("neo4j").addHandler(logging.NullHandler())
+    try:
+        app(prog_name="kg")
+    except (KgError, HcoeError, OSError) as error:
+        say(f"Error: {error}", "red", stderr=True)
+        sys.exit(1)

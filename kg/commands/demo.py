@@ -1,0 +1,37 @@
+"""kg demo."""
+
+from typing import Annotated
+
+import typer
+
+from kg.commands.db import print_browser
+from kg.commands.load import print_report
+from kg.commands.output import say
+from kg.commands.query import print_related
+
+
+def demo(
+    full: Annotated[bool, typer.Option("--full", help="All of ICD-10-CM, not a part.")] = False,
+) -> None:
+    """Start the database, load, train, publish and ask for related concepts."""
+    from kg.demo.steps import example, load_demo, train_demo
+    from kg.store.connection import connect
+
+    with connect() as graph:
+        if report := load_demo(graph, full):
+            print_report(report)
+            train_demo(graph)
+        else:
+            say(
+                "This graph holds your own data, so the demo leaves it as it is and adds no "
+                "sample. For the whole demo, set KG_HOME to a new folder and unset NEO4J_URI."
+            )
+        if found := example(graph):
+            print_related(*found)
+        else:
+            say("It has no vectors yet: run `kg train`, then `kg related CODE`.")
+        say("")
+        if graph.address.browser:
+            print_browser(graph.address.browser)
+        else:
+            say(f"To see the graph, connect Neo4j Browser to {graph.address.uri}")

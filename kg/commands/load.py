@@ -1,0 +1,87 @@
+"""kg load and kg unload."""
+
+import sys
+from dataclasses import asdict, astuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kg.codes import checked_system
+from kg.commands.output import JsonOption, print_json, print_table, say
+from kg.errors import KgError
+
+if TYPE_CHECKING:
+    from kg.loading.load import Report
+
+
+def load(
+    paths: Annotated[list[Path], typer.Argument(help="Files or folders, in any order.")],
+    format_name: Annotated[
+        str | None, typer.Option("--format", help="Read every file in this format.")
+    ] = None,
+    corpus: Annotated[
+        str | None, typer.Option(help="Count annotated notes, as the corpus of this name.")
+    ] = None,
+    system: Annotated[
+        str | None, typer.Option(help="The system of annotations or links that do not say.")
+    ] = None,
+    min_count: Annotated[
+        int | None,
+        typer.Option(help="Leave out what fewer patients (or else notes) have. [default: 5]"),
+    ] = None,
+    name_column: Annotated[
+        str | None,
+        typer.Option(help="Name concepts from this column. Its text enters the graph."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Load vocabularies, drug-diagnosis links or annotated notes."""
+    from kg.loading import load as loading
+    from kg.readers.corpus import DEFAULT_MIN_COUNT, Corpus
+    from kg.readers.formats import read_inputs
+    from kg.store.connection import connect
+
+    notes = None
+    if corpus is not None:
+        notes = Corpus(corpus, DEFAULT_MIN_COUNT if min_count is None else min_count, name_column)
+    elif min_count is not None or name_column is not None:
+        raise KgError("--min-count and --name-column are for annotated notes. Give --corpus NAME.")
+    system = checked_system(system) if system else None
+    inputs = read_inputs(paths, format_name=format_name, system=system, notes=notes)
+    with connect() as graph:
+        print_report(loading.load(graph, inputs), as_json)
+
+
+def unload(
+    source: Annotated[str, typer.Argument(help="A name or key from `kg status`.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Take a source out, as if it had never been loaded."""
+    from kg.loading import load as loading
+    from kg.store.connection import connect
+
+    if not yes:
+        if not sys.stdin.isatty():
+            raise KgError("This deletes the concepts and edges of a source. Give --yes to do it.")
+        typer.confirm(f"Delete what only {source!r} put in the graph?", abort=True, err=True)
+    with connect() as graph:
+        print_report(loading.unload(graph, source), as_json)
+
+
+def print_report(report: "Report", as_json: bool = False) -> None:
+    if as_json:
+        print_json(asdict(report))
+        return
+    for title, changes in (("Concepts", report.concepts), ("Edges", report.edges)):
+        if changes:
+            rows = ((kind, *astuple(change)) for kind, change in changes.items())
+            print_table("", (title, "Added", "Changed", "Removed", "Now"), rows)
+    if report.unused:
+        unused = ((u.source, u.count, u.reason, "\n".join(u.examples)) for u in report.unused)
+        print_table("Rows not used", ("Source", "Count", "Reason", "Examples"), unused)
+    if report.passed_over:
+        print_table("Files passed over", ("File", "Reason"), report.passed_over.items())
+    for note in report.notes:
+        say(f"\n{note}")

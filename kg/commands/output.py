@@ -1,0 +1,69 @@
+"""What the commands print. Text from files and from the graph is never taken for markup."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_PIPE_WIDTH = 200
+_ID = re.compile(r"[A-Z][A-Z0-9]+:\S+")
+
+
+def _console(stderr: bool = False) -> Console:
+    console = Console(stderr=stderr, highlight=False)
+    if not console.is_terminal:
+        console.width = _PIPE_WIDTH
+    return console
+
+
+def _literal(text: str, style: str = "") -> Text:
+    return Text(_CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], text), style)
+
+
+def say(text: str, style: str = "", *, stderr: bool = False) -> None:
+    _console(stderr).print(_literal(text, style), soft_wrap=True)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Numbers are aligned, and no cell is cut off: half a code is another code."""
+    rows = list(rows)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for index, header in enumerate(headers):
+        cells = [row[index] for row in rows]
+        numeric = any(type(cell) in (int, float) for cell in cells)
+        ids = all(_ID.fullmatch(str(cell)) for cell in cells if cell)
+        table.add_column(
+            _literal(header),
+            justify="right" if numeric else "left",
+            no_wrap=numeric or ids,
+            overflow="fold",
+        )
+    for row in rows:
+        table.add_row(*(_literal(_cell(value)) for value in row))
+    say(f"\n{title}" if title else "", "bold")
+    _console().print(table)
+
+
+def _cell(value: Any) -> str:
+    if type(value) is int:
+        return f"{value:,}"
+    if type(value) is float:
+        return f"{value:.3f}"
+    return "" if value is None else str(value)
+
+
+def titled(identifier: str, name: str | None) -> str:
+    return f"{identifier}  {name or '(no name)'}"

@@ -1,0 +1,115 @@
+"""kg status and kg show."""
+
+from typing import Annotated, Any
+
+import typer
+
+from kg.commands.output import JsonOption, print_json, print_table, say, titled
+
+CodeArgument = Annotated[str, typer.Argument(help="An id or a bare code, dotted or not.")]
+
+_ROWS_SHOWN = 15
+_ORIGINS = {"user": "you", "demo": "the demo", "sample": "the demo: a model-written illustration"}
+_SECTIONS = {
+    "parents": "Parents",
+    "children": "Children",
+    "grouped_in": "CCS category",
+    "members": "Codes in this category",
+    "maps_to": "Maps to",
+    "mapped_from": "Mapped from",
+}
+
+
+def status(as_json: JsonOption = False) -> None:
+    """Show what is loaded, and which run is served."""
+    from kg.query import describe
+    from kg.store.connection import connect
+
+    with connect() as graph:
+        found = describe.status(graph)
+    if as_json:
+        print_json(found)
+        return
+    if found["systems"]:
+        systems = (list(row.values()) for row in found["systems"])
+        print_table("", ("System", "Concepts", "Named", "With a vector"), systems)
+        print_table("", ("Edges", "Count"), found["edges"].items())
+        sources = (
+            (s["name"], s["format"], _ORIGINS[s["origin"]], s["key"]) for s in found["sources"]
+        )
+        print_table("", ("Source", "Format", "Loaded by", "Key"), sources)
+        say(f"\nServed run: {found['run'] or 'none. `kg train` makes one.'}")
+    else:
+        say("The graph is empty. Run `kg load PATH...`, or try `kg demo`.")
+    if found["loading"]:
+        say("A load has not finished. If it was interrupted, run it again.", "yellow")
+    if name := found["publishing"]:
+        say(f"{name} is not fully published. `kg publish {name}` finishes that.", "yellow")
+
+
+def show(code: CodeArgument, as_json: JsonOption = False) -> None:
+    """Show one concept with its path, maps and links."""
+    from kg.query.describe import describe
+    from kg.query.lookup import resolve
+    from kg.store.connection import connect
+
+    with connect() as graph:
+        found = describe(graph, resolve(graph, code))
+    if as_json:
+        print_json(found)
+        return
+    say(titled(found["id"], found["name"]), "bold")
+    say(f"Has a vector from the run {found['run']}." if found["run"] else "Has no vector.")
+    path = [(n, step["id"], step["name"]) for n, step in enumerate(found["path"], 1) if step]
+    _section("Path", ("Level", "Id", "Name"), path)
+    for key, title in _SECTIONS.items():
+        _links(title, found[key])
+    _print_indications(found["indications"])
+    _print_drugs(found["drugs"])
+    pairs = [list(row.values()) for row in found["cooccurring"]]
+    _section("Strongest co-occurrences", ("Id", "Name", "NPMI", "Notes", "Corpus"), pairs)
+
+
+def _print_indications(links: list[dict[str, Any]]) -> None:
+    by_substance: dict[str, list[dict[str, Any]]] = {}
+    for link in sorted(links, key=lambda link: link["range"] is not None):
+        by_substance.setdefault(link["ingredient"] or "", []).append(link)
+    for substance, rows in sorted(by_substance.items()):
+        title = f"Indications of the substance {substance}, by any route: not of this ATC code"
+        _links(title if substance else "Indicated for", rows)
+
+
+def _print_drugs(drugs: list[dict[str, Any]]) -> None:
+    titles = {
+        True: "Substances indicated, by some route (not each of their ATC codes is)",
+        False: "Drugs indicated",
+    }
+    for substance, title in titles.items():
+        rows = [
+            (
+                drug["name"],
+                " ".join(code.removeprefix("ATC:") for code in drug["atc"]),
+                _evidence({"source": ", ".join(drug["sources"]), "range": drug["range"]}),
+            )
+            for drug in drugs
+            if drug["substance"] == substance
+        ]
+        _section(title, ("Name", "ATC codes", ""), rows)
+
+
+def _links(title: str, links: list[dict[str, Any]]) -> None:
+    _section(title, ("Id", "Name", ""), [(row["id"], row["name"], _evidence(row)) for row in links])
+
+
+def _evidence(link: dict[str, Any]) -> str:
+    if link.get("inferred"):
+        return "inferred"
+    source = link.get("source") or ""
+    return f"{source}, in the range {link['range']}" if link.get("range") else source
+
+
+def _section(title: str, headers: tuple[str, ...], rows: list[Any]) -> None:
+    if rows:
+        print_table(title, headers, rows[:_ROWS_SHOWN])
+    if len(rows) > _ROWS_SHOWN:
+        say(f"and {len(rows) - _ROWS_SHOWN:,} more, which --json lists", "dim")

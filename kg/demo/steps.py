@@ -1,0 +1,46 @@
+"""Loads, trains and queries the demo's graph."""
+
+from hcoe.settings import recipe_settings
+from kg.demo.sources import demo_sources
+from kg.loading.load import Report, set_sources
+from kg.loading.sources import stored_sources
+from kg.query.lookup import Concept, find
+from kg.query.related import by_embedding
+from kg.runs.record import DEMO_RUN, delete_run
+from kg.store.connection import Graph, Rows
+from kg.store.state import read_state, steady
+
+EXAMPLE = "ICD10CM:E11.21"
+
+
+def load_demo(graph: Graph, full: bool = False) -> Report | None:
+    """Make the graph the demo's. One that holds the user's own data is left alone: None."""
+    with steady(graph):
+        stored = stored_sources(graph)
+        if any(source.origin == "user" for source in stored.values()):
+            return None
+        report = set_sources(graph, stored, {source.key: source for source in demo_sources(full)})
+    report.notes = [
+        "ICD-10-CM and CCS are real. The drugs, indications, PheCodes and notes are a small "
+        "model-written illustration, which your first `kg load` takes out again."
+    ]
+    return report
+
+
+def train_demo(graph: Graph) -> None:
+    from kg.runs.publish import publish  # torch is slow to import, and not always needed
+    from kg.runs.train import train
+
+    delete_run(DEMO_RUN)
+    publish(graph, train(graph, recipe_settings(), name=DEMO_RUN))
+
+
+def example(graph: Graph) -> tuple[Concept, Rows] | None:
+    """A concept and its neighbours, if a run is served: diabetic nephropathy, or else any."""
+    if read_state(graph).run is None:
+        return None
+    embedded = [row["id"] for row in graph.read("internal/list_embedded")]
+    if not embedded:
+        return None
+    (concept,) = find(graph, [EXAMPLE if EXAMPLE in embedded else min(embedded)])
+    return concept, by_embedding(graph, concept)

@@ -1,0 +1,80 @@
+"""One concept with its path, maps and links, and the graph as a whole."""
+
+from typing import Any
+
+from kg.codes import split_id
+from kg.paths import Paths
+from kg.query.lookup import Concept, find
+from kg.store.connection import Graph, Rows
+from kg.store.state import read_state
+
+
+def status(graph: Graph) -> dict[str, Any]:
+    """What is loaded and what is served."""
+    state = read_state(graph)
+    return {
+        "systems": graph.read("internal/count_concepts"),
+        "edges": {row["type"]: row["edges"] for row in graph.read("internal/count_edges")},
+        "sources": graph.read("internal/list_sources"),
+        "run": state.run["name"] if state.run else None,
+        "loading": state.loading,
+        "publishing": state.publishing,
+    }
+
+
+def describe(graph: Graph, concept: Concept) -> dict[str, Any]:
+    """`path` has five entries, None for a level that the concept does not have."""
+    neighbours = graph.read("internal/neighbours", id=concept.id)
+
+    def linked(kind: str, outgoing: bool, *properties: str) -> Rows:
+        rows = (row for row in neighbours if (row["type"], row["outgoing"]) == (kind, outgoing))
+        return [{key: row[key] for key in ("id", "name", *properties)} for row in rows]
+
+    system, code = split_id(concept.id)
+    link = ("source", "ingredient", "range")
+    return {
+        "id": concept.id,
+        "system": system,
+        "code": code,
+        "name": concept.name,
+        "run": concept.run,
+        "path": _path(graph, concept.id),
+        "parents": linked("IS_A", True),
+        "children": linked("IS_A", False),
+        "grouped_in": linked("GROUPED_IN", True, "inferred"),
+        "members": linked("GROUPED_IN", False, "inferred"),
+        "maps_to": linked("MAPS_TO", True, "source"),
+        "mapped_from": linked("MAPS_TO", False, "source"),
+        "indications": linked("INDICATED_FOR", True, *link),
+        "drugs": _by_substance(linked("INDICATED_FOR", False, *link)),
+        "cooccurring": graph.read("cooccurring", id=concept.id, k=10, system=None, corpus=None),
+    }
+
+
+def _path(graph: Graph, identifier: str) -> list[dict[str, str | None] | None]:
+    edges = graph.read("internal/ancestry", id=identifier)
+    path = Paths((row["type"], row["start"], row["end"]) for row in edges).of(identifier)
+    names = {item.id: item.name for item in find(graph, [step for step in path if step])}
+    return [{"id": step, "name": names[step]} if step else None for step in path]
+
+
+def _by_substance(links: Rows) -> Rows:
+    """An entry for each substance, or for each ATC code where the source names no substance.
+
+    A link to a substance says nothing of its route, so its ATC codes are listed as its codes,
+    and not as drugs for the diagnosis. `range` is set if the only evidence is a range of codes.
+    """
+    groups: dict[str, Rows] = {}
+    for link in links:
+        groups.setdefault((link["ingredient"] or link["id"]).casefold(), []).append(link)
+    drugs = [
+        {
+            "name": group[0]["ingredient"] or group[0]["name"],
+            "substance": group[0]["ingredient"] is not None,
+            "atc": sorted({link["id"] for link in group}),
+            "sources": sorted({link["source"] for link in group} - {None}),
+            "range": group[0]["range"] if all(link["range"] for link in group) else None,
+        }
+        for group in groups.values()
+    ]
+    return sorted(drugs, key=lambda drug: (drug["range"] is not None, drug["name"] or ""))

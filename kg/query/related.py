@@ -1,0 +1,57 @@
+"""A concept's nearest concepts, by embedding or by co-occurrence."""
+
+from kg.codes import checked_system
+from kg.errors import KgError
+from kg.query.lookup import Concept
+from kg.store.connection import Graph, Rows
+from kg.store.state import read_state
+
+MAX_K = 1000
+
+
+def by_embedding(graph: Graph, concept: Concept, k: int = 10, system: str | None = None) -> Rows:
+    """`id`, `name` and `distance` of the `k` nearest in the ball, from cypher/related.cypher."""
+    _check_k(k)
+    run = read_state(graph).served_run()
+    system = checked_system(system) if system else None
+    if concept.name is None:
+        raise KgError(
+            f"{concept.id} has no name, and so no vector. Load a file that names it, or try "
+            "--by cooccurrence."
+        )
+    remedy = (
+        f"If it was loaded since, run `kg publish {run['name']}`; if the run was narrowed by "
+        "--system or --under, run `kg train` without them."
+    )
+    if concept.run is None:
+        raise KgError(f"{concept.id} has no vector in the run {run['name']}. {remedy}")
+    if system and system not in run["systems"]:
+        raise KgError(
+            f"The run {run['name']} has vectors for {', '.join(run['systems'])}, and none for "
+            f"{system}, which must be loaded with its names. {remedy}"
+        )
+    return graph.read("related", id=concept.id, k=k, system=system)
+
+
+def by_cooccurrence(
+    graph: Graph,
+    concept: Concept,
+    k: int = 10,
+    system: str | None = None,
+    corpus: str | None = None,
+) -> Rows:
+    """`id`, `name`, `score` (NPMI), `count` and `corpus`, from cypher/cooccurring.cypher."""
+    _check_k(k)
+    sources = graph.read("internal/list_sources")
+    corpora = [row["name"] for row in sources if row["format"] == "annotations"]
+    if not corpora:
+        raise KgError("No notes are loaded. Run `kg load PATH... --corpus NAME`.")
+    if corpus is not None and corpus not in corpora:
+        raise KgError(f"There is no corpus {corpus!r}. Choose from {', '.join(corpora)}.")
+    system = checked_system(system) if system else None
+    return graph.read("cooccurring", id=concept.id, k=k, system=system, corpus=corpus)
+
+
+def _check_k(k: int) -> None:
+    if not 1 <= k <= MAX_K:
+        raise KgError(f"-k is {k}. Give 1 to {MAX_K}.")
