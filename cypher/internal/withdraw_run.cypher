@@ -2,5 +2,6 @@
 MATCH (graph:KgGraph)
 SET graph.publishing = $next
 WITH graph
-MATCH (run:Run {managed: true})
-DELETE run
+MATCH (served:Run|KgCell)
+WHERE served:KgCell OR served.managed
+DELETE served

@@ -2,45 +2,49 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import neo4j
 import numpy as np
-from numpy.typing import NDArray
 
+from hcoe.cells import Points, partition, room_of
 from hcoe.progress import progress
 from kg.codes import split_id
 from kg.errors import KgError
-from kg.store.connection import Graph
+from kg.store.connection import Graph, Rows
 from kg.store.cypher import statement, with_label
 
 CENTRAL_PER_SYSTEM = 250
 
-_VECTORS_PER_BATCH = 1000
+_BATCH = 1000
 _POLL_SECONDS = 0.2
 
 
-def serve(
-    graph: Graph, run: dict[str, Any], ids: Sequence[str], vectors: NDArray[np.float64]
-) -> None:
+def serve(graph: Graph, run: dict[str, Any], ids: Sequence[str], vectors: Points) -> None:
     """Make `vectors` the served ones. `run` holds the :Run node's properties."""
-    room = 1 - run["curvature"] * np.einsum("ij,ij->i", vectors, vectors)
+    room = room_of(vectors, run["curvature"])
     if not (room > 0).all():  # false for NaN too
         raise KgError(f"The run {run['name']} has vectors outside the ball. Train it again.")
-    withdraw(graph, next_run=run["name"], overwritten=set(ids))
-    rows = _rows(ids, vectors, room)
-    graph.write_batches(
-        "internal/write_vectors",
-        rows,
-        len(ids),
-        "Writing vectors",
-        _VECTORS_PER_BATCH,
-        run=run["name"],
+    systems = [split_id(identifier)[0] for identifier in ids]
+    central, cell_of, cells = _search_aids(systems, vectors, room)
+    rows = (
+        {
+            "id": identifier,
+            "embedding": vectors[row].tolist(),
+            "room": float(room[row]),
+            "central": systems[row] if row in central else None,
+            "cell": cell_of[row],
+        }
+        for row, identifier in enumerate(ids)
     )
-    sizes = Counter(split_id(identifier)[0] for identifier in ids)
-    _build_indexes(graph, sizes, vectors.shape[1])
-    graph.write("internal/serve_run", properties=run | {"systems": sorted(sizes)})
+    withdraw(graph, next_run=run["name"], overwritten=set(ids))
+    graph.write_batches(
+        "internal/write_vectors", rows, len(ids), "Writing vectors", _BATCH, run=run["name"]
+    )
+    graph.write_batches("internal/create_cells", cells, len(cells), "Writing cells", _BATCH)
+    _build_indexes(graph, Counter(systems), vectors.shape[1])
+    graph.write("internal/serve_run", properties=run | {"systems": sorted(set(systems))})
 
 
 def withdraw(
@@ -53,33 +57,30 @@ def withdraw(
         graph.write("internal/drop_index", name=index["name"])
     embedded = {row["id"] for row in graph.read("internal/list_embedded")}
     stale = embedded - (overwritten or set())
-    graph.write_batches(
-        "internal/clear_vectors", stale, len(stale), "Removing old vectors", _VECTORS_PER_BATCH
-    )
+    graph.write_batches("internal/clear_vectors", stale, len(stale), "Removing old vectors", _BATCH)
 
 
-def _rows(
-    ids: Sequence[str], vectors: NDArray[np.float64], room: NDArray[np.float64]
-) -> Iterator[dict[str, Any]]:
-    systems = np.array([split_id(identifier)[0] for identifier in ids])
-    by_room = np.argsort(-room, kind="stable")
-    central = {
-        int(row): str(system)
-        for system in np.unique(systems)
-        for row in by_room[systems[by_room] == system][:CENTRAL_PER_SYSTEM]
-    }
-    for row, identifier in enumerate(ids):
-        yield {
-            "id": identifier,
-            "embedding": vectors[row].tolist(),
-            "room": float(room[row]),
-            "central": central.get(row),
-        }
+def _search_aids(
+    systems: list[str], vectors: Points, room: Points
+) -> tuple[set[int], dict[int, int], Rows]:
+    """Each system's rows nearest the centre, each row's cell, and the :KgCell nodes."""
+    central: set[int] = set()
+    cell_of: dict[int, int] = {}
+    cells: Rows = []
+    for system in sorted(set(systems)):
+        rows = np.flatnonzero(np.array(systems) == system)
+        central.update(rows[np.argsort(-room[rows], kind="stable")[:CENTRAL_PER_SYSTEM]].tolist())
+        for cell in partition(vectors, room, rows):
+            cell_of.update(dict.fromkeys(cell.rows.tolist(), len(cells)))
+            shape = {"centre": cell.centre.tolist(), "radius": cell.radius, "room": cell.room}
+            cells.append({"number": len(cells), "system": system, **shape})
+    return central, cell_of, cells
 
 
 def _build_indexes(graph: Graph, sizes: Counter[str], dimension: int) -> None:
     graph.write("internal/create_central_index")
-    weights = {"kg_concept_central": 0}
+    graph.write("internal/create_cell_index")
+    weights = {"kg_concept_central": 0, "kg_concept_cell": 0}
     for system, size in sizes.items():
         name = f"kg_embedding_{system}"
         text = with_label(statement("internal/create_vector_index"), system)
