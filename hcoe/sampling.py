@@ -26,6 +26,12 @@ class _PairSet:
         position = self.start[rows] + _below(self.count[rows], generator)
         return torch.where(self.count[rows] > 0, self._key_at(position) % self.size, rows)
 
+    def draw_other(self, rows: Tensor, columns: Tensor, generator: Generator) -> Tensor:
+        """A uniform column of each row but the given one, which is kept if there is no other."""
+        position = self.start[rows] + _below(self.count[rows] - 1, generator)
+        position += self._key_at(position) >= rows * self.size + columns
+        return torch.where(self.count[rows] > 1, self._key_at(position) % self.size, columns)
+
     def draw_absent(self, rows: Tensor, generator: Generator) -> Tensor:
         """A uniform column that each row lacks, exactly and with no rejection loop."""
         absent = self.size - self.count[rows]
@@ -38,7 +44,8 @@ class _PairSet:
 
 
 def _below(limits: Tensor, generator: Generator) -> Tensor:
-    return (torch.rand(len(limits), generator=generator, dtype=torch.float64) * limits).long()
+    uniform = torch.rand(len(limits), generator=generator, dtype=torch.float64)
+    return (uniform * limits.clamp(min=0)).long()
 
 
 class TripletSampler:
@@ -72,7 +79,7 @@ class TripletSampler:
         """One negative for each anchor."""
         rows = self._local(anchors)
         parent = self._parents.draw_present(rows, generator)
-        sibling = self._children.draw_present(parent, generator)
+        sibling = self._children.draw_other(parent, rows, generator)
         hard = torch.rand(len(rows), generator=generator) < self.sibling_share
         hard &= ~self._related.contains(rows, sibling)
         drawn = torch.where(hard, sibling, self._related.draw_absent(rows, generator))

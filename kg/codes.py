@@ -16,7 +16,7 @@ class System:
 
 
 _ICD10_CATEGORY = r"[A-Z](?:\d[0-9A-Z]|[A-Z]\d)"
-_ICD9_CATEGORY = r"(?:E\d{3}|[V\d]\d{2})"
+_ICD9_CATEGORY = r"(?:E[089]|[V\d])\d\d"
 _CCS = r"M[1-9]\d?(\.[1-9]\d?)?|[1-9]\d{0,3}"
 
 SYSTEMS = {
@@ -26,7 +26,7 @@ SYSTEMS = {
     "ICD10": System(r"[A-Z]\d\d(\.\d{1,2})?", "E11.2", r"[A-Z]\d\d"),
     "ICD10CM": System(_ICD10_CATEGORY + r"(\.[0-9A-Z]{1,4})?", "E11.21", _ICD10_CATEGORY),
     "ICD10PCS": System(r"[0-9A-HJ-NP-Z]{3}([0-9A-HJ-NP-Z]{4})?", "0016070"),
-    "ICD9CM": System(r"E\d{3}(\.\d)?|[V\d]\d\d(\.\d{1,2})?", "008.45", _ICD9_CATEGORY),
+    "ICD9CM": System(r"E[089]\d\d(\.\d)?|[V\d]\d\d(\.\d{1,2})?", "008.45", _ICD9_CATEGORY),
     "ICD9PROC": System(r"\d\d(\.\d{1,2})?", "00.10", r"\d\d"),
     "PHECODE": System(r"(\d{3}|1[01]\d\d)(\.\d{1,2})?", "008.5", r"1[01]\d\d$|\d{3}"),
     "PHECODEX": System(r"[A-Z]{2}_\d{3}(\.\d+)?", "EM_202.2", r"[A-Z]{2}_\d{3}"),

@@ -1,0 +1,89 @@
+"""Shared by the tests: the fixtures' paths, and ways to load, run and look."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import neo4j
+
+from kg.loading.load import load
+from kg.readers.formats import read_inputs
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests" / "data"
+CCS, ORDER, ATC, LINKS = DATA / "ccs.csv", DATA / "order.txt", DATA / "atc.csv", DATA / "links.csv"
+PHECODE_MAP, PHECODES = DATA / "phecode_map.csv", DATA / "phecode_definitions.csv"
+TABULAR, NOTES = DATA / "tabular.xml", DATA / "notes.tsv"
+VOCABULARIES = [CCS, ORDER, ATC, PHECODE_MAP, PHECODES, LINKS]
+
+
+def read(path, **options):
+    ((_, reading),) = read_inputs([path], **options).readings
+    return reading
+
+
+def names(reading):
+    return dict(reading.statements.concepts.select("id", "name").iter_rows())
+
+
+def pairs(edges, kind):
+    return set(edges.filter(type=kind).select("start", "end").iter_rows())
+
+
+def reasons(result):
+    return {item.reason: item.count for item in result.unused}
+
+
+def edited(path, folder, old, new):
+    """A copy of `path` in `folder`, with a piece of its text replaced."""
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    copy = folder / path.name
+    copy.write_text(text.replace(old, new), encoding="utf-8")
+    return copy
+
+
+def load_files(graph, *paths, **options):
+    return load(graph, read_inputs(paths, **options))
+
+
+def cypher(graph, text, **parameters):
+    return graph.execute(text, parameters, neo4j.RoutingControl.WRITE)
+
+
+def wipe(graph):
+    for pattern in ("()-[x]->()", "(x)"):
+        while cypher(graph, f"MATCH {pattern} WITH x LIMIT 20000 DELETE x RETURN 1 LIMIT 1"):
+            pass
+
+
+def snapshot(graph):
+    """Every concept and edge with all its labels and properties, comparable with ==."""
+    nodes = cypher(graph, "MATCH (c:Concept) RETURN labels(c) AS labels, properties(c) AS p")
+    edges = cypher(graph, "MATCH (a)-[r]->(b) RETURN a.id, type(r), b.id, properties(r)")
+    rows = [[sorted(node["labels"]), node["p"]] for node in nodes] + edges
+    return sorted(json.dumps(row, sort_keys=True) for row in rows)
+
+
+def kg(*arguments, **environment):
+    """Run the command as a user does."""
+    command = [sys.executable, ROOT / "cli.py", *arguments]
+    options = {"capture_output": True, "text": True, "stdin": subprocess.DEVNULL}
+    return subprocess.run(command, env=os.environ | environment, **options)
+
+
+def kg_json(*arguments, **environment):
+    result = kg(*arguments, "--json", **environment)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def refusal(result):
+    """The one message of a command that failed as it should."""
+    assert result.returncode == 1
+    assert result.stdout == ""
+    assert "Traceback" not in result.stderr
+    assert result.stderr.count("Error:") == 1, result.stderr
+    return result.stderr.partition("Error:")[2]

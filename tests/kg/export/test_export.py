@@ -1,0 +1,97 @@
+import networkx as nx
+import pytest
+import torch
+from torch_geometric.data import HeteroData
+
+from kg.errors import KgError
+from kg.export.network import MAX_DEPTH, checked_hierarchy, to_networkx
+from kg.export.pyg import save_pyg, to_pyg
+from kg.query.describe import status
+from kg.readers.corpus import Corpus
+from tests.helpers import NOTES, VOCABULARIES, cypher, load_files, wipe
+
+PATHS = {
+    "ICD10CM:E11.2": "M3 M3.3 50 E11 E11.2",
+    "ICD10CM:E11.21": "M3 M3.3 50 E11 E11.21",
+    "ICD10CM:E11.9": "M3 M3.2 49 E11 E11.9",
+    "ICD10CM:E11": "- - - E11 -",
+    "ICD10CM:E11.A": "- - - E11 E11.A",
+    "ICD10CM:C61": "M2 M2.8 29 C61 -",
+    "ICD10CM:R69": "M18 - 259 R69 -",
+    "CCSDX:50": "M3 M3.3 50 - -",
+    "ATC:A10BA02": "A A10 A10B A10BA A10BA02",
+    "ATC:A10B": "A A10 A10B - -",
+    "PHECODE:250.22": "- - - 250 250.22",
+    "PHECODE:250.4": "- - - - 250.4",
+}
+
+
+def plain(data):
+    return {
+        key: {name: v.tolist() if torch.is_tensor(v) else v for name, v in store.items()}
+        for key, store in data.to_dict().items()
+    }
+
+
+def test_five_level_paths(loaded):
+    concepts = to_pyg(loaded)["concept"]
+    for identifier, expected in PATHS.items():
+        row = concepts.id.index(identifier)
+        path = concepts.path[row].tolist()
+        assert " ".join(concepts.id[n].split(":")[1] if n >= 0 else "-" for n in path) == expected
+        assert path[concepts.level[row] - 1] == row
+
+
+def test_the_file_holds_the_whole_graph(loaded, tmp_path):
+    load_files(loaded, NOTES, notes=Corpus("ward", 2))
+    save_pyg(loaded, tmp_path / "graph.pt")
+    data = torch.load(tmp_path / "graph.pt", weights_only=False)
+    assert isinstance(data, HeteroData)
+    assert data.validate()
+    counts = status(loaded)
+    assert data.num_nodes == sum(row["concepts"] for row in counts["systems"])
+    assert {kind: data[kind].num_edges for _, kind, _ in data.edge_types} == counts["edges"]
+    pair = data["CO_OCCURS_WITH"]
+    ends = [data["concept"].id[row] for row in pair.edge_index[:, 0]]
+    assert (ends, pair["count"].tolist()) == (["SNOMED:38341003", "SNOMED:44054006"], [2])
+
+
+def test_the_export_does_not_depend_on_the_order_of_loading(loaded):
+    first = to_pyg(loaded)
+    assert first["concept"].id == sorted(first["concept"].id)
+    wipe(loaded)
+    for path in reversed(VOCABULARIES):
+        load_files(loaded, path)
+    assert plain(to_pyg(loaded)) == plain(first)
+
+
+def test_a_part_comes_with_everything_above_it(loaded):
+    codes = [key.split(":")[1] for key in to_pyg(loaded, under=["CCSDX:50"])["concept"].id]
+    assert codes == ["50", "M3", "M3.3", "E11", "E11.2", "E11.21", "E11.22"]
+    assert set(to_pyg(loaded, systems=["ICD10CM"])["concept"].system) == {"ICD10CM", "CCSDX"}
+
+
+def test_networkx_holds_only_true_statements(loaded):
+    network = to_networkx(loaded)
+    assert isinstance(network, nx.MultiDiGraph)
+    assert network["ICD10CM:E11.2"]["CCSDX:50"][0] == {"type": "GROUPED_IN", "inferred": True}
+    reached = nx.descendants(network, "ICD10CM:E11.9")
+    assert "CCSDX:49" in reached
+    assert "CCSDX:50" not in reached
+
+
+def test_a_cycle_is_refused_and_an_earlier_file_is_kept(loaded, tmp_path):
+    cypher(loaded, "MATCH (a {id: 'ATC:A'}), (b {id: 'ATC:A01'}) CREATE (a)-[:IS_A]->(b)")
+    (tmp_path / "graph.pt").write_text("earlier")
+    with pytest.raises(KgError, match=r"cycle: .*ATC:A01 -> ATC:A\b"):
+        save_pyg(loaded, tmp_path / "graph.pt")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_depth_has_a_limit():
+    network = nx.MultiDiGraph()
+    nx.add_path(network, range(MAX_DEPTH), type="IS_A")
+    assert len(checked_hierarchy(network)) == MAX_DEPTH
+    network.add_edge(MAX_DEPTH - 1, MAX_DEPTH, type="IS_A")
+    with pytest.raises(KgError, match="101 levels deep"):
+        checked_hierarchy(network)

@@ -1,0 +1,86 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kg.loading.assemble import assemble
+from kg.loading.hierarchy import inferred_groups
+from kg.loading.sources import Source
+from kg.readers.formats import read_inputs
+from tests.helpers import CCS, LINKS, ORDER, PHECODE_MAP, TABULAR, VOCABULARIES, edited, pairs
+
+
+def sources(*paths):
+    return [Source.of(*reading) for reading in read_inputs(paths).readings]
+
+
+ALL = sources(*VOCABULARIES, TABULAR)
+WHOLE = assemble(ALL)
+
+
+@given(st.permutations(ALL))
+def test_the_order_of_sources_cannot_matter(shuffled):
+    assembly = assemble(shuffled)
+    assert assembly.concepts.equals(WHOLE.concepts)
+    assert assembly.edges.equals(WHOLE.edges)
+
+
+def test_the_official_name_wins():
+    names = dict(WHOLE.concepts.iter_rows())
+    assert names["ICD10CM:E11.21"] == "Type 2 diabetes with nephropathy"
+    assert names["PHECODE:250.22"] == "Diabetes of the kidney"
+    assert names["ICD9CM:250.40"] is None
+    assert (
+        dict(assemble(sources(CCS)).concepts.iter_rows())["ICD10CM:E11.21"] == "T2 diab w nephrop"
+    )
+
+
+def test_parents_are_the_nearest_codes_that_exist():
+    parents = dict(pairs(WHOLE.edges, "IS_A"))
+    assert len(parents) == len(pairs(WHOLE.edges, "IS_A"))
+    assert parents["ICD10CM:E11.21"] == "ICD10CM:E11.2"
+    assert parents["ICD10CM:E11.2"] == "ICD10CM:E11"
+    assert parents["ICD10CM:T07.XXXA"] == "ICD10CM:T07"
+    assert parents["ATC:A10BA02"] == "ATC:A10BA"
+    assert parents["ATC:A01"] == "ATC:A"
+    assert not parents.keys() & {"ICD10CM:A01", "PHECODE:250.4", "PHECODE:1009"}
+
+
+def test_groups_are_inferred_only_where_they_are_true():
+    rows = WHOLE.edges.filter(type="GROUPED_IN").select("start", "end", "inferred").rows()
+    groups = {start.removeprefix("ICD10CM:"): (end, inferred) for start, end, inferred in rows}
+    assert len(groups) == len(rows)
+    assert groups["E11.9"] == ("CCSDX:49", False)
+    assert groups["E11.2"] == ("CCSDX:50", True)
+    assert groups["R51.9"] == ("CCSDX:84", True)
+    assert not groups.keys() & {"E11", "E11.A", "QA0"}
+
+
+def test_a_listed_ancestor_does_not_settle_descendants_that_disagree():
+    parents = {"mid": "top", "left": "mid", "right": "mid", "new": "left"}
+    assert inferred_groups(parents, {"top": "1", "left": "2", "right": "3"}) == {"new": "2"}
+
+
+def test_two_ccs_files_still_give_a_code_one_category(tmp_path):
+    other = edited(CCS, tmp_path, "'C61','29'", "'C61','30'")
+    edges = assemble(sources(CCS, other)).edges
+    assert len(edges.filter(type="GROUPED_IN", start="ICD10CM:C61")) == 1
+
+
+def test_ranges_reach_the_known_codes_and_say_so():
+    links = WHOLE.edges.filter(type="INDICATED_FOR", start="ATC:A10BA02")
+    assert dict(links.select("end", "range").iter_rows()) == {
+        "ICD10CM:E11": "E08-E13",
+        "ICD10CM:E11.9": None,
+        "ICD9CM:250.00": None,
+        "ICD9CM:250.40": "249-259.99",
+    }
+    assert set(links["ingredient"]) == {"metformin"}
+    (waiting,) = WHOLE.waiting[sources(LINKS)[0].key]
+    assert (waiting.count, waiting.examples) == (1, ["ICD10CM:L00-L08"])
+
+
+def test_a_code_that_the_official_list_lacks_is_not_invented():
+    alone, checked = assemble(sources(PHECODE_MAP)), assemble(sources(PHECODE_MAP, ORDER))
+    assert "ICD10CM:E11.99" in alone.concepts["id"]
+    assert "ICD10CM:E11.99" not in checked.concepts["id"]
+    (waiting,) = checked.waiting[sources(PHECODE_MAP)[0].key]
+    assert (waiting.count, waiting.examples) == (1, ["ICD10CM:E11.99"])

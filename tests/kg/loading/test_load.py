@@ -1,0 +1,157 @@
+import io
+import shutil
+
+import polars as pl
+import pytest
+
+from kg.errors import KgError
+from kg.export.network import to_networkx
+from kg.loading import sync
+from kg.loading.load import unload
+from kg.query.describe import status
+from kg.readers.corpus import Corpus
+from tests.helpers import (
+    ATC,
+    CCS,
+    LINKS,
+    NOTES,
+    ORDER,
+    VOCABULARIES,
+    cypher,
+    edited,
+    load_files,
+    snapshot,
+    wipe,
+)
+
+
+def linked(graph, drug):
+    query = "MATCH (:Concept {id: $drug})-[:INDICATED_FOR]->(d) RETURN d.id AS id"
+    return {row["id"] for row in cypher(graph, query, drug=drug)}
+
+
+def test_a_concept_has_its_label_and_properties(loaded):
+    (row,) = cypher(loaded, "MATCH (c:ICD10CM:Concept {code: 'E11.21'}) RETURN properties(c) AS p")
+    assert row["p"] == {
+        "id": "ICD10CM:E11.21",
+        "system": "ICD10CM",
+        "code": "E11.21",
+        "name": "Type 2 diabetes with nephropathy",
+        "managed": True,
+    }
+
+
+@pytest.mark.parametrize("order", [VOCABULARIES, VOCABULARIES[::-1]], ids=["forward", "backward"])
+def test_one_file_at_a_time_gives_the_graph_of_one_call(loaded, order):
+    expected = snapshot(loaded)
+    wipe(loaded)
+    for path in order:
+        load_files(loaded, path)
+    assert snapshot(loaded) == expected
+
+
+def test_loading_again_changes_nothing_even_under_another_name(loaded, tmp_path):
+    everything = (
+        "MATCH (n) OPTIONAL MATCH (n)-[r]->() RETURN elementId(n), properties(n), elementId(r)"
+    )
+    before = sorted(map(repr, cypher(loaded, everything)))
+    report = load_files(loaded, *VOCABULARIES)
+    assert sorted(map(repr, cypher(loaded, everything))) == before
+    changes = [*report.concepts.values(), *report.edges.values()]
+    assert {(change.added, change.changed, change.removed) for change in changes} == {(0, 0, 0)}
+    graph = snapshot(loaded)
+    load_files(loaded, shutil.copy(LINKS, tmp_path / "copy.csv"))
+    assert snapshot(loaded) == graph
+
+
+def test_the_report_counts_what_was_written(graph):
+    first, second = load_files(graph, CCS), load_files(graph, ORDER)
+    assert first.concepts["ICD10CM"] == sync.Change(added=9, changed=0, removed=0, total=9)
+    assert second.concepts["ICD10CM"] == sync.Change(added=14, changed=8, removed=0, total=23)
+    assert {kind: change.total for kind, change in second.edges.items()} == status(graph)["edges"]
+
+
+def test_an_edited_file_replaces_itself_and_a_namesake_does_not(graph, tmp_path):
+    load_files(graph, edited(LINKS, tmp_path, "S01BA01,ICD10CM,C61", "S01BA01,ICD10CM,C62"))
+    report = load_files(
+        graph, edited(LINKS, tmp_path, "S01BA01,ICD10CM,C61", "S01BA01,ICD10CM,H10")
+    )
+    assert linked(graph, "ATC:S01BA01") == {"ICD10CM:H10"}
+    assert "replaced" in report.notes[0]
+    load_files(graph, LINKS)
+    assert linked(graph, "ATC:S01BA01") == {"ICD10CM:H10", "ICD10CM:C61"}
+    with pytest.raises(KgError, match="Several sources"):
+        unload(graph, "links")
+
+
+def test_unloading_is_as_if_never_loaded(loaded):
+    unload(loaded, "order")
+    after = snapshot(loaded)
+    wipe(loaded)
+    load_files(loaded, *(path for path in VOCABULARIES if path != ORDER))
+    assert snapshot(loaded) == after
+
+
+def test_a_corpus_replaces_its_own_edges_only(graph):
+    for name, min_count in [("one", 1), ("two", 1), ("one", 2)]:
+        load_files(graph, NOTES, notes=Corpus(name, min_count))
+    rows = cypher(
+        graph, "MATCH ()-[r]->() RETURN r.corpus AS corpus, count(*) AS n ORDER BY corpus"
+    )
+    assert rows == [{"corpus": "one", "n": 1}, {"corpus": "two", "n": 2}]
+
+
+def test_no_note_id_or_text_is_stored(graph):
+    load_files(graph, NOTES, notes=Corpus("ward", 2))
+    nodes = cypher(graph, "MATCH (n) RETURN properties(n) AS p")
+    values = [value for node in nodes for value in node["p"].values()]
+    tables = [pl.read_parquet(io.BytesIO(v)).rows() for v in values if isinstance(v, bytes)]
+    stored = repr([values, tables, snapshot(graph)])
+    assert "44054006" in repr(tables)
+    for private in ("case-", "sugar", "Secret", "195967001"):
+        assert private not in stored
+
+
+def test_the_users_own_additions_survive(loaded):
+    cypher(
+        loaded,
+        "MATCH (a {id: 'ATC:A10BA03'}), (b {id: 'ICD10CM:E11'}) SET a.mine = 1 "
+        "CREATE (a)-[:INDICATED_FOR {source: 'me'}]->(b), (:Concept {id: 'LOCAL:1'})",
+    )
+    before = snapshot(loaded)
+    load_files(loaded, ATC)
+    assert snapshot(loaded) == before
+
+
+def test_an_interrupted_load_shows_and_the_next_one_finishes_it(loaded, monkeypatch):
+    expected = snapshot(loaded)
+    wipe(loaded)
+
+    def interrupt(edges):
+        raise KeyboardInterrupt
+        yield
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sync, "_edge_rows", lambda e: interrupt(e) if len(e) else iter(()))
+        with pytest.raises(KeyboardInterrupt):
+            load_files(loaded, *VOCABULARIES)
+    assert status(loaded)["loading"]
+    with pytest.raises(KgError, match="has not finished"):
+        to_networkx(loaded)
+    load_files(loaded, *VOCABULARIES)
+    assert snapshot(loaded) == expected
+    assert not status(loaded)["loading"]
+
+
+@pytest.mark.parametrize(
+    ("setup", "message"),
+    [
+        ("CREATE (:Concept {id: 'theirs'})", "did not write"),
+        ("CREATE (:KgGraph {format_version: 2})", "format version 2"),
+    ],
+)
+def test_a_graph_that_is_not_ours_to_change_is_refused(graph, setup, message):
+    cypher(graph, setup)
+    with pytest.raises(KgError, match=message):
+        load_files(graph, ATC)
+    assert cypher(graph, "MATCH (n) RETURN count(n) AS n") == [{"n": 1}]

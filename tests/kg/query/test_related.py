@@ -1,0 +1,59 @@
+"""cypher/related.cypher against brute force, on points that defeat a Euclidean shortlist."""
+
+import numpy as np
+import pytest
+import torch
+
+from hcoe.geometry import poincare_ball
+from kg.errors import KgError
+from kg.store import vectors
+from tests.helpers import load_files
+
+CURVATURE = 1 / 256
+
+
+def awkward_points(rng, count):
+    """Clusters at every depth, down to ones at the rim that float32 cannot take apart."""
+    cluster = rng.integers(4, size=count)
+    spread = np.array([1.0, 1e-2, 1e-4, 1e-7])[cluster, None]
+    directions = rng.normal(size=(4, 32))[cluster] + spread * rng.normal(size=(count, 32))
+    gap = np.where(cluster == 3, 1e-5, 10 ** rng.uniform(-1.3 * (cluster + 1), 0))
+    return 16 * (1 - gap[:, None]) * directions / np.linalg.norm(directions, axis=1)[:, None]
+
+
+def test_the_search_is_exact_within_and_across_systems(graph, tmp_path):
+    rng = np.random.default_rng(0)
+    links = [(f"A{n % 90:02}AA{n % 7:02}", f"E{n // 100:02}.{n % 100:02}") for n in range(4000)]
+    (tmp_path / "links.csv").write_text("atc,icd10cm\n" + "".join(f"{a},{b}\n" for a, b in links))
+    load_files(graph, tmp_path / "links.csv")
+    ids = sorted({f"ATC:{a}" for a, _ in links} | {f"ICD10CM:{b}" for _, b in links})
+    points = awkward_points(rng, len(ids))
+    vectors.serve(graph, {"name": "awkward", "curvature": CURVATURE}, ids, points)
+
+    ball, tensor = poincare_ball(CURVATURE), torch.tensor(points)
+    for number, origin in enumerate(rng.permutation(len(ids))[:300]):
+        system, k = [None, "ATC", "ICD10CM"][number % 3], 400 if number % 50 == 0 else 10
+        distances = dict(zip(ids, ball.dist(tensor[origin], tensor).tolist(), strict=True))
+        del distances[ids[origin]]
+        nearest = sorted(d for key, d in distances.items() if key.startswith(system or ""))[:k]
+        found = graph.read("related", id=ids[origin], k=k, system=system)
+        assert len({row["id"] for row in found}) == k
+        assert [distances[row["id"]] for row in found] == pytest.approx(nearest, rel=1e-4)
+        assert [row["distance"] for row in found] == pytest.approx(nearest, rel=1e-4)
+
+
+def test_fewer_concepts_than_asked_for_and_equal_ones(loaded):
+    points = np.array([[1.0, 0.0], [1.0, 0.0], [0.0, 0.0]])
+    run = {"name": "three", "curvature": CURVATURE}
+    vectors.serve(loaded, run, ["ATC:A", "ATC:H", "CCSDX:50"], points)
+    found = loaded.read("related", id="ATC:A", k=10, system=None)
+    assert [(row["id"], row["distance"]) for row in found] == [
+        ("ATC:H", 0),
+        ("CCSDX:50", pytest.approx(32 * np.arctanh(1 / 16))),
+    ]
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, 16.0])
+def test_a_vector_outside_the_ball_is_never_published(loaded, value):
+    with pytest.raises(KgError, match="outside the ball"):
+        vectors.serve(loaded, {"name": "x", "curvature": CURVATURE}, ["ATC:A"], np.array([[value]]))

@@ -1,0 +1,150 @@
+import json
+from pathlib import Path
+
+import polars as pl
+import pytest
+import torch
+
+from hcoe.geometry import poincare_ball
+from hcoe.settings import recipe_settings
+from kg.errors import KgError
+from kg.export.vectors import read_vectors, save_vectors
+from kg.query.describe import status
+from kg.query.lookup import resolve
+from kg.query.related import by_embedding
+from kg.readers.corpus import Corpus
+from kg.runs.publish import publish
+from kg.runs.record import list_runs, run_folder
+from kg.runs.run import Run
+from kg.runs.train import train
+from kg.store import vectors
+from tests.helpers import CCS, NOTES, ORDER, TABULAR, cypher, load_files
+
+
+@pytest.fixture
+def quick(checkpoint):
+    return recipe_settings(encoder=checkpoint, epochs=2)
+
+
+def served(graph):
+    rows = read_vectors(graph).select("id", "embedding").iter_rows()
+    return {key: torch.tensor(vector, dtype=torch.float64) for key, vector in rows}
+
+
+def test_every_named_concept_gets_the_mobius_sum_of_its_path(loaded, quick, tmp_path):
+    load_files(loaded, NOTES, notes=Corpus("ward", 2, name_column="span"))
+    publish(loaded, train(loaded, quick, name="first"))
+    for row in status(loaded)["systems"]:
+        assert (
+            row["embedded"] == row["named"] == (0 if row["system"] == "ICD9CM" else row["concepts"])
+        )
+
+    saved = Run.open("first").embeddings
+    node = dict(zip(saved.concepts["id"], saved.node, strict=True))
+    ball, total = poincare_ball(1 / 256), node["CCSDX:M3"]
+    for step in ("CCSDX:M3.2", "CCSDX:49", "ICD10CM:E11", "ICD10CM:E11.9"):
+        total = ball.mobius_add(total, node[step])
+    torch.testing.assert_close(served(loaded)["ICD10CM:E11.9"], total, rtol=1e-12, atol=1e-12)
+
+    save_vectors(loaded, tmp_path / "vectors.parquet")
+    table = pl.read_parquet(tmp_path / "vectors.parquet")
+    assert table.columns == ["id", "name", "embedding"]
+    assert table["embedding"].to_list() == saved.path.tolist()
+    (run,) = cypher(loaded, "MATCH (r:Run) RETURN r.name AS name, r.curvature AS curvature")
+    assert run == {"name": "first", "curvature": 1 / 256}
+    suffixes = {path.suffix for path in run_folder("first").iterdir()}
+    assert suffixes == {".json", ".parquet", ".safetensors"}
+
+
+def test_the_paper_recipe_on_bioberts_architecture(loaded):
+    settings = recipe_settings("paper", encoder="google-bert/bert-base-cased", epochs=3)
+    first, second = train(loaded, settings, name="first"), train(loaded, settings, name="second")
+    assert first.record.settings.pooling == "pooler"
+    assert first.model.maps[0].weight.shape == (256, 768)
+    assert torch.equal(first.embeddings.path, second.embeddings.path)
+    publish(loaded, first)
+    points, ball = served(loaded), poincare_ball(1 / 256)
+    origin = points.pop("ICD10CM:E11.21")
+    exact = sorted((ball.dist(origin, point).item(), key) for key, point in points.items())[:10]
+    found = by_embedding(loaded, resolve(loaded, "E11.21"))
+    assert [row["id"] for row in found] == [key for _, key in exact]
+    assert [row["distance"] for row in found] == pytest.approx([d for d, _ in exact], rel=1e-6)
+
+
+def test_publishing_embeds_what_was_loaded_or_renamed_since(graph, quick):
+    load_files(graph, CCS)
+    publish(graph, train(graph, quick, name="early"))
+    before = served(graph)
+    assert "kg publish early" in load_files(graph, ORDER).notes[-1]
+    with pytest.raises(KgError, match="kg publish early"):
+        by_embedding(graph, resolve(graph, "QA0"))
+    publish(graph, Run.open("early"))
+    after = served(graph)
+    assert torch.equal(after["CCSDX:50"], before["CCSDX:50"])
+    assert not torch.allclose(after["ICD10CM:C61"], before["ICD10CM:C61"])
+    assert len(by_embedding(graph, resolve(graph, "QA0"))) == 10
+
+
+def test_a_changed_encoder_is_not_used_for_an_old_run(loaded, make_checkpoint):
+    folder = make_checkpoint()
+    publish(loaded, train(loaded, recipe_settings(encoder=folder, epochs=1), name="old"))
+    make_checkpoint(seed=1, folder=Path(folder))
+    load_files(loaded, TABULAR)
+    with pytest.raises(KgError, match="no longer the one"):
+        publish(loaded, Run.open("old"))
+    assert status(loaded)["run"] == "old"
+
+
+def test_a_narrow_run_leaves_no_vector_of_the_one_before(loaded, quick):
+    publish(loaded, train(loaded, quick, name="wide"))
+    publish(loaded, train(loaded, quick, name="narrow", systems=["atc"], under=["a10"]))
+    rows = cypher(loaded, "MATCH (c) WHERE c.embedding IS NOT NULL RETURN c.code AS c, c.run AS r")
+    assert {row["c"] for row in rows} == {"A", "A10", "A10B", "A10BA", "A10BA02", "A10BA03"}
+    assert {row["r"] for row in rows} == {"narrow"}
+    with pytest.raises(KgError, match="none for ICD10CM"):
+        by_embedding(loaded, resolve(loaded, "A10B"), system="icd10cm")
+    assert {record.name for record in list_runs()} == {"wide", "narrow"}
+
+
+def test_an_interrupted_publish_serves_nothing_and_names_the_remedy(loaded, quick, monkeypatch):
+    run = train(loaded, quick, name="first")
+    publish(loaded, run)
+
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(vectors, "_build_indexes", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            publish(loaded, run)
+    assert loaded.read("related", id="ATC:A", k=3, system=None) == []
+    with pytest.raises(KgError, match="kg publish first"):
+        by_embedding(loaded, resolve(loaded, "ATC:A"))
+    publish(loaded, run)
+    assert len({row["id"] for row in by_embedding(loaded, resolve(loaded, "ATC:A"))}) == 10
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"name": "../out"}, "cannot name a run"),
+        ({"systems": ["SNOMED"]}, "No SNOMED concepts"),
+        ({"under": ["A01"]}, "ambiguous"),
+    ],
+)
+def test_bad_choices_are_refused(loaded, quick, options, message):
+    with pytest.raises(KgError, match=message):
+        train(loaded, quick, **options)
+
+
+def test_a_saved_run_is_never_overwritten_or_misread(loaded, quick):
+    train(loaded, quick, name="kept")
+    with pytest.raises(KgError, match="already a run"):
+        train(loaded, quick, name="kept")
+    (run_folder("kept") / "vectors.safetensors").write_bytes(b"cut")
+    with pytest.raises(KgError, match="damaged"):
+        Run.open("kept")
+    record = run_folder("kept") / "run.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"format_version": 2}))
+    with pytest.raises(KgError, match="format version 2"):
+        Run.open("kept")
