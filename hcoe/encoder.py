@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -77,6 +78,8 @@ def _load(name: str) -> tuple[Any, Any, set[str]]:
     # The library's own loading report is replaced by _check_weights.
     transformers_logging.set_verbosity_error()
     transformers_logging.disable_progress_bar()
+    # Else loading a .bin checkpoint asks a service on the hub to convert it.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     try:
         model, report = AutoModel.from_pretrained(
             name, dtype=torch.float32, output_loading_info=True, trust_remote_code=False

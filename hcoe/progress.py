@@ -46,4 +46,6 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
             console.out(f"{label}: {task.completed:,.0f} of {total:,}, {left} left")
 
     with bar:
+        bar.live.transient = True  # a bar that failed gives way to the error message
         yield advance
+        bar.live.transient = False

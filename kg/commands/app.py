@@ -1,5 +1,6 @@
 """The command line's entry. Commands import their library when they run, to start quickly."""
 
+import io
 import logging
 import sys
 
@@ -42,6 +43,8 @@ class _Narrator(logging.Handler):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     for package in ("kg", "hcoe"):
         logger = logging.getLogger(package)
         logger.setLevel(logging.INFO)

@@ -7,28 +7,32 @@ from dataclasses import dataclass, replace
 from kg.codes import system_called
 from kg.errors import InputError
 from kg.readers.files import InputFile
-from kg.readers.table import Layout, Row, Table, fold
+from kg.readers.layout import Layout, fold
+from kg.readers.table import Row, Table
+from kg.statements import Unused
+
+_SNOMED_HEADERS = ("concept_id", "snomed_id", "sctid")
 
 LAYOUT = Layout(
     required={
-        "document": ("noteid", "documentid", "docid", "document", "doc", "note", "filename"),
-        "code": ("code", "conceptid", "conceptcode", "snomedid", "sctid"),
+        "document": ("note_id", "document_id", "doc_id", "document", "doc", "note", "filename"),
+        "code": ("code", "concept_code", *_SNOMED_HEADERS),
     },
     optional={
-        "patient": ("subjectid", "patientid", "personid", "patient"),
+        "patient": ("subject_id", "patient_id", "person_id", "patient"),
         "system": ("system", "vocabulary"),
         "distemist": ("off0",),
-        "medprocner": ("startspan",),
+        "medprocner": ("start_span",),
     },
     private=True,
 )
 
-_NO_CODE = {"", "NOMAP", "NO_CODE"}
+_NO_CODE = {"NOMAP", "NO_CODE"}
 
 
 @dataclass(frozen=True, slots=True)
 class Mention:
-    """A concept in a note. `concept` is None where the annotation has no code."""
+    """A concept in a note. `concept` is None where the annotators found no code for it."""
 
     line: int
     document: str
@@ -38,35 +42,42 @@ class Mention:
 
 
 def read(
-    file: InputFile, system: str | None = None, name_column: str | None = None
+    file: InputFile, uncoded: Unused, system: str | None = None, name_column: str | None = None
 ) -> Iterator[Mention]:
-    """A mention for each code. No text is read but that of `name_column`."""
+    """A mention for each code. No text is read but that of `name_column`.
+
+    A row with an empty code cell, such as a total, is counted in `uncoded` and makes no note.
+    """
     table = _table(file, name_column)
     columns = table.header.names
     spanish_cases = "distemist" in columns or "medprocner" in columns
-    if system is None and (spanish_cases or columns["code"] in ("conceptid", "snomedid", "sctid")):
+    if system is None and (spanish_cases or columns["code"] in _SNOMED_HEADERS):
         system = "SNOMED"
     for row in table:
+        codes = _codes(row["code"])
+        if not codes or _NO_CODE.intersection(codes):
+            uncoded.add(f"{file.path.name} line {row.line}")
+        if not codes:
+            continue
         for column in ("document", "patient"):
             if column in columns and not row[column]:
                 raise row.error(f"the {columns[column]} cell is empty. Fill it, or remove the row.")
         # DisTEMIST writes the same case with and without this prefix.
         document = row["document"].removeprefix("es-") if spanish_cases else row["document"]
-        codes = _codes(row["code"])
         # The text of a composite annotation describes several concepts, and names none.
         name = row["name"] if len(codes) == 1 else ""
         for code in codes:
-            concept = None if code.upper() in _NO_CODE else _concept(row, system, code)
+            concept = None if code in _NO_CODE else _concept(row, system, code)
             yield Mention(row.line, document, row["patient"] or None, concept, name or None)
 
 
 def _table(file: InputFile, name_column: str | None) -> Table:
-    optional = {**LAYOUT.optional, "name": (fold(name_column),) if name_column else ()}
+    optional = {**LAYOUT.optional, "name": (name_column,) if name_column else ()}
     layout = replace(LAYOUT, optional=optional)
     header = Table(file, layout).header
     if name_column:
-        identifying = (*LAYOUT.required["document"], *LAYOUT.optional["patient"], "hadmid")
-        if "name" not in header.names or header.names["name"] in identifying:
+        identifying = (*LAYOUT.required["document"], *LAYOUT.optional["patient"], "hadm_id")
+        if "name" not in header.names or fold(name_column) in map(fold, identifying):
             problem = f"--name-column {name_column!r} is no column of names in this file."
             raise InputError(file.path, header.line, f"{problem} Give the header of one.")
     return Table(file, replace(layout, bare_tabs="distemist" in header.names))
@@ -76,7 +87,7 @@ def _codes(cell: str) -> list[str]:
     """The codes that a plus sign joins. In a spreadsheet's 1.09E+15 it joins none."""
     if re.fullmatch(r"\d[\d.,]*[Ee]\+\d{1,2}", cell):
         return [cell]
-    return [code.strip() for code in cell.split("+")]
+    return [code.strip().upper() for code in cell.split("+") if code.strip()]
 
 
 def _concept(row: Row, default: str | None, code: str) -> str:

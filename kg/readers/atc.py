@@ -2,10 +2,11 @@
 
 from kg.readers.collector import Collector, Reading
 from kg.readers.files import InputFile
-from kg.readers.table import Layout, Table
+from kg.readers.layout import Layout
+from kg.readers.table import Table
 from kg.statements import Authority
 
-LAYOUT = Layout(required={"code": ("atccode",), "name": ("atcname", "atclevelname", "name")})
+LAYOUT = Layout(required={"code": ("atc_code",), "name": ("atc_name", "atc_level_name", "name")})
 
 
 def read(file: InputFile) -> Reading:

@@ -5,19 +5,20 @@ from itertools import pairwise
 
 from kg.readers.collector import Collector, Reading
 from kg.readers.files import InputFile
-from kg.readers.table import Layout, Row, Table
+from kg.readers.layout import Layout
+from kg.readers.table import Row, Table
 from kg.statements import Authority
 
 LAYOUT = Layout(
     required={
-        "code": ("icd10cmcode",),
-        "name": ("icd10cmcodedescription",),
-        "category": ("ccscategory",),
-        "category_name": ("ccscategorydescription",),
-        "level1": ("multiccslvl1",),
-        "level1_name": ("multiccslvl1label",),
-        "level2": ("multiccslvl2",),
-        "level2_name": ("multiccslvl2label",),
+        "code": ("ICD-10-CM CODE",),
+        "name": ("ICD-10-CM CODE DESCRIPTION",),
+        "category": ("CCS CATEGORY",),
+        "category_name": ("CCS CATEGORY DESCRIPTION",),
+        "level1": ("MULTI CCS LVL 1",),
+        "level1_name": ("MULTI CCS LVL 1 LABEL",),
+        "level2": ("MULTI CCS LVL 2",),
+        "level2_name": ("MULTI CCS LVL 2 LABEL",),
     }
 )
 

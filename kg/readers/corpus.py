@@ -68,16 +68,16 @@ def _mentions(
     rows: list[tuple[str, str | None, str | None, str | None]] = []
     patients: dict[str, str | None] = {}
     for file in files:
-        for mention in annotations.read(file, system, corpus.name_column):
+        for mention in annotations.read(file, uncoded, system, corpus.name_column):
             if rows and (mention.patient is None) != (rows[0][1] is None):
                 problem = "only some files of the corpus have a patient column. Add it to all."
                 raise InputError(file.path, None, problem)
             if patients.setdefault(mention.document, mention.patient) != mention.patient:
                 problem = "this note has another patient on an earlier row. Make note ids unique."
                 raise InputError(file.path, mention.line, problem)
-            if mention.concept is None:
-                uncoded.add(f"{file.path.name} line {mention.line}")
             rows.append((mention.document, mention.patient, mention.concept, mention.name))
+    if all(concept is None for _, _, concept, _ in rows):
+        raise InputError(files[0].path, None, "no annotation has a code. Check the code column.")
     return pl.DataFrame(rows, _MENTIONS, orient="row")
 
 

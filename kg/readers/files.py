@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import unicodedata
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ import charset_normalizer
 from kg.errors import InputError
 
 _HEAD_BYTES = 2**16
+_INVISIBLE = dict.fromkeys(map(ord, "\0\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"))
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,11 @@ class InputFile:
     @property
     def _packed(self) -> bool:
         return self.path.suffix.lower() == ".gz"
+
+
+def tidy(text: str) -> str:
+    """One spelling for text that looks the same: single spaces, composed accents."""
+    return unicodedata.normalize("NFC", " ".join(text.translate(_INVISIBLE).split()))
 
 
 def _decode(data: bytes) -> str | None:

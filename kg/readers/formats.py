@@ -15,15 +15,18 @@ LINKS = "atc-icd-links"
 ANNOTATIONS = "annotations"
 
 # The first match wins: a link table may also have an ATC table's two columns.
+_TABLES = {
+    "ccs-icd10cm": ccs.LAYOUT,
+    "phecode-definitions": phecode.DEFINITIONS,
+    "phecode-map": phecode.MAP,
+    LINKS: links.LAYOUT,
+    "atc": atc.LAYOUT,
+    ANNOTATIONS: annotations.LAYOUT,
+}
 _MATCHERS: dict[str, Callable[[InputFile], bool]] = {
-    "ccs-icd10cm": ccs.LAYOUT.matches,
     "icd10cm-order": icd_order.matches,
     "icd10cm-tabular": icd_tabular.matches,
-    "phecode-definitions": phecode.DEFINITIONS.matches,
-    "phecode-map": phecode.MAP.matches,
-    LINKS: links.LAYOUT.matches,
-    "atc": atc.LAYOUT.matches,
-    ANNOTATIONS: annotations.LAYOUT.matches,
+    **{name: layout.matches for name, layout in _TABLES.items()},
 }
 _VOCABULARY_READERS: dict[str, Callable[[InputFile], Reading]] = {
     "ccs-icd10cm": ccs.read,
@@ -98,11 +101,19 @@ def _recognised(
         elif path.stat().st_size == 0:
             cause, remedy = "it is empty", "Download or save it again."
         else:
-            cause = "it is in no format that kg reads"
-            remedy = f"To see what it lacks, give --format with one of {', '.join(_MATCHERS)}."
+            cause, remedy = "it is in no format that kg reads", _near_misses(file)
         if named:
             raise InputError(path, None, f"{cause}. {remedy}")
         passed_over[str(path)] = cause
+
+
+def _near_misses(file: InputFile) -> str:
+    """The table formats that the file would have with one more column."""
+    lacking = {name: layout.header(file).missing for name, layout in _TABLES.items()}
+    hints = [
+        f"For {name} it needs a column {m[0]!r}." for name, m in lacking.items() if len(m) == 1
+    ]
+    return " ".join(hints) or f"The formats are {', '.join(_MATCHERS)}, plain or gzipped."
 
 
 def _files(paths: Sequence[Path | str]) -> dict[Path, bool]:

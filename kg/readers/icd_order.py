@@ -5,7 +5,7 @@ import re
 from kg.codes import concept_id, official_code
 from kg.errors import InputError
 from kg.readers.collector import Collector, Reading
-from kg.readers.files import InputFile
+from kg.readers.files import InputFile, tidy
 from kg.readers.table import malformed
 from kg.statements import Authority
 
@@ -35,6 +35,6 @@ def read(file: InputFile) -> Reading:
         code = official_code("ICD10CM", fields["code"])
         if code is None:
             raise InputError(file.path, number, malformed("ICD10CM", fields["code"].strip()))
-        name = " ".join(fields["name"].split())
+        name = tidy(fields["name"])
         found.concept(number, concept_id("ICD10CM", code), name, Authority.OFFICIAL)
     return found.finish(lists="ICD10CM")

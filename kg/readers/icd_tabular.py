@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 from kg.codes import concept_id, official_code
 from kg.errors import InputError
 from kg.readers.collector import Collector, Reading
-from kg.readers.files import InputFile
+from kg.readers.files import InputFile, tidy
 from kg.readers.table import malformed
 from kg.statements import Authority
 
@@ -55,4 +55,4 @@ def _codes(diag: Element, extensions: list[Element]) -> Iterator[tuple[str, str]
 
 
 def _text(element: Element | None) -> str:
-    return "" if element is None else " ".join("".join(element.itertext()).split())
+    return "" if element is None else tidy("".join(element.itertext()))

@@ -7,20 +7,21 @@ from kg.errors import InputError
 from kg.ranges import DASHES, CodeRange
 from kg.readers.collector import Collector, Reading
 from kg.readers.files import InputFile
-from kg.readers.table import Layout, Row, Table
+from kg.readers.layout import Layout
+from kg.readers.table import Row, Table
 
-_ICD9_HEADERS = ("icd9cm", "icd9", "icd9cmcode", "icd9code")
-_ICD10_HEADERS = ("icd10cm", "icd10", "icd10cmcode", "icd10code")
-_CODE_HEADERS = ("icd", "icdcode", "diagnosiscode", "code")
+_ICD9_HEADERS = ("icd9cm", "icd9", "ICD-9-CM CODE", "icd9_code")
+_ICD10_HEADERS = ("icd10cm", "icd10", "ICD-10-CM CODE", "icd10_code")
+_CODE_HEADERS = ("icd", "icd_code", "diagnosis_code", "code")
 
 LAYOUT = Layout(
     required={
-        "drug": ("atc", "atc5", "atccode", "atc5code"),
+        "drug": ("atc", "atc5", "atc_code", "atc5_code"),
         "code": (*_ICD10_HEADERS, *_ICD9_HEADERS, *_CODE_HEADERS),
     },
     optional={
-        "system": ("vocabulary", "vocabularyid", "system", "icdversion"),
-        "ingredient": ("ingredient", "drug", "drugname"),
+        "system": ("vocabulary", "vocabulary_id", "system", "icd_version"),
+        "ingredient": ("ingredient", "drug", "drug_name"),
         "rxcui": ("rxcui",),
         "icd9": _ICD9_HEADERS,
     },

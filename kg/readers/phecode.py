@@ -11,7 +11,8 @@ from kg.codes import prefixes, system_called
 from kg.ranges import CodeRange
 from kg.readers.collector import Collector, Reading
 from kg.readers.files import InputFile
-from kg.readers.table import Layout, Row, Table
+from kg.readers.layout import Layout
+from kg.readers.table import Row, Table
 from kg.statements import Authority
 
 DEFINITIONS = Layout(
@@ -19,12 +20,12 @@ DEFINITIONS = Layout(
         "phecode": ("phecode",),
         "name": ("phenotype",),
         "rollup": ("rollup",),
-        "exclusions": ("phecodeexcluderange",),
+        "exclusions": ("phecode_exclude_range",),
     }
 )
 MAP = Layout(
     required={"phecode": ("phecode",), "code": ("icd",), "version": ("flag",)},
-    optional={"name": ("phecodestring",), "ancestor": ("phecodeunrolled",)},
+    optional={"name": ("phecode_string",), "ancestor": ("phecode_unrolled",)},
 )
 
 SOURCE = "PheCode 1.2"

@@ -2,45 +2,15 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from kg.codes import SYSTEMS, concept_id, official_code
 from kg.errors import InputError
-from kg.readers.files import InputFile
+from kg.readers.files import InputFile, tidy
+from kg.readers.layout import Layout, fold
 
-_DELIMITERS = ",\t;|"
-_HEADER_WITHIN_LINES = 30
 _NULLS = {"NA", "N/A", "#N/A", "NULL", "null", "None", "nan", "NaN", "\\N"}
-_INVISIBLE = dict.fromkeys(map(ord, "\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"))
-
-
-@dataclass(frozen=True)
-class Layout:
-    """A table's columns, each with the headers that it goes by, best first.
-
-    Headers are compared in lower case, without spaces or punctuation.
-    """
-
-    required: Mapping[str, tuple[str, ...]]
-    optional: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    bare_tabs: bool = False
-    """Whether the publisher's tab-separated file has no quoting, so that a quote is text."""
-    private: bool = False
-    """Whether cells may hold patient data, which no message may repeat."""
-
-    def matches(self, file: InputFile) -> bool:
-        return _find_header(file, self) is not None
-
-
-@dataclass(frozen=True)
-class Header:
-    """`names` holds, for each of the layout's columns that the file has, its folded header."""
-
-    line: int
-    delimiter: str
-    cells: list[str]
-    names: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -88,18 +58,16 @@ class Table:
 
     def __init__(self, file: InputFile, layout: Layout) -> None:
         self.file, self.layout = file, layout
-        header = _find_header(file, layout)
-        if header is None:
-            wanted = ", ".join(names[0] for names in layout.required.values())
-            raise InputError(file.path, None, f"there is no header row with the columns {wanted}.")
-        self.header = header
-        folded = [fold(cell) for cell in header.cells]
+        self.header = header = layout.header(file)
+        if header.missing:
+            problem = f"there is no column called {' or '.join(map(repr, header.missing))}."
+            raise InputError(file.path, None, f"{problem} Check the header row.")
+        self._folded = folded = [fold(cell) for cell in header.cells]
         for name in header.names.values():
-            if folded.count(name) > 1:
+            if folded.count(fold(name)) > 1:
                 problem = f"two columns are called {name!r}. Rename or remove one."
                 raise InputError(file.path, header.line, problem)
-        self._positions = {column: folded.index(name) for column, name in header.names.items()}
-        self._folded = folded
+        self._positions = {key: folded.index(fold(name)) for key, name in header.names.items()}
 
     def __iter__(self) -> Iterator[Row]:
         found = False
@@ -131,6 +99,7 @@ class Table:
             for cells in reader:
                 if "".join(cells).strip() and not self._repeats_header(cells):
                     self._check_width(line, cells, ends_line=lines[line - 1].endswith("\n"))
+                    self._check_quotes(line, lines[line : header.line + reader.line_num])
                     yield line, cells
                 line = header.line + reader.line_num + 1
         except csv.Error as error:
@@ -140,6 +109,13 @@ class Table:
     def _repeats_header(self, cells: list[str]) -> bool:
         """True where files were joined end to end."""
         return fold(cells[0]) == self._folded[0] and list(map(fold, cells)) == self._folded
+
+    def _check_quotes(self, line: int, continued: list[str]) -> None:
+        """In a file written without quoting, two stray quotes would swallow the rows between."""
+        tabs = len(self.header.cells) - 1
+        if self.header.delimiter == "\t" and any(text.count("\t") == tabs for text in continued):
+            problem = "a quote opens here and closes in a later row. Remove it, or quote the cell."
+            raise InputError(self.file.path, line, problem)
 
     def _check_width(self, line: int, cells: list[str], ends_line: bool) -> None:
         width = len(self.header.cells)
@@ -153,26 +129,6 @@ class Table:
         raise InputError(self.file.path, line, problem)
 
 
-def fold(header: str) -> str:
-    """A header in the spelling that layouts use."""
-    return re.sub(r"[\W_]", "", header).lower()
-
-
 def _clean(cell: str) -> str:
-    text = " ".join(cell.translate(_INVISIBLE).split())
+    text = tidy(cell)
     return "" if text in _NULLS else text
-
-
-def _find_header(file: InputFile, layout: Layout) -> Header | None:
-    for number, line in enumerate(file.head[:_HEADER_WITHIN_LINES], start=1):
-        for delimiter in _DELIMITERS:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            folded = set(map(fold, cells))
-            names = {
-                column: next(name for name in aliases if name in folded)
-                for column, aliases in {**layout.required, **layout.optional}.items()
-                if folded.intersection(aliases)
-            }
-            if names.keys() >= layout.required.keys():
-                return Header(number, delimiter, cells, names)
-    return None

@@ -6,7 +6,7 @@ import os
 import secrets
 import subprocess
 import time
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import psutil
@@ -30,6 +30,7 @@ class Running:
 
     pid: int
     ports: Ports
+    ready: bool = False
 
     @property
     def uri(self) -> str:
@@ -58,7 +59,7 @@ class LocalServer:
         try:
             record = json.loads(self._process_file.read_text(encoding="utf-8"))
             if self._home_argument in psutil.Process(record["pid"]).cmdline():
-                return Running(record["pid"], Ports(record["bolt"], record["http"]))
+                return Running(record["pid"], Ports(**record["ports"]), record["ready"])
         except (FileNotFoundError, ValueError, psutil.Error):
             pass
         return None
@@ -68,6 +69,8 @@ class LocalServer:
         self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         with exclusive(self.folder / "server.lock", "starting or stopping Neo4j"):
             server = self.running() or self._launch(USUAL_PORTS)
+            if server.ready:
+                return server
             ready = self._wait_until_ready()
             if not ready and "already in use" in self._console_text():
                 # Another program took a port in the seconds that Java needs to start.
@@ -75,7 +78,7 @@ class LocalServer:
                 ready = self._wait_until_ready()
             if not ready:
                 raise KgError(f"Neo4j did not start. {self._cause()}See {self._console}.")
-            return server
+            return self._record(replace(server, ready=True))
 
     def stop(self) -> bool:
         """Shut the server down cleanly. Returns whether it was running."""
@@ -115,9 +118,13 @@ class LocalServer:
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
             )
-        record = {"pid": process.pid, "bolt": ports.bolt, "http": ports.http}
-        self._process_file.write_text(json.dumps(record), encoding="utf-8")
-        return Running(process.pid, ports)
+        return self._record(Running(process.pid, ports))
+
+    def _record(self, server: Running) -> Running:
+        pending = self._process_file.with_suffix(".new")
+        pending.write_text(json.dumps(asdict(server)), encoding="utf-8")
+        pending.replace(self._process_file)
+        return server
 
     def _create_password(self, jars: list[Path]) -> None:
         if (self.folder / "data" / "databases" / "system").exists():

@@ -73,6 +73,10 @@ def test_names_stay_text(graph, tmp_path, name):
         assert name.replace("\x1b", "\\x1b") in kg(*arguments).stdout
 
 
+def test_a_terminal_without_unicode_still_gets_an_answer(loaded):
+    assert "M\\xe9ni\\xe8re's disease" in kg("show", "H81.0", PYTHONIOENCODING="ascii").stdout
+
+
 def test_eye_drops_are_not_said_to_treat_cancer(loaded):
     assert "substance dexamethasone, by any route" in kg("show", "S01BA01").stdout
     diagnosis = kg("show", "C61").stdout

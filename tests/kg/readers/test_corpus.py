@@ -30,6 +30,13 @@ def test_text_is_a_name_only_on_request():
     assert names(reading) == {PRESSURE: "high pressure", SUGAR: "sugar"}
 
 
+def test_a_total_row_is_no_note(tmp_path):
+    totalled = edited(NOTES, tmp_path, "NOMAP\tNOMAP\n", "NOMAP\tNOMAP\nTotal\t7\n")
+    clean, reading = (read(path, notes=Corpus("cases", 1)) for path in (NOTES, totalled))
+    assert reading.statements.digest() == clean.statements.digest()
+    assert reasons(reading) == {"annotations without a code": 2}
+
+
 @pytest.mark.parametrize("column", ["filename", "absent"])
 def test_the_name_column_must_hold_names(column):
     with pytest.raises(InputError, match="no column of names"):
@@ -65,7 +72,9 @@ def test_a_bad_code_is_refused_without_repeating_the_note(tmp_path, new, message
     ("text", "message"),
     [
         ("note_id,code\n1,V01.0\n", "Give --system"),
-        ("note_id,concept_id\n,44054006\n", "line 2: the noteid cell is empty"),
+        ("note_id,sctid\n1,NOMAP\n", "no annotation has a code"),
+        ('doc\ttext\tsctid\n1\t"a\t44054006\n2\tb"\t38341003\n', "line 2: a quote opens here"),
+        ("note_id,concept_id\n,44054006\n", "line 2: the note_id cell is empty"),
         ("note_id,patient,sctid\n1,a,44054006\n1,b,44054006\n", "line 3: .* another patient"),
     ],
 )

@@ -52,6 +52,13 @@ def test_accents_survive_in_a_packed_windows_file(tmp_path, encoding):
     assert names(read(tmp_path / "order.txt.gz")) == names(read(ORDER))
 
 
+def test_text_that_looks_the_same_is_the_same(tmp_path):
+    (tmp_path / "atc.csv").write_text(
+        "atc_code,atc_name\nA,caf\u00e9 noir\n\u200bA,cafe\u0301\u00a0noir\0\n", encoding="utf-8"
+    )
+    assert names(read(tmp_path / "atc.csv")) == {"ATC:A": "caf\u00e9 noir"}
+
+
 @given(st.text("ab\"'`{}[]$\\,;|/é", min_size=1, max_size=20), st.sampled_from(",;\t"))
 def test_any_name_comes_through(tmp_path_factory, name, delimiter):
     path = tmp_path_factory.getbasetemp() / "names.csv"
@@ -84,6 +91,7 @@ def test_a_broken_table_is_refused(tmp_path, old, new, message):
         ("picture.png", bytes(range(256)) * 9, "no format that kg reads"),
         ("who.csv", b"ICD10,PheCode,Phenotype\nA00,008,Gut\n", "no format that kg reads"),
         ("pcs.txt", f"00001 001     0 {'Bypass':60} Bypass\n".encode(), "no format that kg reads"),
+        ("codes.csv", b"ATC code,dose\nA10,1\n", "For atc it needs a column 'atc_name'"),
         ("notes.tsv", NOTES.read_bytes(), "Give --corpus"),
     ],
 )
@@ -108,7 +116,7 @@ def test_a_folder_lists_what_it_passes_over(tmp_path):
 
 
 def test_format_overrides_the_content():
-    with pytest.raises(InputError, match="no header row with the columns atccode, atcname"):
+    with pytest.raises(InputError, match="no column called 'atc_code' or 'atc_name'"):
         read(CCS, format_name="atc")
     with pytest.raises(KgError, match="Choose from"):
         read(CCS, format_name="csv")

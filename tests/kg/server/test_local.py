@@ -64,7 +64,7 @@ def test_a_taken_port_is_avoided():
 def test_a_stale_pid_is_never_signalled(tmp_path, monkeypatch):
     monkeypatch.setenv("KG_HOME", str(tmp_path))
     (tmp_path / "neo4j").mkdir()
-    record = {"pid": os.getpid(), "bolt": 1, "http": 2}
+    record = {"pid": os.getpid(), "ports": {"bolt": 1, "http": 2}, "ready": True}
     (tmp_path / "neo4j" / "process.json").write_text(json.dumps(record))
     assert LocalServer().running() is None
     assert not LocalServer().stop()
