@@ -13,7 +13,7 @@ from kg.commands.query import print_related
 def demo(
     full: Annotated[bool, typer.Option("--full", help="All of ICD-10-CM, not a part.")] = False,
 ) -> None:
-    """Start the database, load, train, publish and ask for related concepts."""
+    """Load, train and query a small graph, from start to finish."""
     from kg.demo.steps import example, load_demo, train_demo
     from kg.store.connection import connect
 

@@ -54,7 +54,9 @@ def print_related(concept: "Concept", rows: list[dict[str, Any]]) -> None:
 
 def query(
     query: Annotated[str | None, typer.Argument(help="A shipped query's name, or Cypher.")] = None,
-    param: Annotated[list[str] | None, typer.Option(help="NAME=VALUE. May be repeated.")] = None,
+    param: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="May be repeated.")
+    ] = None,
     list_queries: Annotated[bool, typer.Option("--list", help="List the shipped queries.")] = False,
     as_json: JsonOption = False,
 ) -> None:

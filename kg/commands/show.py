@@ -75,7 +75,7 @@ def _print_indications(links: list[dict[str, Any]]) -> None:
     for link in sorted(links, key=lambda link: link["range"] is not None):
         by_substance.setdefault(link["ingredient"] or "", []).append(link)
     for substance, rows in sorted(by_substance.items()):
-        title = f"Indications of the substance {substance}, by any route (not only this code's)"
+        title = f"Indications of the substance {substance}, by some route (maybe not this one)"
         _links(title if substance else "Indicated for", rows)
 
 

@@ -20,10 +20,11 @@ def train(
     ] = None,
     pooling: Annotated[Pooling | None, typer.Option(help="In place of the usual one.")] = None,
     system: Annotated[
-        list[str] | None, typer.Option(help="Only this system. May be repeated.")
+        list[str] | None, typer.Option(metavar="SYSTEM", help="Only this system. May be repeated.")
     ] = None,
     under: Annotated[
-        list[str] | None, typer.Option(help="Only this code's subtree. May be repeated.")
+        list[str] | None,
+        typer.Option(metavar="CODE", help="Only this code's subtree. May be repeated."),
     ] = None,
     name: Annotated[str | None, typer.Option(help="The run's name.")] = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same vectors.")] = 0,
@@ -90,7 +91,7 @@ def runs(as_json: JsonOption = False) -> None:
 def publish(
     run: Annotated[str, typer.Argument(help="A name from `kg runs`.")], device: DeviceOption = "cpu"
 ) -> None:
-    """Make a run the served one, embedding any concepts that were loaded since."""
+    """Serve a run, embedding any concepts loaded since."""
     read_record(run)  # a mistyped name fails before torch is imported
 
     from kg.runs import publish as publishing

@@ -78,7 +78,7 @@ def test_a_terminal_without_unicode_still_gets_an_answer(loaded):
 
 
 def test_eye_drops_are_not_said_to_treat_cancer(loaded):
-    assert "substance dexamethasone, by any route" in kg("show", "S01BA01").stdout
+    assert "substance dexamethasone, by some route" in kg("show", "S01BA01").stdout
     diagnosis = kg("show", "C61").stdout
     assert diagnosis.count("dexamethasone") == 1
     assert "H02AB02 S01BA01" in diagnosis
