@@ -7,4 +7,4 @@ WHERE ($system IS NULL OR other.system = $system) AND ($corpus IS NULL OR pair.c
 RETURN other.id AS id, other.name AS name, pair.npmi AS score, pair.count AS count,
   pair.corpus AS corpus
 ORDER BY score DESC, count DESC, id, corpus
-LIMIT $k
+LIMIT toInteger($k)

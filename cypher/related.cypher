@@ -5,6 +5,7 @@
 //
 // Seen from u, the distance to v grows with |u - v| / sqrt(room of v): call that v's reach.
 // A score is 1 / (1 + |u - v|²) in float32, which gives |u - v| to within `slack`.
+// Neo4j Browser passes $k as a float, hence toInteger.
 MATCH (origin:Concept {id: $id})
 MATCH (run:Run {managed: true, name: origin.run})
 WITH origin, origin.embedding AS u, run.curvature AS curvature, 0.001 AS slack,
@@ -15,15 +16,15 @@ WITH origin, origin.embedding AS u, run.curvature AS curvature, 0.001 AS slack,
 CALL (origin, u, slack, systems) {
   UNWIND systems AS system
   CALL (u, system) {
-    CALL db.index.vector.queryNodes('kg_embedding_' + system, 100 + 2 * $k, u) YIELD node, score
-    WHERE node.central IS NULL
+    CALL db.index.vector.queryNodes('kg_embedding_' + system, 100 + 2 * toInteger($k), u)
+    YIELD node, score WHERE node.central IS NULL
     RETURN node, score
     UNION ALL
     MATCH (node:Concept {central: system})
     RETURN node, vector.similarity.euclidean(u, node.embedding) AS score
   }
   WITH node, score WHERE node <> origin
-  WITH (sqrt(1 / score - 1) + slack) / sqrt(node.room) AS reach ORDER BY reach LIMIT $k
+  WITH (sqrt(1 / score - 1) + slack) / sqrt(node.room) AS reach ORDER BY reach LIMIT toInteger($k)
   RETURN CASE count(reach) WHEN $k THEN max(reach) ELSE Infinity END AS bar
 }
 
@@ -46,4 +47,4 @@ WHERE node <> origin
 RETURN node.id AS id, node.name AS name,
   log(1 + x + sqrt(x * (x + 2))) / sqrt(curvature) AS distance
 ORDER BY distance, id
-LIMIT $k
+LIMIT toInteger($k)

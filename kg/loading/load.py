@@ -1,5 +1,6 @@
 """Adds sources to the graph and takes them out."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -13,6 +14,8 @@ from kg.statements import Unused
 from kg.store import vectors
 from kg.store.connection import Graph
 from kg.store.state import FORMAT_VERSION, State, read_state, steady
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -63,6 +66,7 @@ def set_sources(
 
     The sources are stored first, so that whichever load comes next finishes an interrupted one.
     """
+    log.info("Working out what changes")
     wanted = assemble(sources.values())
     change = sync.difference(graph, wanted)
     removed = sorted(stored.keys() - sources.keys())

@@ -13,13 +13,17 @@ from kg.statements import Unused
 
 _SNOMED_HEADERS = ("concept_id", "snomed_id", "sctid")
 
+_PATIENT_HEADERS = ("subject_id", "patient_id", "person_id", "patient")
+IDENTIFYING = frozenset(map(fold, (*_PATIENT_HEADERS, "note_id", "hadm_id", "encounter_id", "mrn")))
+"""Folded headers that show a table's rows to be about patients."""
+
 LAYOUT = Layout(
     required={
         "document": ("note_id", "document_id", "doc_id", "document", "doc", "note", "filename"),
         "code": ("code", "concept_code", *_SNOMED_HEADERS),
     },
     optional={
-        "patient": ("subject_id", "patient_id", "person_id", "patient"),
+        "patient": _PATIENT_HEADERS,
         "system": ("system", "vocabulary"),
         "distemist": ("off0",),
         "medprocner": ("start_span",),
@@ -76,8 +80,8 @@ def _table(file: InputFile, name_column: str | None) -> Table:
     layout = replace(LAYOUT, optional=optional)
     header = Table(file, layout).header
     if name_column:
-        identifying = (*LAYOUT.required["document"], *LAYOUT.optional["patient"], "hadm_id")
-        if "name" not in header.names or fold(name_column) in map(fold, identifying):
+        identifying = IDENTIFYING | {fold(header.names["document"])}
+        if "name" not in header.names or fold(name_column) in identifying:
             problem = f"--name-column {name_column!r} is no column of names in this file."
             raise InputError(file.path, header.line, f"{problem} Give the header of one.")
     return Table(file, replace(layout, bare_tabs="distemist" in header.names))

@@ -10,6 +10,7 @@ from kg.readers import annotations, atc, ccs, corpus, icd_order, icd_tabular, li
 from kg.readers.collector import Reading
 from kg.readers.corpus import Corpus
 from kg.readers.files import InputFile
+from kg.readers.layout import fold
 
 LINKS = "atc-icd-links"
 ANNOTATIONS = "annotations"
@@ -93,11 +94,14 @@ def _recognised(
     for path, named in _files(paths).items():
         file = InputFile(path)
         kind = forced or next((name for name, matches in _MATCHERS.items() if matches(file)), None)
-        if kind and (kind != ANNOTATIONS or with_notes):
+        if kind and _has_patient_rows(kind, file):
+            cause = "its rows are about patients, which must not enter the graph"
+            remedy = "Load a table without patient, visit or note ids."
+        elif kind == ANNOTATIONS and not with_notes:
+            cause, remedy = "it holds annotated notes", "Give --corpus NAME to count them."
+        elif kind:
             yield kind, file
             continue
-        if kind:
-            cause, remedy = "it holds annotated notes", "Give --corpus NAME to count them."
         elif path.stat().st_size == 0:
             cause, remedy = "it is empty", "Download or save it again."
         else:
@@ -105,6 +109,13 @@ def _recognised(
         if named:
             raise InputError(path, None, f"{cause}. {remedy}")
         passed_over[str(path)] = cause
+
+
+def _has_patient_rows(kind: str, file: InputFile) -> bool:
+    """A table of prescriptions can have the columns of a link table, and is none."""
+    if kind not in _TABLES or _TABLES[kind].private:
+        return False
+    return not annotations.IDENTIFYING.isdisjoint(map(fold, _TABLES[kind].header(file).cells))
 
 
 def _near_misses(file: InputFile) -> str:

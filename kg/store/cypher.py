@@ -6,6 +6,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from kg.errors import KgError
+
 _SUFFIX = ".cypher"
 
 
@@ -31,5 +33,5 @@ def default_parameters(name: str) -> dict[str, Any]:
 def with_label(text: str, label: str) -> str:
     """Put `label`, quoted, in place of `SYSTEM`."""
     if not re.fullmatch(r"\w+", label):
-        raise ValueError(f"{label!r} cannot be a label")
+        raise KgError(f"{label!r} cannot be a system. Give its concepts ids such as MINE:1.")
     return text.replace("`SYSTEM`", f"`{label}`")

@@ -57,7 +57,7 @@ def test_cooccurrence_is_found_from_both_ends(loaded):
         ("SNOMED:38341003", 2),
         ("SNOMED:195967001", 1),
     ]
-    assert run_query(loaded, "cooccurring", {"id": "44054006"}) == found
+    assert run_query(loaded, "cooccurring", {"id": "44054006", "k": 10.0}) == found
     assert by_cooccurrence(loaded, resolve(loaded, "44054006"), system="ATC") == []
 
 

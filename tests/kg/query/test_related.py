@@ -51,6 +51,8 @@ def test_fewer_concepts_than_asked_for_and_equal_ones(loaded):
         ("ATC:H", 0),
         ("CCSDX:50", pytest.approx(32 * np.arctanh(1 / 16))),
     ]
+    # Neo4j Browser's :param makes every number a float.
+    assert loaded.read("related", id="ATC:A", k=1.0, system=None) == found[:1]
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, 16.0])

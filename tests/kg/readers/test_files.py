@@ -92,6 +92,8 @@ def test_a_broken_table_is_refused(tmp_path, old, new, message):
         ("who.csv", b"ICD10,PheCode,Phenotype\nA00,008,Gut\n", "no format that kg reads"),
         ("pcs.txt", f"00001 001     0 {'Bypass':60} Bypass\n".encode(), "no format that kg reads"),
         ("codes.csv", b"ATC code,dose\nA10,1\n", "For atc it needs a column 'atc_name'"),
+        ("orders.csv", b"subject_id,atc,icd10\n7,A10,E11\n", "rows are about patients"),
+        ("people.csv", b"MRN,name,atc_code\n7,Mr Secret,A10\n", "rows are about patients"),
         ("notes.tsv", NOTES.read_bytes(), "Give --corpus"),
     ],
 )
