@@ -36,7 +36,7 @@ def load(graph: Graph, inputs: Inputs) -> Report:
         stored = stored_sources(graph)
         real = {key: source for key, source in stored.items() if source.origin != "sample"}
         sources = with_sources(real, new)
-        notes = _leave_demo(graph, state, sources) if len(real) < len(stored) else []
+        notes = _leave_demo(graph, state, sources) if _is_demo(state, stored) else []
         report = set_sources(graph, stored, sources, about=[source.key for source in new])
     for key, source in real.items():
         if key not in sources or sources[key].digest != source.digest:
@@ -95,6 +95,13 @@ def set_sources(
     elif change.moves_vectors() and (run := read_state(graph).run):
         report.notes.append(f"To bring the vectors up to date, run `kg publish {run['name']}`.")
     return report
+
+
+def _is_demo(state: State, stored: dict[str, Source]) -> bool:
+    """Whether the sample, or vectors that learned from it, are there with nothing of the user's."""
+    origins = {source.origin for source in stored.values()}
+    served = state.run is not None and state.run["saw_sample"]
+    return "user" not in origins and ("sample" in origins or served)
 
 
 def _leave_demo(graph: Graph, state: State, sources: dict[str, Source]) -> list[str]:

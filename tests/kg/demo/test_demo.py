@@ -1,7 +1,10 @@
+import numpy as np
+
 from kg.demo.steps import load_demo
 from kg.loading.load import unload
 from kg.query.describe import status
 from kg.runs.record import list_runs
+from kg.store import vectors
 from tests.helpers import ATC, cypher, kg, load_files, snapshot, wipe
 
 
@@ -29,6 +32,16 @@ def test_the_demo_runs_and_the_first_load_takes_its_sample_out(graph, server):
     wipe(graph)
     load_files(graph, ATC)
     assert snapshot(graph) == after
+
+
+def test_the_demos_run_goes_even_if_its_sample_was_unloaded_first(graph):
+    load_files(graph, ATC)
+    vectors.serve(
+        graph, {"name": "demo", "curvature": 1, "saw_sample": True}, ["ATC:A"], np.eye(1) / 2
+    )
+    unload(graph, "atc")
+    load_files(graph, ATC)
+    assert status(graph)["run"] is None
 
 
 def test_the_demo_leaves_a_users_graph_alone(loaded):
