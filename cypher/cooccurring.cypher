@@ -5,6 +5,6 @@
 MATCH (:Concept {id: $id})-[pair:CO_OCCURS_WITH {stratum: 'all'}]-(other:Concept)
 WHERE ($system IS NULL OR other.system = $system) AND ($corpus IS NULL OR pair.corpus = $corpus)
 RETURN other.id AS id, other.name AS name, pair.npmi AS score, pair.count AS count,
-  pair.corpus AS corpus
+  pair.corpus AS corpus, other.retired AS retired
 ORDER BY score DESC, count DESC, id, corpus
 LIMIT toInteger($k)

@@ -45,6 +45,6 @@ WITH node, curvature,
     / (origin.room * node.room) AS x
 WHERE node <> origin
 RETURN node.id AS id, node.name AS name,
-  log(1 + x + sqrt(x * (x + 2))) / sqrt(curvature) AS distance
+  log(1 + x + sqrt(x * (x + 2))) / sqrt(curvature) AS distance, node.retired AS retired
 ORDER BY distance, id
 LIMIT toInteger($k)

@@ -32,9 +32,16 @@ def named_paths(data: HeteroData) -> Tensor:
 
 
 def training_edges(data: HeteroData) -> Tensor:
-    """The steps of the paths that the paper's objective is trained on."""
-    edges = path_edges(named_paths(data))
-    return edges[:, data[CONCEPT].trainable[edges[0]]]
+    """The (child, parent) pairs that are trained on, as 2 × edges.
+
+    In a system of fixed levels they are the steps of the paths, as in the paper. A path holds one
+    parent of five levels at most, so in any other hierarchy they are all of its edges.
+    """
+    concepts = data[CONCEPT]
+    steps, stored = path_edges(named_paths(data)), data[CONCEPT, "IS_A", CONCEPT].edge_index
+    free = ~concepts.fixed_levels[stored[0]] & concepts.named[stored].all(dim=0)
+    edges = torch.cat([steps[:, concepts.fixed_levels[steps[0]]], stored[:, free]], dim=1)
+    return edges[:, concepts.trainable[edges[0]]]
 
 
 def ancestor_pairs(data: HeteroData) -> Tensor:

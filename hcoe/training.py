@@ -50,8 +50,8 @@ def check_trainable(data: HeteroData) -> None:
     """Refuse a graph with too little hierarchy, before time goes into encoding its names."""
     if (found := training_edges(data).size(1)) < MIN_EDGES:
         raise HcoeError(
-            f"Training needs at least {MIN_EDGES} edges of the CCS, ICD or ATC hierarchies, and "
-            f"found {found}. Load one of them, or widen --system and --under."
+            f"Training needs at least {MIN_EDGES} hierarchy edges between named concepts, PheCodes "
+            f"aside, and found {found}. Load a hierarchy, or widen --system and --under."
         )
 
 

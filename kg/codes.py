@@ -1,7 +1,9 @@
 """The coding systems, and the official spelling of their codes. A code is always text."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import cycle
 
 from kg.errors import KgError
 
@@ -33,29 +35,68 @@ SYSTEMS = {
     "SNOMED": System(r"[1-9]\d{5,17}", "44054006"),
 }
 
-PREFIX_HIERARCHIES = frozenset({"ATC", "ICD10", "ICD10CM", "ICD9CM", "ICD9PROC"})
+PREFIX_HIERARCHIES = frozenset(
+    {"ATC", "ICD10", "ICD10CM", "ICD10PCS", "ICD9CM", "ICD9PROC", "PHECODEX"}
+)
 """The systems in which every code that starts with another is its descendant."""
+
+ZERO_PADDED = frozenset({"ICD10PCS", "ICD9CM", "ICD9PROC", "PHECODE"})
+"""The systems whose codes change when they are read as numbers."""
+
+OWN_SYSTEM = r"[A-Za-z][A-Za-z0-9_]{0,39}"
+"""The name of an OBO ontology's or a user's system, which is also a label in Neo4j."""
+
+_RESERVED_LABELS = frozenset({"CONCEPT", "RUN", "KGCELL", "KGGRAPH", "KGSOURCE"})
 
 _SYSTEM_ALIASES = {
     "9": "ICD9CM",
     "10": "ICD10CM",
     "CCS": "CCSDX",
+    "ICD10WHO": "ICD10",
     "ICD9": "ICD9CM",
+    "ICD9PCS": "ICD9PROC",
     "SNOMEDCT": "SNOMED",
 }
 
 
-def system_called(text: str) -> str | None:
-    """The system that `text` names, however it is cased or punctuated: `icd-10-cm`."""
-    key = re.sub(r"[\W_]", "", text).upper()
-    return key if key in SYSTEMS else _SYSTEM_ALIASES.get(key)
+def system_called(text: str, others: Iterable[str] = ()) -> str | None:
+    """The system that `text` names, however it is cased or punctuated: `icd-10-cm`.
+
+    It is one of SYSTEMS, or else one of `others`.
+    """
+    key = _fold(text)
+    if key in SYSTEMS or key in _SYSTEM_ALIASES:
+        return _SYSTEM_ALIASES.get(key, key)
+    return next((system for system in others if _fold(system) == key), None)
 
 
-def checked_system(text: str) -> str:
+def _fold(system: str) -> str:
+    return re.sub(r"[\W_]", "", system).upper()
+
+
+def checked_system(text: str, others: Iterable[str] = ()) -> str:
     """As `system_called`, for an option that the user typed."""
+    known = sorted({*SYSTEMS, *others})
+    if system := system_called(text, known):
+        return system
+    raise KgError(f"There is no system {text!r}. Choose from {', '.join(known)}.")
+
+
+def can_name_own_system(text: str) -> bool:
+    taken = system_called(text) or _fold(text) in _RESERVED_LABELS
+    return not taken and re.fullmatch(OWN_SYSTEM, text) is not None
+
+
+def known_or_own_system(text: str) -> str:
+    """One of SYSTEMS, or else `text` as the name of the user's own."""
     if system := system_called(text):
         return system
-    raise KgError(f"There is no system {text!r}. Choose from {', '.join(SYSTEMS)}.")
+    if not can_name_own_system(text):
+        raise KgError(
+            f"{text!r} cannot name a system. Use up to 40 letters, digits and '_', starting with "
+            "a letter, and not Concept, Run or a label of kg's own."
+        )
+    return text
 
 
 def official_code(system: str, text: str) -> str | None:
@@ -90,16 +131,24 @@ def prefixes(identifier: str) -> list[str]:
     return [concept_id(system, code[:length]) for length in lengths if code[length - 1] != "."]
 
 
-_VERHOEFF_PERMUTATION = (1, 5, 7, 6, 2, 8, 3, 0, 9, 4)
+def _verhoeff_step(position: int, product: int, digit: int) -> int:
+    for _ in range(position):
+        digit = (1, 5, 7, 6, 2, 8, 3, 0, 9, 4)[digit]
+    # Multiplication in the dihedral group D5: 0 to 4 are rotations, 5 to 9 reflections.
+    turn = (product + digit if product < 5 else product - digit) % 5
+    return turn + 5 * ((product < 5) != (digit < 5))
+
+
+VERHOEFF_STEPS = [
+    [[_verhoeff_step(position, product, digit) for digit in range(10)] for product in range(10)]
+    for position in range(8)
+]
+"""The next product, by a digit's position from the right, the product so far and the digit."""
 
 
 def passes_verhoeff(digits: str) -> bool:
     """Whether the last digit is the Verhoeff check digit of the others."""
     product = 0
-    for position, digit in enumerate(map(int, reversed(digits))):
-        for _ in range(position % 8):
-            digit = _VERHOEFF_PERMUTATION[digit]
-        # Multiplication in the dihedral group D5: 0 to 4 are rotations, 5 to 9 reflections.
-        turn = (product + digit if product < 5 else product - digit) % 5
-        product = turn + 5 * ((product < 5) != (digit < 5))
+    for steps, digit in zip(cycle(VERHOEFF_STEPS), map(int, reversed(digits))):
+        product = steps[product][digit]
     return product == 0

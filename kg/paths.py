@@ -1,15 +1,24 @@
 """The paper's five-level path, derived from the graph's IS_A and GROUPED_IN edges."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from graphlib import CycleError, TopologicalSorter
 
 from hcoe.settings import LEVELS
 from kg.codes import SYSTEMS, split_id
+from kg.errors import KgError
 
 _ATC_LEVELS = {1: 1, 3: 2, 4: 3, 5: 4}
 
 
-def level_of(identifier: str) -> int:
-    """1 to 5. A dotted system has its whole codes at 4 and the rest at 5, as ICD has."""
+def has_levels(identifier: str) -> bool:
+    """Whether the code tells its level. In SNOMED CT, OBO and users' systems it does not."""
+    system = split_id(identifier)[0]
+    return system in SYSTEMS and system != "SNOMED"
+
+
+def _coded_level(identifier: str) -> int:
+    """A dotted system has its whole codes at 4 and the rest at 5, as ICD has."""
     system, code = split_id(identifier)
     if system == "ATC":
         return _ATC_LEVELS.get(len(code), LEVELS)
@@ -17,28 +26,46 @@ def level_of(identifier: str) -> int:
         return 3 if not code.startswith("M") else 2 if "." in code else 1
     if system == "ICD10PCS":
         return 4 if len(code) == 3 else 5
-    dotted = system in SYSTEMS and SYSTEMS[system].stem is not None
-    return 4 if dotted and "." not in code else 5
+    return 5 if "." in code else 4
 
 
 class Paths:
-    """Built from (type, start, end) edges."""
+    """Built from (type, start, end) edges.
+
+    Where codes do not tell their level, it is the length of the longest way up to a root, and 5
+    for all that lie deeper. The path follows that way, through the first parent by id on a tie.
+    """
 
     def __init__(self, edges: Iterable[tuple[str, str, str]]) -> None:
-        ordered = sorted(edges, reverse=True)  # of several parents, the first by id is taken
-        self._parents = {start: end for kind, start, end in ordered if kind == "IS_A"}
-        self._groups = {start: end for kind, start, end in ordered if kind == "GROUPED_IN"}
+        parents: dict[str, list[str]] = defaultdict(list)
+        self._groups: dict[str, str] = {}
+        for kind, start, end in sorted(edge for edge in edges if edge[0] in ("IS_A", "GROUPED_IN")):
+            if kind == "IS_A":
+                parents[start].append(end)
+            else:
+                self._groups.setdefault(start, end)
+        self._depths = _depths({key: ends for key, ends in parents.items() if not has_levels(key)})
+        self._parents = {
+            start: max(ends, key=lambda end: self._depths.get(end, 0))
+            for start, ends in parents.items()
+        }
+
+    def level(self, identifier: str) -> int:
+        """1 to 5. A concept with neither parent nor child is taken for a specific one."""
+        if has_levels(identifier):
+            return _coded_level(identifier)
+        return min(self._depths.get(identifier, LEVELS), LEVELS)
 
     def of(self, identifier: str) -> list[str | None]:
         """Coarse to fine, with None for a level that the concept does not have.
 
         The CCS levels come from the code's own category and never from an ancestor's.
         """
-        own = level_of(identifier)
+        own = self.level(identifier)
         path: list[str | None] = [None] * LEVELS
         path[own - 1] = identifier
         for ancestor in self._upward(identifier) + self._upward(self._groups.get(identifier)):
-            if (level := level_of(ancestor)) < own:
+            if (level := self.level(ancestor)) < own:
                 path[level - 1] = ancestor
         return path
 
@@ -48,3 +75,14 @@ class Paths:
             chain.append(identifier)
             identifier = self._parents.get(identifier)
         return chain
+
+
+def _depths(parents: dict[str, list[str]]) -> dict[str, int]:
+    depths: dict[str, int] = {}
+    try:
+        for key in TopologicalSorter(parents).static_order():
+            depths[key] = 1 + max((depths[parent] for parent in parents.get(key, ())), default=0)
+    except CycleError as error:
+        loop = " -> ".join(reversed(error.args[1]))
+        raise KgError(f"The hierarchy has a cycle: {loop}. Remove the wrong parent.") from error
+    return depths

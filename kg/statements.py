@@ -1,14 +1,19 @@
 """What a source says, as plain tables: the output of every reader."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 
 import polars as pl
 
 EDGE_PROPERTIES = {
     "inferred": pl.Boolean(),
     "source": pl.String(),
+    "approximate": pl.Boolean(),
+    "combination": pl.Boolean(),
+    "association": pl.String(),
     "ingredient": pl.String(),
     "range": pl.String(),
     "corpus": pl.String(),
@@ -18,11 +23,27 @@ EDGE_PROPERTIES = {
 }
 EDGE_KEY = {"type": pl.String(), "start": pl.String(), "end": pl.String()}
 GRAPH_EDGES = pl.Schema(EDGE_KEY | EDGE_PROPERTIES)
-GRAPH_CONCEPTS = pl.Schema({"id": pl.String(), "name": pl.String()})
+GRAPH_CONCEPTS = pl.Schema(
+    {
+        "id": pl.String(),
+        "name": pl.String(),
+        "synonyms": pl.List(pl.String()),
+        "semantic_tag": pl.String(),
+        "retired": pl.Boolean(),
+    }
+)
 
 STATED_CONCEPTS = pl.Schema({**GRAPH_CONCEPTS, "authority": pl.Int64()})
+"""`retired` is null where the source cannot know."""
 STATED_EDGES = pl.Schema({**GRAPH_EDGES, "rows": pl.Int64()})
 """`rows` counts the rows that state the edge. Where `range` is set, `end` is SYSTEM:range."""
+
+# Statements that give edges only when joined with those of another file.
+HAS_ATC = "HAS_ATC"
+"""From an ingredient, whose id starts with INGREDIENT, to one of its ATC codes."""
+INGREDIENT = "rxcui ingredient:"
+IN_CCS_GROUP = "IN_CCS_GROUP"
+"""From an ICD-9 code to the multi-level group above its CCS category."""
 
 MAX_EXAMPLES = 3
 
@@ -30,33 +51,58 @@ MAX_EXAMPLES = 3
 class Authority(IntEnum):
     """How far a source's name for a concept is to be trusted. The highest wins."""
 
-    MENTION = 0
-    """The source uses the code, and does not vouch for it."""
-    SECOND_HAND = 1
-    """A real code, named by someone else, such as CCS's abbreviation of an ICD name."""
-    OFFICIAL = 2
+    NOTES = 0
+    """Text from annotated notes, which do not prove that the code exists."""
+    ABBREVIATED = 1
+    """A real code under a shortened name, as in CCS."""
+    MENTION = 2
+    """A map or link uses the code, and does not prove that it exists."""
+    SECOND_HAND = 3
+    """A real code, in someone else's copy of its list."""
+    OFFICIAL = 4
 
 
-def edge_table(edges: pl.DataFrame) -> pl.DataFrame:
-    """`edges` with null for each property that it lacks, and equal rows counted as one."""
-    complete = pl.concat([GRAPH_EDGES.to_frame(), edges], how="diagonal_relaxed")
-    counted = complete.group_by(GRAPH_EDGES.names()).len("rows")
+VOUCHED = ~pl.col("authority").is_in([int(Authority.NOTES), int(Authority.MENTION)])
+"""Whether a stated concept is known to exist."""
+
+
+def system_of(column: str) -> pl.Expr:
+    return pl.col(column).str.splitn(":", 2).struct.field("field_0").alias("system")
+
+
+def conformed(schema: pl.Schema, tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """The rows of `tables` in the columns of `schema`, with null for a column that one lacks."""
+    together = pl.concat([schema.to_frame(), *tables], how="diagonal_relaxed")
+    return together.select(schema.names()).cast(schema)
+
+
+def edge_table(*edges: pl.DataFrame) -> pl.DataFrame:
+    """`edges` as STATED_EDGES, with equal rows counted as one."""
+    counted = conformed(GRAPH_EDGES, edges).group_by(GRAPH_EDGES.names()).len("rows")
     return counted.cast(STATED_EDGES).sort(GRAPH_EDGES.names())
 
 
 @dataclass(frozen=True)
 class Statements:
-    """Concepts and edges. `lists` is the system, if any, of which these are all the codes."""
+    """Concepts and edges. `lists` are the systems of which these are all the codes."""
 
     concepts: pl.DataFrame
     edges: pl.DataFrame
-    lists: str | None = None
+    lists: tuple[str, ...] = ()
 
     def digest(self) -> str:
         """A hash of what is said, the same however the file was saved and whatever it is called."""
-        edges = self.edges.drop("rows", "source")
-        text = self.concepts.write_csv() + edges.write_csv() + (self.lists or "")
-        return hashlib.sha256(text.encode()).hexdigest()
+        concepts = self.concepts.with_columns(pl.col("synonyms").list.join("\n"))
+        digest = hashlib.sha256(" ".join(self.lists).encode())
+        for table in (concepts, self.edges.drop("rows", "source")):
+            digest.update(table.write_csv().encode())
+        return digest.hexdigest()
+
+    @cached_property
+    def subjects(self) -> pl.DataFrame:
+        """`id` and `system` of each code that is vouched for, or that an edge starts from."""
+        ids = pl.concat([self.concepts.filter(VOUCHED)["id"], self.edges["start"]])
+        return ids.unique().to_frame("id").with_columns(system_of("id"))
 
 
 @dataclass
@@ -68,7 +114,6 @@ class Unused:
     count: int = 0
     examples: list[str] = field(default_factory=list)
 
-    def add(self, example: str | None = None, count: int = 1) -> None:
+    def add(self, count: int, examples: Iterable[str] = ()) -> None:
         self.count += count
-        if example and example not in self.examples and len(self.examples) < MAX_EXAMPLES:
-            self.examples.append(example)
+        self.examples = list(dict.fromkeys([*self.examples, *examples]))[:MAX_EXAMPLES]

@@ -9,7 +9,7 @@ from pathlib import Path
 import neo4j
 
 from kg.loading.load import load
-from kg.readers.formats import read_inputs
+from kg.readers.inputs import read_inputs
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"

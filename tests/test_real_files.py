@@ -14,7 +14,7 @@ from kg.errors import KgError
 from kg.query.describe import describe, status
 from kg.query.lookup import resolve
 from kg.readers.corpus import Corpus
-from kg.readers.formats import read_inputs
+from kg.readers.inputs import read_inputs
 from tests.helpers import cypher, load_files, names, pairs, read
 
 CCS = "ccs/ccs_dx_icd10cm_2019_1.csv.gz"

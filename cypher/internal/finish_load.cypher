@@ -1,3 +1,8 @@
-// Marks the concepts and edges as agreeing with the sources.
+// Marks the concepts and edges as agreeing with the sources. $systems are those that have concepts,
+// and $successors names, by a source's key, the later releases that supersede it.
 MATCH (graph:KgGraph)
+SET graph.systems = $systems
 REMOVE graph.loading
+WITH graph
+MATCH (source:KgSource)
+SET source.superseded_by = $successors[source.key]

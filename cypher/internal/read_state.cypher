@@ -2,4 +2,5 @@
 OPTIONAL MATCH (graph:KgGraph)
 OPTIONAL MATCH (run:Run {managed: true})
 RETURN graph.format_version AS format_version, coalesce(graph.loading, false) AS loading,
-  graph.publishing AS publishing, properties(run) AS run, EXISTS { (:Concept) } AS has_concepts
+  graph.publishing AS publishing, coalesce(graph.systems, []) AS systems, properties(run) AS run,
+  EXISTS { (:Concept) } AS has_concepts

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from hcoe.errors import HcoeError
-from kg.commands import db, demo, export, load, query, show, train
+from kg.commands import db, demo, export, fetch, load, query, show, train
 from kg.commands.output import say
 from kg.errors import KgError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
+    fetch.fetch,
     load.load,
     load.unload,
     show.status,

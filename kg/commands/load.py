@@ -7,16 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kg.codes import checked_system
 from kg.commands.output import JsonOption, print_json, print_table, say
 from kg.errors import KgError
 
 if TYPE_CHECKING:
-    from kg.loading.load import Report
+    from kg.loading.report import Report
 
 
 def load(
-    paths: Annotated[list[Path], typer.Argument(help="Files or folders, in any order.")],
+    paths: Annotated[list[Path], typer.Argument(help="Files, folders or zips, in any order.")],
     format_name: Annotated[
         str | None, typer.Option("--format", help="Read every file in this format.")
     ] = None,
@@ -24,8 +23,15 @@ def load(
         str | None, typer.Option(help="Count annotated notes, as the corpus of this name.")
     ] = None,
     system: Annotated[
-        str | None, typer.Option(help="The system of annotations or links that do not say.")
+        str | None,
+        typer.Option(help="The system of tables that do not say, or a name for your own."),
     ] = None,
+    release: Annotated[
+        str | None, typer.Option(help="The files' year, date or version, if their names lack it.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check and report, with no database.")
+    ] = False,
     min_count: Annotated[
         int | None,
         typer.Option(help="Leave out what fewer patients (or else notes) have. [default: 5]"),
@@ -39,7 +45,7 @@ def load(
     """Load vocabularies, drug-diagnosis links or annotated notes."""
     from kg.loading import load as loading
     from kg.readers.corpus import DEFAULT_MIN_COUNT, Corpus
-    from kg.readers.formats import read_inputs
+    from kg.readers.inputs import read_inputs
     from kg.store.connection import connect
 
     notes = None
@@ -47,14 +53,18 @@ def load(
         notes = Corpus(corpus, DEFAULT_MIN_COUNT if min_count is None else min_count, name_column)
     elif min_count is not None or name_column is not None:
         raise KgError("--min-count and --name-column are for annotated notes. Give --corpus NAME.")
-    system = checked_system(system) if system else None
-    inputs = read_inputs(paths, format_name=format_name, system=system, notes=notes)
+    inputs = read_inputs(
+        paths, format_name=format_name, system=system, release=release, notes=notes
+    )
+    if dry_run:
+        print_report(loading.dry_run(inputs), as_json)
+        return
     with connect() as graph:
         print_report(loading.load(graph, inputs), as_json)
 
 
 def unload(
-    source: Annotated[str, typer.Argument(help="A name or key from `kg status`.")],
+    source: Annotated[str, typer.Argument(help="A name, file name or key from `kg status`.")],
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -74,10 +84,18 @@ def print_report(report: "Report", as_json: bool = False) -> None:
     if as_json:
         print_json(asdict(report))
         return
-    for title, changes in (("Concepts", report.concepts), ("Edges", report.edges)):
+    if report.sources:
+        sources = (
+            (s.name, s.format, s.release, ", ".join(s.superseded_by)) for s in report.sources
+        )
+        print_table("", ("Source", "Format", "Release", "Superseded by"), sources)
+    counts = ("Added", "Changed", "Removed", "Now")
+    for headers, changes in (
+        (("Concepts", *counts, "Of them retired"), report.concepts),
+        (("Edges", *counts), report.edges),
+    ):
         if changes:
-            rows = ((kind, *astuple(change)) for kind, change in changes.items())
-            print_table("", (title, "Added", "Changed", "Removed", "Now"), rows)
+            print_table("", headers, ((kind, *astuple(change)) for kind, change in changes.items()))
     if report.unused:
         unused = ((u.source, u.count, u.reason, "\n".join(u.examples)) for u in report.unused)
         print_table("Rows not used", ("Source", "Count", "Reason", "Examples"), unused)

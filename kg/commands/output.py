@@ -65,5 +65,16 @@ def _cell(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def titled(identifier: str, name: str | None) -> str:
-    return f"{identifier}  {name or '(no name)'}"
+def titled(identifier: str, name: str | None, retired: bool) -> str:
+    return f"{identifier}  {marked(name or '(no name)', retired)}"
+
+
+def marked(name: str | None, retired: bool) -> str:
+    return f"{name or ''} (retired)".strip() if retired else name or ""
+
+
+def concept_cells(row: dict[str, Any]) -> dict[str, Any]:
+    """A concept's row for a table, where its name says if it is retired."""
+    cells = row | {"name": marked(row["name"], row["retired"])}
+    del cells["retired"]
+    return cells

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from kg.commands.output import JsonOption, print_json, print_table, say, titled
+from kg.commands.output import JsonOption, concept_cells, print_json, print_table, say, titled
 from kg.commands.show import CodeArgument
 from kg.errors import KgError
 
@@ -44,10 +44,11 @@ def related(
 
 
 def print_related(concept: "Concept", rows: list[dict[str, Any]]) -> None:
-    title = titled(concept.id, concept.name)
+    title = titled(concept.id, concept.name, concept.retired)
     if not rows:
         say(f"Nothing is related to {title}")
         return
+    rows = list(map(concept_cells, rows))
     headers = [_HEADERS.get(key, key.capitalize()) for key in rows[0]]
     print_table(f"Related to {title}", headers, (list(row.values()) for row in rows))
 

@@ -4,19 +4,29 @@ from typing import Annotated, Any
 
 import typer
 
-from kg.commands.output import JsonOption, print_json, print_table, say, titled
+from kg.commands.output import (
+    JsonOption,
+    concept_cells,
+    marked,
+    print_json,
+    print_table,
+    say,
+    titled,
+)
 
 CodeArgument = Annotated[str, typer.Argument(help="An id or a bare code, dotted or not.")]
 
 _ROWS_SHOWN = 15
 _ORIGINS = {"user": "you", "demo": "the demo", "sample": "the demo: a model-written illustration"}
 _SECTIONS = {
+    "replaced_by": "Successors",
     "parents": "Parents",
     "children": "Children",
     "grouped_in": "CCS category",
     "members": "Codes in this category",
     "maps_to": "Maps to",
     "mapped_from": "Mapped from",
+    "replaces": "Successor of",
 }
 
 
@@ -30,14 +40,12 @@ def status(as_json: JsonOption = False) -> None:
     if as_json:
         print_json(found)
         return
-    if found["systems"]:
+    if found["sources"] or found["systems"]:
         systems = (list(row.values()) for row in found["systems"])
-        print_table("", ("System", "Concepts", "Named", "With a vector"), systems)
+        print_table("", ("System", "Concepts", "Named", "Retired", "With a vector"), systems)
         print_table("", ("Edges", "Count"), found["edges"].items())
-        sources = (
-            (s["name"], s["format"], _ORIGINS[s["origin"]], s["key"]) for s in found["sources"]
-        )
-        print_table("", ("Source", "Format", "Loaded by", "Key"), sources)
+        headers = ("Source", "Format", "Release", "SHA-256", "Loaded by", "Key")
+        print_table("", headers, map(_source_cells, found["sources"]))
         say(f"\nServed run: {found['run'] or 'none. `kg train` makes one.'}")
     else:
         say("The graph is empty. Run `kg load PATH...`, or try `kg demo`.")
@@ -45,6 +53,15 @@ def status(as_json: JsonOption = False) -> None:
         say("A load has not finished. If it was interrupted, run it again.", "yellow")
     if name := found["publishing"]:
         say(f"{name} is not fully published. `kg publish {name}` finishes that.", "yellow")
+
+
+def _source_cells(source: dict[str, Any]) -> tuple[str, ...]:
+    release = " ".join(
+        filter(None, [source["release"], source["superseded_by"] and "(superseded)"])
+    )
+    digits = (source["hash"] or "")[:12]
+    origin = _ORIGINS[source["origin"]]
+    return source["name"], source["format"], release, digits, origin, source["key"]
 
 
 def show(code: CodeArgument, as_json: JsonOption = False) -> None:
@@ -58,15 +75,18 @@ def show(code: CodeArgument, as_json: JsonOption = False) -> None:
     if as_json:
         print_json(found)
         return
-    say(titled(found["id"], found["name"]), "bold")
+    say(titled(found["id"], found["name"], found["retired"]), "bold")
+    if found["semantic_tag"]:
+        say(f"Semantic tag: {found['semantic_tag']}")
     say(f"Has a vector from the run {found['run']}." if found["run"] else "Has no vector.")
     path = [(n, step["id"], step["name"]) for n, step in enumerate(found["path"], 1) if step]
     _section("Path", ("Level", "Id", "Name"), path)
+    _section("Other terms", ("Term",), [(term,) for term in found["synonyms"]])
     for key, title in _SECTIONS.items():
         _links(title, found[key])
     _print_indications(found["indications"])
     _print_drugs(found["drugs"])
-    pairs = [list(row.values()) for row in found["cooccurring"]]
+    pairs = [list(concept_cells(row).values()) for row in found["cooccurring"]]
     _section("Strongest co-occurrences", ("Id", "Name", "NPMI", "Notes", "Corpus"), pairs)
 
 
@@ -98,14 +118,20 @@ def _print_drugs(drugs: list[dict[str, Any]]) -> None:
 
 
 def _links(title: str, links: list[dict[str, Any]]) -> None:
-    _section(title, ("Id", "Name", ""), [(row["id"], row["name"], _evidence(row)) for row in links])
+    rows = [(row["id"], marked(row["name"], row["retired"]), _evidence(row)) for row in links]
+    _section(title, ("Id", "Name", ""), rows)
 
 
 def _evidence(link: dict[str, Any]) -> str:
-    if link.get("inferred"):
-        return "inferred"
-    source = link.get("source") or ""
-    return f"{source}, in the range {link['range']}" if link.get("range") else source
+    remarks = {
+        "inferred": "inferred",
+        "source": "{}",
+        "association": "{}",
+        "range": "in the range {}",
+        "approximate": "approximate",
+        "combination": "only together with another code",
+    }
+    return ", ".join(text.format(link[key]) for key, text in remarks.items() if link.get(key))
 
 
 def _section(title: str, headers: tuple[str, ...], rows: list[Any]) -> None:

@@ -2,7 +2,8 @@
 
 from hcoe.settings import recipe_settings
 from kg.demo.sources import demo_sources
-from kg.loading.load import Report, set_sources
+from kg.loading.load import Plan, carry_out
+from kg.loading.report import Report
 from kg.loading.sources import stored_sources
 from kg.query.lookup import Concept, find
 from kg.query.related import by_embedding
@@ -19,7 +20,9 @@ def load_demo(graph: Graph, full: bool = False) -> Report | None:
         stored = stored_sources(graph)
         if any(source.origin == "user" for source in stored.values()):
             return None
-        report = set_sources(graph, stored, {source.key: source for source in demo_sources(full)})
+        plan = Plan.of({source.key: source for source in demo_sources(full)}, graph)
+        carry_out(graph, stored, plan)
+    report = plan.report()
     report.notes = [
         "ICD-10-CM and CCS are real. The drugs, indications, PheCodes and notes are a small "
         "model-written illustration, which your first `kg load` takes out again."

@@ -4,64 +4,54 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 import networkx as nx
+import polars as pl
 
 from kg.codes import split_id
 from kg.errors import KgError
+from kg.hierarchy import hierarchy_fault
 from kg.store.connection import Graph
 from kg.store.state import steady
+from kg.store.tables import read_contents
 
 if TYPE_CHECKING:
     Network: TypeAlias = nx.MultiDiGraph[str]
 else:
     Network = nx.MultiDiGraph
 
-MAX_DEPTH = 100
-
 
 def to_networkx(graph: Graph) -> Network:
-    """Nodes are ids, with `system`, `code` and `name`. Edges have `type` and their properties.
+    """Nodes are ids, with a concept's properties. Edges have `type` and the properties of theirs.
 
     Both come in an order that depends on the graph's content alone.
     """
     with steady(graph) as state:
         state.require_loaded()
-        concepts = graph.read("internal/read_concepts")
-        edges = graph.read("internal/read_edges")
+        contents = read_contents(graph)
     network: Network = nx.MultiDiGraph()
-    for row in sorted(concepts, key=lambda row: row["id"]):
-        system, code = split_id(row["id"])
-        network.add_node(row["id"], system=system, code=code, name=row["name"])
-    for row in edges:
-        row["properties"].pop("managed", None)
-    edges.sort(
-        key=lambda r: (r["start"], r["end"], r["type"], repr(sorted(r["properties"].items())))
-    )
-    network.add_edges_from(
-        (row["start"], row["end"], row["properties"] | {"type": row["type"]}) for row in edges
-    )
+    concepts = contents.concepts.drop("managed").with_columns(pl.col("synonyms").fill_null([]))
+    for row in concepts.sort("id").iter_rows(named=True):
+        system, code = split_id(identifier := row.pop("id"))
+        network.add_node(identifier, system=system, code=code, **row)
+    edges = contents.edges.select("start", "end", pl.exclude("start", "end", "managed"))
+    for row in edges.sort(pl.all()).iter_rows(named=True):
+        start, end = row.pop("start"), row.pop("end")
+        network.add_edge(start, end, **{key: v for key, v in row.items() if v is not None})
     return network
 
 
 def checked_hierarchy(network: Network) -> "nx.DiGraph[str]":
     """The edges from child to parent and from code to category, which must form a shallow DAG."""
-    hierarchy: nx.DiGraph[str] = nx.DiGraph()
-    hierarchy.add_nodes_from(network)
-    hierarchy.add_edges_from(
+    upward = [
         (start, end)
         for start, end, properties in network.edges(data=True)
         if properties["type"] in ("IS_A", "GROUPED_IN")
-    )
-    try:
-        longest = nx.dag_longest_path(hierarchy)
-    except nx.NetworkXUnfeasible as error:
-        cycle = next(nx.simple_cycles(hierarchy))
-        loop = " -> ".join([*cycle, cycle[0]])
-        raise KgError(f"The hierarchy has a cycle: {loop}. Delete the wrong edge.") from error
-    if len(longest) > MAX_DEPTH:
-        raise KgError(
-            f"The hierarchy is {len(longest)} levels deep, from {longest[0]} up to {longest[-1]}, "
-            f"and the limit is {MAX_DEPTH}. Check those IS_A edges."
-        )
+    ]
+    ends = pl.DataFrame(upward, {"start": pl.String, "end": pl.String}, orient="row")
+    if fault := hierarchy_fault(ends["start"], ends["end"]):
+        raise KgError(f"The hierarchy {fault.problem}")
+    hierarchy: nx.DiGraph[str] = nx.DiGraph()
+    hierarchy.add_nodes_from(network)
+    hierarchy.add_edges_from(upward)
     return hierarchy
 
 

@@ -11,17 +11,18 @@ from hcoe.hierarchy import CONCEPT
 from hcoe.settings import LEVELS, MASKED
 from kg.export.network import Network, checked_hierarchy, select, to_networkx
 from kg.export.output import replacing
-from kg.paths import Paths, level_of
+from kg.paths import Paths, has_levels
 from kg.store.connection import Graph
 
-PAPER_SYSTEMS = frozenset({"ATC", "CCSDX", "CCSPR", "ICD10CM", "ICD10PCS", "ICD9CM", "ICD9PROC"})
-"""The hierarchies that are trained on. PheCodes are the paper's unseen test, and are not."""
+UNTRAINED_SYSTEMS = frozenset({"PHECODE", "PHECODEX"})
+"""PheCodes are the paper's unseen test, so their hierarchies are not trained on."""
 
 # Each relation's attributes: a tensor of the given type, or a list of text where that is None.
 _ATTRIBUTES: dict[str, dict[str, torch.dtype | None]] = {
     "IS_A": {},
     "GROUPED_IN": {"inferred": torch.bool},
-    "MAPS_TO": {"source": None},
+    "MAPS_TO": {"source": None, "approximate": torch.bool, "combination": torch.bool},
+    "REPLACED_BY": {"association": None},
     "INDICATED_FOR": {"source": None, "ingredient": None, "range": None},
     "CO_OCCURS_WITH": {"corpus": None, "stratum": None, "count": torch.long, "npmi": torch.float64},
 }
@@ -49,9 +50,12 @@ def from_network(
     concepts.id = ids
     concepts.system = [network.nodes[identifier]["system"] for identifier in ids]
     concepts.name = [network.nodes[identifier]["name"] or "" for identifier in ids]
+    concepts.synonyms = [network.nodes[identifier]["synonyms"] for identifier in ids]
+    concepts.retired = torch.tensor([network.nodes[key]["retired"] for key in ids]).bool()
     concepts.named = torch.tensor(list(map(bool, concepts.name)), dtype=torch.bool)
-    concepts.trainable = torch.tensor([s in PAPER_SYSTEMS for s in concepts.system]).bool()
-    concepts.level = torch.tensor(list(map(level_of, ids)), dtype=torch.long)
+    concepts.trainable = torch.tensor([s not in UNTRAINED_SYSTEMS for s in concepts.system]).bool()
+    concepts.fixed_levels = torch.tensor(list(map(has_levels, ids)), dtype=torch.bool)
+    concepts.level = torch.tensor(list(map(paths.level, ids)), dtype=torch.long)
     steps = [[index[step] if step else MASKED for step in paths.of(key)] for key in ids]
     concepts.path = torch.tensor(steps, dtype=torch.long).view(-1, LEVELS)
     for kind, rows in edges.items():

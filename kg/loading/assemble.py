@@ -1,138 +1,172 @@
 """The graph that a set of sources gives: a pure function, blind to the order of loading."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
 
-from kg.codes import concept_id, split_id
+from kg.errors import KgError
+from kg.hierarchy import hierarchy_fault
+from kg.loading import joins
 from kg.loading.hierarchy import inferred_groups, prefix_parents
+from kg.loading.joins import IS_RANGE
 from kg.loading.sources import Source
-from kg.ranges import CodeRange
-from kg.readers.formats import ANNOTATIONS
+from kg.loading.succession import in_force
+from kg.releases import release_key
 from kg.statements import (
+    GRAPH_CONCEPTS,
     GRAPH_EDGES,
+    INGREDIENT,
     MAX_EXAMPLES,
     STATED_CONCEPTS,
     STATED_EDGES,
+    VOUCHED,
     Authority,
     Unused,
+    conformed,
+    system_of,
 )
 
-_IS_RANGE = pl.col("range").is_not_null()
+# `rank` is the position of a statement's source, best first.
+_RANKED_CONCEPTS = pl.Schema({**STATED_CONCEPTS, "rank": pl.Int32()})
+_RANKED_EDGES = pl.Schema({**STATED_EDGES, "outdated": pl.Boolean(), "rank": pl.Int32()})
+
+_UPWARD = pl.col("type").is_in(["IS_A", "GROUPED_IN"])
 
 
 @dataclass(frozen=True)
 class Assembly:
-    """`waiting` holds, by source key, the statements that need a code which no source lists."""
+    """`concepts` are in the order of their ids, and `edges` in none.
+
+    `waiting` holds, by source key, the statements that need something which is not loaded.
+    """
 
     concepts: pl.DataFrame
     edges: pl.DataFrame
     waiting: dict[str, list[Unused]]
 
+    def systems(self) -> list[str]:
+        return sorted(self.concepts.select(system_of("id").unique()).to_series())
+
 
 def assemble(sources: Iterable[Source]) -> Assembly:
-    # Between equal authorities the fuller source wins, as code lists grow with each release.
-    ordered = sorted(sources, key=lambda s: (-len(s.statements.concepts), s.format, s.key))
-    stated = pl.concat([STATED_CONCEPTS.to_frame(), *(s.statements.concepts for s in ordered)])
-    vouched = stated.filter(pl.col("authority") > int(Authority.MENTION))["id"]
-    # The demo's few chapters are not the whole list, and so prove nothing about other codes.
-    listed = {s.statements.lists for s in ordered if s.statements.lists and s.origin == "user"}
-    usable = _Usable(vouched, listed)
+    ranked = _ranked(list(sources))
+    stated, edges = (
+        conformed(
+            schema,
+            (getattr(s.statements, table).with_columns(rank=n) for n, s in enumerate(ranked)),
+        )
+        for table, schema in (("concepts", _RANKED_CONCEPTS), ("edges", _RANKED_EDGES))
+    )
+    stated = stated.sort(-pl.col("authority"), "rank")
+    unknown = _Unknown(stated, ranked)
+    in_use = _best(stated, "retired").filter(~pl.col("retired"))["id"]
+    edges = edges.remove(pl.col("outdated") & pl.col("start").is_in(in_use.implode()))
 
-    edges = pl.concat([STATED_EDGES.to_frame(), *(s.statements.edges for s in ordered)])
-    edges = edges.filter(usable.edge)
-    concepts = _concepts(stated.filter(usable.concept("id")), edges)
-    members = _range_members(edges.filter(_IS_RANGE)["end"].unique(), concepts["id"])
-    edges = _one_parent_each(_expand_ranges(edges, members))
-    edges = pl.concat([edges, *_derived_edges(concepts, edges)], how="diagonal_relaxed")
-    waiting = {source.key: _waiting(source, usable, members) for source in ordered}
-    return Assembly(concepts, edges.unique().sort(GRAPH_EDGES.names()), waiting)
+    edges, without_atc = joins.with_atc_codes(edges)
+    edges, without_category = joins.with_ccs_parents(edges)
+    edges, unlisted = unknown.split(edges)
+    mentioned = stated.filter(~unknown.concept("id"))
+    # A map's or link's name for a code adds no concept by itself.
+    listed = mentioned.filter(pl.col("authority") != int(Authority.MENTION))
+    ids = pl.concat([listed["id"], edges["start"], edges.filter(~IS_RANGE)["end"]]).unique()
+    edges, without_members = joins.with_range_members(edges, ids)
+
+    parents = prefix_parents(ids)
+    concepts = _concepts(ids, mentioned, parents.filter(pl.col("start").is_in(in_use.implode())))
+    waiting = {
+        "a code that the loaded code list lacks": unlisted,
+        "a range with no loaded code in it": without_members.with_columns(id="end"),
+        "an ingredient to which no loaded ndc_map gives an ATC code": without_atc.with_columns(
+            id=pl.coalesce("ingredient", pl.col("start").str.strip_prefix(INGREDIENT))
+        ),
+        "a code that no loaded single-level CCS file ($dxref, $prref) puts in a category": (
+            without_category.with_columns(id="start")
+        ),
+        "concepts that the loaded code list lacks": stated.filter(
+            unknown.concept("id"), authority=int(Authority.NOTES)
+        ).with_columns(rows=1),
+    }
+    return Assembly(concepts, _edges(edges, stated, parents), _by_source(waiting, ranked))
 
 
-class _Usable:
-    """A code is used if a source vouches for it, or if its system's list is not loaded to say."""
+def _ranked(sources: list[Source]) -> list[Source]:
+    """What is in force of each source. The later release is first, and then the fuller one."""
+    sources = sorted(sources, key=lambda s: (-len(s.statements.concepts), s.format, s.key))
+    sources.sort(key=lambda source: release_key(source.release), reverse=True)
+    return [in_force(source, sources) for source in sources]
 
-    def __init__(self, vouched: pl.Series, listed_systems: set[str]) -> None:
-        self._vouched, self._listed = vouched.implode(), sorted(listed_systems)
-        self.edge = self.concept("start") & (_IS_RANGE | self.concept("end"))
+
+class _Unknown:
+    """The codes that no source vouches for, although their system's list is loaded."""
+
+    def __init__(self, stated: pl.DataFrame, sources: list[Source]) -> None:
+        self._vouched = stated.filter(VOUCHED)["id"].unique().implode()
+        # The demo's few chapters are not the whole list, and so prove nothing about other codes.
+        users = (source for source in sources if source.origin == "user")
+        self._listed = sorted({system for source in users for system in source.statements.lists})
 
     def concept(self, column: str) -> pl.Expr:
-        system = pl.col(column).str.split(":").list.first()
-        return pl.col(column).is_in(self._vouched) | ~system.is_in(self._listed)
+        return ~pl.col(column).is_in(self._vouched) & system_of(column).is_in(self._listed)
+
+    def split(self, edges: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The edges without such a code, and those with one, as `id`."""
+        code = pl.when(self.concept("start")).then("start")
+        edges = edges.with_columns(id=code.when(self.concept("end") & ~IS_RANGE).then("end"))
+        return edges.filter(pl.col("id").is_null()).drop("id"), edges.drop_nulls("id")
 
 
-def _concepts(stated: pl.DataFrame, edges: pl.DataFrame) -> pl.DataFrame:
-    """Every concept that is stated or at the end of an edge, with its best name."""
-    names = (
-        stated.drop_nulls("name")
-        .sort("authority", descending=True, maintain_order=True)
-        .unique("id", keep="first")
-    )
-    ids = pl.concat([stated["id"], edges["start"], edges.filter(~_IS_RANGE)["end"]]).unique()
-    return ids.to_frame("id").join(names, on="id", how="left").select("id", "name").sort("id")
+def _best(stated: pl.DataFrame, column: str) -> pl.DataFrame:
+    return stated.select("id", column).drop_nulls().unique("id", keep="first")
 
 
-def _range_members(ranges: pl.Series, ids: pl.Series) -> pl.DataFrame:
-    """Pairs of a range, as `end`, and a topmost known code in it."""
-    codes: dict[str, list[str]] = {}
-    for system, code in map(split_id, ids):
-        codes.setdefault(system, []).append(code)
-    rows = []
-    for end in ranges:
-        system, text = split_id(end)
-        top = CodeRange(system, *text.split("-")).top_codes(codes.get(system, []))
-        rows += [(end, concept_id(system, code)) for code in top]
-    return pl.DataFrame(rows, {"end": pl.String, "member": pl.String}, orient="row")
+def _concepts(ids: pl.Series, stated: pl.DataFrame, parents_in_use: pl.DataFrame) -> pl.DataFrame:
+    """Each property comes from the best source that has it, and the synonyms from all."""
+    concepts = ids.to_frame("id")
+    for column in ("name", "semantic_tag", "retired"):
+        concepts = concepts.join(_best(stated, column), on="id", how="left")
+    terms = stated.select("id", "synonyms").drop_nulls().explode("synonyms").unique()
+    terms = terms.join(concepts.select("id", synonyms="name"), on=["id", "synonyms"], how="anti")
+    synonyms = terms.sort("synonyms").group_by("id").agg("synonyms")
+    # A list of billable codes drops one that is split into several, which is then their parent.
+    split = pl.col("id").is_in(parents_in_use["end"].implode())
+    concepts = concepts.with_columns(retired=pl.col("retired").fill_null(False) & ~split)
+    return concepts.join(synonyms, on="id", how="left").select(GRAPH_CONCEPTS.names()).sort("id")
 
 
-def _expand_ranges(edges: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
-    """A link that a source gives both by itself and in a range is kept as given by itself."""
-    expanded = edges.filter(_IS_RANGE).join(members, on="end").with_columns(end="member")
-    plain = edges.filter(~_IS_RANGE)
-    together = pl.concat([plain.drop("rows"), expanded.drop("rows", "member").sort("range")])
-    return together.unique(pl.exclude("range"), keep="first", maintain_order=True)
-
-
-def _one_parent_each(edges: pl.DataFrame) -> pl.DataFrame:
-    """Where two CCS files disagree, the first in order has its way."""
-    in_ccs = pl.col("type").is_in(["GROUPED_IN", "IS_A"]) & pl.col("end").str.starts_with("CCS")
-    return pl.concat([edges.filter(in_ccs).unique("start", keep="first"), edges.filter(~in_ccs)])
-
-
-def _derived_edges(concepts: pl.DataFrame, edges: pl.DataFrame) -> list[pl.DataFrame]:
-    parents = prefix_parents(set(concepts["id"]))
-    listed = dict(edges.filter(type="GROUPED_IN").select("start", "end").iter_rows())
-    groups = inferred_groups(parents, listed)
-    return [_edges("IS_A", parents), _edges("GROUPED_IN", groups).with_columns(inferred=True)]
-
-
-def _edges(kind: str, ends: Mapping[str, str]) -> pl.DataFrame:
-    columns = {"type": [kind] * len(ends), "start": list(ends), "end": list(ends.values())}
-    return pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
-
-
-def _waiting(source: Source, usable: _Usable, members: pl.DataFrame) -> list[Unused]:
-    edges, concepts = source.statements.edges, source.statements.concepts
-    unknown = pl.when(usable.concept("start")).then("end").otherwise("start")
-    unit = "pairs with" if source.format == ANNOTATIONS else "names"
-    empty = usable.edge & _IS_RANGE & ~pl.col("end").is_in(members["end"].implode())
-    groups = {
-        f"{unit} a code that the loaded code list lacks": edges.filter(~usable.edge).select(
-            "rows", id=unknown
-        ),
-        "concepts that the loaded code list lacks": concepts.filter(
-            ~usable.concept("id")
-        ).with_columns(rows=1),
-        "a range with no loaded code in it": edges.filter(empty).select("rows", id="end"),
-    }
-    return [
-        Unused(
-            source.name,
-            reason,
-            int(table["rows"].sum()),
-            table["id"].unique().sort().head(MAX_EXAMPLES).to_list(),
-        )
-        for reason, table in groups.items()
-        if not table.is_empty()
+def _edges(edges: pl.DataFrame, stated: pl.DataFrame, parents: pl.DataFrame) -> pl.DataFrame:
+    upward = _from_one_source(edges.filter(_UPWARD), stated)
+    stated_parents = upward.filter(type="IS_A")
+    if fault := hierarchy_fault(stated_parents["start"], stated_parents["end"]):
+        raise KgError(f"With all its sources together, the hierarchy {fault.problem}")
+    groups = inferred_groups(parents, upward.filter(type="GROUPED_IN").select("start", "end"))
+    tables = [
+        upward,
+        edges.filter(~_UPWARD).unique(GRAPH_EDGES.names()),
+        parents.with_columns(type=pl.lit("IS_A")),
+        groups.with_columns(type=pl.lit("GROUPED_IN"), inferred=True),
     ]
+    return conformed(GRAPH_EDGES, tables)
+
+
+def _from_one_source(upward: pl.DataFrame, stated: pl.DataFrame) -> pl.DataFrame:
+    """A concept's parents are those that its best source gives, and in CCS it has one."""
+    trust = stated.select("rank", "authority", start="id")
+    ordered = upward.join(trust, on=["start", "rank"], how="left").sort(
+        "outdated", -pl.col("authority").fill_null(0), "rank", "end"
+    )
+    best = ordered.unique(["type", "start"], keep="first").select(
+        "type", "start", "rank", only="end"
+    )
+    chosen = upward.join(best, on=["type", "start", "rank"])
+    in_ccs = system_of("end").is_in(["CCSDX", "CCSPR"])
+    return chosen.filter(~in_ccs | (pl.col("end") == pl.col("only")))
+
+
+def _by_source(waiting: dict[str, pl.DataFrame], ranked: list[Source]) -> dict[str, list[Unused]]:
+    unused: dict[str, list[Unused]] = {source.key: [] for source in ranked}
+    examples = pl.col("id").unique().sort().head(MAX_EXAMPLES)
+    for reason, table in waiting.items():
+        for rank, count, ids in table.group_by("rank").agg(pl.col("rows").sum(), examples).rows():
+            unused[ranked[rank].key].append(Unused(ranked[rank].name, reason, count, ids))
+    return unused

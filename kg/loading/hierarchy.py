@@ -1,41 +1,47 @@
-"""The edges that follow from the codes themselves."""
+"""The edges that follow from the codes themselves. Each table has `start` and `end`."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+import polars as pl
 
-from kg.codes import PREFIX_HIERARCHIES, prefixes, split_id
+from kg.codes import PREFIX_HIERARCHIES
+from kg.statements import system_of
+
+_START, _END = pl.col("start"), pl.col("end")
 
 
-def prefix_parents(ids: set[str]) -> dict[str, str]:
+def prefix_parents(ids: pl.Series) -> pl.DataFrame:
     """Each code's parent: the longest other code that it starts with."""
-    parents = {}
-    for identifier in ids:
-        if split_id(identifier)[0] in PREFIX_HIERARCHIES:
-            parent = next((prefix for prefix in prefixes(identifier) if prefix in ids), None)
-            if parent:
-                parents[identifier] = parent
-    return parents
+    codes = ids.to_frame("end").filter(system_of("end").is_in(list(PREFIX_HIERARCHIES)))
+    orphans = codes.with_columns(start=_END)
+    found = [orphans.clear()]
+    while not orphans.is_empty():
+        orphans = orphans.with_columns(_END.str.head(-1)).filter(~_END.str.ends_with(":"))
+        exists = orphans["end"].is_in(codes["end"].implode())
+        found.append(orphans.filter(exists))
+        orphans = orphans.filter(~exists)
+    return pl.concat(found).select("start", "end")
 
 
-def inferred_groups(parents: Mapping[str, str], listed: Mapping[str, str]) -> dict[str, str]:
+def inferred_groups(parents: pl.DataFrame, listed: pl.DataFrame) -> pl.DataFrame:
     """CCS categories for codes that CCS does not list.
 
     A code gets the category on which its listed descendants all agree. With no listed
     descendants it gets that of its nearest listed ancestor. There is no majority vote: E11
     has none, since E11.9 is in 49 and E11.21 in 50.
     """
-    below: dict[str, set[str]] = defaultdict(set)
-    for code, category in listed.items():
-        for ancestor in _ancestors(code, parents):
-            below[ancestor].add(category)
-    groups = {code: min(found) for code, found in below.items() if len(found) == 1}
-    for code in parents.keys() - below.keys():
-        if nearest := next((a for a in _ancestors(code, parents) if a in listed), None):
-            groups[code] = listed[nearest]
-    return {code: category for code, category in groups.items() if code not in listed}
+    parent_of = parents.rename({"end": "parent"})
+    below, step = [listed.clear()], listed
+    while not (
+        step := step.join(parent_of, on="start").select(start="parent", end=_END)
+    ).is_empty():
+        step = step.unique()
+        below.append(step)
+    above_listed = pl.concat(below).unique().join(listed, on="start", how="anti")
+    groups = [above_listed.filter(_START.is_unique())]
 
-
-def _ancestors(code: str, parents: Mapping[str, str]) -> Iterator[str]:
-    while code in parents:
-        code = parents[code]
-        yield code
+    rest = parent_of.join(pl.concat([listed, above_listed]), on="start", how="anti")
+    while not rest.is_empty():
+        rest = rest.join(listed, left_on="parent", right_on="start", how="left")
+        groups.append(rest.drop_nulls("end").select("start", "end"))
+        rest = rest.filter(_END.is_null()).join(parents, left_on="parent", right_on="start")
+        rest = rest.select("start", parent="end_right")
+    return pl.concat(groups)

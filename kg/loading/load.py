@@ -1,100 +1,150 @@
 """Adds sources to the graph and takes them out."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
 
 from kg.errors import KgError
 from kg.loading import sync
-from kg.loading.assemble import assemble
-from kg.loading.sources import Source, stored_sources, with_sources
-from kg.readers.formats import Inputs
+from kg.loading.admission import admit
+from kg.loading.assemble import Assembly, assemble
+from kg.loading.report import Report, SourceSummary
+from kg.loading.sources import Source, stored_sources
+from kg.loading.succession import excerpted
+from kg.readers.files import InputFile
+from kg.readers.inputs import Inputs
 from kg.runs.record import DEMO_RUN, delete_run
-from kg.statements import Unused
 from kg.store import vectors
 from kg.store.connection import Graph
 from kg.store.state import FORMAT_VERSION, State, read_state, steady
+from kg.store.tables import Contents, read_contents
 
 log = logging.getLogger(__name__)
 
 
-@dataclass
-class Report:
-    """Changes by system and by edge type, and what was left out."""
+@dataclass(frozen=True)
+class Plan:
+    """The graph of `sources`, and how the present one differs. Whatever is refused, is by now."""
 
-    concepts: dict[str, sync.Change]
-    edges: dict[str, sync.Change]
-    unused: list[Unused]
-    passed_over: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    sources: dict[str, Source]
+    summaries: dict[str, SourceSummary]
+    wanted: Assembly
+    change: sync.Difference
+
+    @classmethod
+    def of(cls, sources: dict[str, Source], graph: Graph | None) -> "Plan":
+        """Without a `graph`, the plan is for an empty one."""
+        log.info("Working out what changes")
+        everything = list(sources.values())
+        with ThreadPoolExecutor(1) as reader:
+            present = reader.submit(lambda: read_contents(graph) if graph else Contents.empty())
+            wanted = assemble(everything)
+            summaries = {source.key: SourceSummary.of(source, everything) for source in everything}
+        return cls(sources, summaries, wanted, sync.difference(present.result(), wanted))
+
+    def report(self, keys: Sequence[str] = ()) -> Report:
+        """`keys` are those of the sources that the user gave."""
+        return Report.of(self.change, self.wanted, {key: self.summaries[key] for key in keys})
 
 
 def load(graph: Graph, inputs: Inputs) -> Report:
     """Add the user's files, as `read_inputs` read them."""
-    new = [Source.of(format_name, reading) for format_name, reading in inputs.readings]
+    new = _sources(inputs)
     with steady(graph) as state:
         stored = stored_sources(graph)
         real = {key: source for key, source in stored.items() if source.origin != "sample"}
-        sources = with_sources(real, new)
-        notes = _leave_demo(graph, state, sources) if _is_demo(state, stored) else []
-        report = set_sources(graph, stored, sources, about=[source.key for source in new])
-    for key, source in real.items():
-        if key not in sources or sources[key].digest != source.digest:
-            notes.append(f"This replaced what was loaded before as {source.name}.")
+        plan = Plan.of(admit(real, new), graph)
+        notes = _leave_demo(graph, state, plan.sources) if _is_demo(state, stored) else []
+        closing = carry_out(graph, stored, plan)
+    report = _report(plan, inputs, new)
+    report.notes = [*notes, *_replacements(real, plan, new), *report.notes, *closing]
+    return report
+
+
+def _replacements(before: dict[str, Source], plan: Plan, new: list[Source]) -> Iterator[str]:
+    admitted = [plan.sources[source.key] for source in new]
+    for key, old in before.items():
+        edited = any(key in now.follows and now != before.get(now.key) for now in admitted)
+        if edited or key not in plan.sources or plan.sources[key].digest != old.digest:
+            yield f"This replaced what was loaded before as {old.name}."
+    for source in admitted:
+        for old in excerpted(source, list(plan.sources.values())):
+            yield (
+                f"{source.name} has fewer than half of the codes of {old.name}. It is taken as "
+                "another part and not as a later release, so it retires none."
+            )
+
+
+def dry_run(inputs: Inputs) -> Report:
+    """What loading would do to an empty graph. No database is needed."""
+    new = _sources(inputs)
+    report = _report(Plan.of(admit({}, new), None), inputs, new)
+    report.notes.append("This was a dry run: nothing was written. Counts are for an empty graph.")
+    return report
+
+
+def _sources(inputs: Inputs) -> list[Source]:
+    return [Source.of(format_name, reading) for format_name, reading in inputs.readings]
+
+
+def _report(plan: Plan, inputs: Inputs, new: list[Source]) -> Report:
+    report = plan.report([source.key for source in new])
     report.unused[:0] = [unused for _, reading in inputs.readings for unused in reading.unused]
     report.passed_over = inputs.passed_over
-    report.notes[:0] = notes
     return report
 
 
 def unload(graph: Graph, name: str) -> Report:
-    """Take out the source with this name or key, as if it had never been loaded."""
+    """Take out the source with this name, key or file name, as if it had never been loaded."""
     with steady(graph) as state:
         stored = stored_sources(graph)
-        found = [source.key for source in stored.values() if name in (source.name, source.key)]
-        if len(found) > 1:
-            raise KgError(f"Several sources are called {name!r}. Give a key: {', '.join(found)}.")
+        found = _called(stored, name) or _called(stored, InputFile(Path(name)).label)
         if not found and not state.loading:  # an interrupted unload has only its writing left
             raise KgError(f"No source is called {name!r}. `kg status` lists them.")
-        return set_sources(graph, stored, {k: s for k, s in stored.items() if k not in found})
+        plan = Plan.of({key: source for key, source in stored.items() if key not in found}, graph)
+        report = plan.report()
+        report.notes += carry_out(graph, stored, plan)
+    return report
 
 
-def set_sources(
-    graph: Graph, stored: dict[str, Source], sources: dict[str, Source], about: Sequence[str] = ()
-) -> Report:
-    """Make the graph that of `sources`, in place of `stored`. The caller holds `steady`.
+def _called(stored: dict[str, Source], name: str) -> set[str]:
+    """The keys of one source, with those of its earlier edits that have the same name."""
+    found = [source for source in stored.values() if name in (source.name, source.key)]
+    keys = {source.key for source in found}
+    if keys and not any(keys <= {source.key, *source.follows} for source in found):
+        choices = ", ".join(
+            f"{s.key} ({s.format}, release {s.release or 'unknown'})" for s in found
+        )
+        raise KgError(f"Several sources are called {name!r}. Give a key: {choices}.")
+    return keys
+
+
+def carry_out(graph: Graph, stored: dict[str, Source], plan: Plan) -> list[str]:
+    """Put the plan's sources in place of `stored`, and return notes. The caller holds `steady`.
 
     The sources are stored first, so that whichever load comes next finishes an interrupted one.
     """
-    log.info("Working out what changes")
-    wanted = assemble(sources.values())
-    change = sync.difference(graph, wanted)
-    removed = sorted(stored.keys() - sources.keys())
-    written = [s for key, s in sources.items() if key not in stored or not s.same_as(stored[key])]
+    written = [source for key, source in plan.sources.items() if source != stored.get(key)]
     graph.write("internal/create_concept_constraint")
     graph.write(
         "internal/begin_load",
         format_version=FORMAT_VERSION,
-        removed=removed,
+        removed=sorted(stored.keys() - plan.sources.keys()),
         stored=[source.to_properties() for source in written],
     )
-    sync.apply(graph, change)
-    graph.write("internal/finish_load")
-
-    # A code list can put the rows of earlier sources on hold, and then those are reported too.
-    keys = about if change.stale_edges.is_empty() else [*about, *sources]
-    unused = [item for key in dict.fromkeys(keys) for item in wanted.waiting[key]]
-    report = Report(sync.concept_changes(change, wanted), sync.edge_changes(change, wanted), unused)
-    if nameless := change.new_concepts["name"].null_count():
-        report.notes.append(
-            f"{nameless:,} new concepts have no name, and get no vector until a loaded file names "
-            "them. Text from notes is a name only if you ask for it with --name-column."
-        )
-    if change.is_empty():
-        report.notes.append("The graph already held all of this: nothing changed.")
-    elif change.moves_vectors() and (run := read_state(graph).run):
-        report.notes.append(f"To bring the vectors up to date, run `kg publish {run['name']}`.")
-    return report
+    sync.apply(graph, plan.change)
+    graph.write(
+        "internal/finish_load",
+        systems=plan.wanted.systems(),
+        successors={key: item.superseded_by or None for key, item in plan.summaries.items()},
+    )
+    if plan.change.is_empty():
+        return ["The graph already held all of this: no concept or edge changed."]
+    if plan.change.moves_vectors() and (run := read_state(graph).run):
+        return [f"To bring the vectors up to date, run `kg publish {run['name']}`."]
+    return []
 
 
 def _is_demo(state: State, stored: dict[str, Source]) -> bool:

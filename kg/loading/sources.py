@@ -6,53 +6,72 @@ cannot matter, and why a source can be replaced or taken out.
 
 import hashlib
 import io
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 import polars as pl
 
 from kg.readers.collector import Reading
-from kg.readers.formats import ANNOTATIONS
+from kg.readers.formats import ANNOTATIONS, LINK_FORMATS
+from kg.releases import without_release
 from kg.statements import Statements
 from kg.store.connection import Graph
 
 Origin = Literal["user", "demo", "sample"]
 """Who loaded a source: the user, the demo from a real file, or the demo from its sample."""
 
+_SETS = ("places", "follows")
+
 
 @dataclass(frozen=True)
 class Source:
-    """`places` are hashes of the paths that it was read from, by which an edited file is known."""
+    """`hash` is that of the file's unpacked bytes, and `digest` that of what it says.
+
+    `places` are hashes of the paths that it was read from, by which an edited file is known.
+    `follows` are the keys of the sources that it is newer than, although no release says so.
+    """
 
     key: str
     name: str
     format: str
+    release: str | None
+    hash: str | None
     origin: Origin
     places: frozenset[str]
+    follows: frozenset[str]
     digest: str
-    statements: Statements
+    statements: Statements = field(compare=False)
 
     @classmethod
     def of(cls, format_name: str, reading: Reading, origin: Origin = "user") -> "Source":
         """A corpus is known by its name, and anything else by what it says."""
         digest = reading.statements.digest()
-        key = f"corpus:{reading.name}" if format_name == ANNOTATIONS else digest[:12]
-        paths = [reading.path.resolve()] if reading.path else []
-        places = frozenset(hashlib.sha256(bytes(path)).hexdigest()[:16] for path in paths)
-        return cls(key, reading.name, format_name, origin, places, digest, reading.statements)
+        paths = [reading.place.encode(errors="surrogateescape")] if reading.place else []
+        return cls(
+            key=f"corpus:{reading.name}" if format_name == ANNOTATIONS else digest[:12],
+            name=reading.name,
+            format=format_name,
+            release=reading.release,
+            hash=reading.hash,
+            origin=origin,
+            places=frozenset(hashlib.sha256(path).hexdigest()[:16] for path in paths),
+            follows=frozenset(),
+            digest=digest,
+            statements=reading.statements,
+        )
 
-    def same_as(self, other: "Source") -> bool:
-        return (self.digest, self.origin, self.places) == (other.digest, other.origin, other.places)
+    @property
+    def series(self) -> tuple[str, ...]:
+        """What the releases of one product share. Link tables of different names are not such."""
+        if self.format in LINK_FORMATS:
+            return self.format, without_release(self.name)
+        return (self.key,) if self.format == ANNOTATIONS else (self.format, *self.statements.lists)
 
     def to_properties(self) -> dict[str, Any]:
-        return {
-            "key": self.key,
-            "name": self.name,
-            "format": self.format,
-            "origin": self.origin,
-            "places": sorted(self.places),
-            "digest": self.digest,
-            "lists": self.statements.lists,
+        described = {item.name: getattr(self, item.name) for item in fields(self) if item.compare}
+        return described | {
+            **{name: sorted(described[name]) for name in _SETS},
+            "lists": list(self.statements.lists),
             "concepts": _parquet(self.statements.concepts),
             "edges": _parquet(self.statements.edges),
         }
@@ -60,30 +79,15 @@ class Source:
     @classmethod
     def from_properties(cls, node: dict[str, Any]) -> "Source":
         tables = (pl.read_parquet(io.BytesIO(node[table])) for table in ("concepts", "edges"))
-        statements = Statements(next(tables), next(tables), node.get("lists"))
-        names = (node["key"], node["name"], node["format"], node["origin"])
-        return cls(*names, frozenset(node["places"]), node["digest"], statements)
+        described: dict[str, Any] = {item.name: node.get(item.name) for item in fields(cls)}
+        described |= {name: frozenset(node[name]) for name in _SETS}
+        described["statements"] = Statements(next(tables), next(tables), tuple(node["lists"]))
+        return cls(**described)
 
 
 def stored_sources(graph: Graph) -> dict[str, Source]:
     rows = graph.read("internal/read_sources")
     return {row["source"]["key"]: Source.from_properties(row["source"]) for row in rows}
-
-
-def with_sources(stored: dict[str, Source], new: list[Source]) -> dict[str, Source]:
-    """`stored` and `new` together. What a file says now replaces what that file said before."""
-    sources = dict(stored)
-    for source in sorted(new, key=lambda source: source.name):
-        for key, other in list(sources.items()):
-            if key != source.key and other.format == source.format and other.places & source.places:
-                sources[key] = replace(other, places=other.places - source.places)
-                if not sources[key].places:
-                    del sources[key]
-        known = sources.get(source.key)
-        if known and known.digest == source.digest and known.origin == source.origin:
-            source = replace(known, places=known.places | source.places)
-        sources[source.key] = source
-    return sources
 
 
 def _parquet(table: pl.DataFrame) -> bytes:

@@ -8,9 +8,8 @@ from typing import Any
 
 import neo4j
 
-from kg.codes import checked_system
 from kg.errors import KgError
-from kg.query.lookup import resolve
+from kg.query.lookup import known_system, resolve
 from kg.store.connection import Graph, Rows, explained
 from kg.store.cypher import default_parameters, shipped_queries, statement
 from kg.store.state import read_state
@@ -62,7 +61,7 @@ def _shipped_parameters(graph: Graph, name: str, given: Mapping[str, Any]) -> di
     if "id" in parameters:
         parameters["id"] = resolve(graph, str(parameters["id"])).id
     if parameters.get("system"):
-        parameters["system"] = checked_system(str(parameters["system"]))
+        parameters["system"] = known_system(graph, str(parameters["system"]))
     if ":Run" in text:
         read_state(graph).served_run()
     return parameters

@@ -28,32 +28,43 @@ def describe(graph: Graph, concept: Concept) -> dict[str, Any]:
 
     def linked(kind: str, outgoing: bool, *properties: str) -> Rows:
         rows = (row for row in neighbours if (row["type"], row["outgoing"]) == (kind, outgoing))
-        return [{key: row[key] for key in ("id", "name", *properties)} for row in rows]
+        return [
+            {key: row[key] for key in ("id", "name", "retired")}
+            | {key: row["properties"].get(key) for key in properties}
+            for row in rows
+        ]
 
     system, code = split_id(concept.id)
-    link = ("source", "ingredient", "range")
+    link, mapping = ("source", "ingredient", "range"), ("source", "approximate", "combination")
+    children = linked("IS_A", False)
+    (terms,) = graph.read("internal/read_terms", id=concept.id)
     return {
         "id": concept.id,
         "system": system,
         "code": code,
         "name": concept.name,
+        **terms,
+        "retired": concept.retired,
         "run": concept.run,
-        "path": _path(graph, concept.id),
+        "path": _path(graph, concept.id, children),
         "parents": linked("IS_A", True),
-        "children": linked("IS_A", False),
+        "children": children,
         "grouped_in": linked("GROUPED_IN", True, "inferred"),
         "members": linked("GROUPED_IN", False, "inferred"),
-        "maps_to": linked("MAPS_TO", True, "source"),
-        "mapped_from": linked("MAPS_TO", False, "source"),
+        "maps_to": linked("MAPS_TO", True, *mapping),
+        "mapped_from": linked("MAPS_TO", False, *mapping),
+        "replaced_by": linked("REPLACED_BY", True, "association"),
+        "replaces": linked("REPLACED_BY", False, "association"),
         "indications": linked("INDICATED_FOR", True, *link),
         "drugs": _by_substance(linked("INDICATED_FOR", False, *link)),
         "cooccurring": graph.read("cooccurring", id=concept.id, k=10, system=None, corpus=None),
     }
 
 
-def _path(graph: Graph, identifier: str) -> list[dict[str, str | None] | None]:
-    edges = graph.read("internal/ancestry", id=identifier)
-    path = Paths((row["type"], row["start"], row["end"]) for row in edges).of(identifier)
+def _path(graph: Graph, identifier: str, children: Rows) -> list[dict[str, str | None] | None]:
+    above = graph.read("internal/ancestry", id=identifier)
+    edges = [(row["type"], row["start"], row["end"]) for row in above]
+    path = Paths([*edges, *(("IS_A", row["id"], identifier) for row in children)]).of(identifier)
     names = {item.id: item.name for item in find(graph, [step for step in path if step])}
     return [{"id": step, "name": names[step]} if step else None for step in path]
 

@@ -1,8 +1,7 @@
 """A concept's nearest concepts, by embedding or by co-occurrence."""
 
-from kg.codes import checked_system
 from kg.errors import KgError
-from kg.query.lookup import Concept
+from kg.query.lookup import Concept, known_system
 from kg.store.connection import Graph, Rows
 from kg.store.state import read_state
 
@@ -10,10 +9,10 @@ MAX_K = 1000
 
 
 def by_embedding(graph: Graph, concept: Concept, k: int = 10, system: str | None = None) -> Rows:
-    """`id`, `name` and `distance` of the `k` nearest in the ball, from cypher/related.cypher."""
+    """`id`, `name`, `distance` and `retired` of the `k` nearest, from cypher/related.cypher."""
     _check_k(k)
     run = read_state(graph).served_run()
-    system = checked_system(system) if system else None
+    system = known_system(graph, system) if system else None
     if concept.name is None:
         raise KgError(
             f"{concept.id} has no name, and so no vector. Load a file that names it, or try "
@@ -40,7 +39,7 @@ def by_cooccurrence(
     system: str | None = None,
     corpus: str | None = None,
 ) -> Rows:
-    """`id`, `name`, `score` (NPMI), `count` and `corpus`, from cypher/cooccurring.cypher."""
+    """`id`, `name`, `score` (NPMI), `count`, `corpus` and `retired`: cypher/cooccurring.cypher."""
     _check_k(k)
     sources = graph.read("internal/list_sources")
     corpora = [row["name"] for row in sources if row["format"] == "annotations"]
@@ -48,7 +47,7 @@ def by_cooccurrence(
         raise KgError("No notes are loaded. Run `kg load PATH... --corpus NAME`.")
     if corpus is not None and corpus not in corpora:
         raise KgError(f"There is no corpus {corpus!r}. Choose from {', '.join(corpora)}.")
-    system = checked_system(system) if system else None
+    system = known_system(graph, system) if system else None
     return graph.read("cooccurring", id=concept.id, k=k, system=system, corpus=corpus)
 
 

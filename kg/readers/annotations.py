@@ -1,20 +1,21 @@
 """Tables of the concepts that were found in notes. These hold patient data."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from kg.codes import system_called
-from kg.errors import InputError
+import polars as pl
+
+from kg.codes import SYSTEMS, ZERO_PADDED, system_called
 from kg.readers.files import InputFile
 from kg.readers.layout import Layout, fold
-from kg.readers.table import Row, Table
-from kg.statements import Unused
+from kg.readers.rows import Ledger, Rows
+from kg.readers.table import Table
 
 _SNOMED_HEADERS = ("concept_id", "snomed_id", "sctid")
 
 _PATIENT_HEADERS = ("subject_id", "patient_id", "person_id", "patient")
-IDENTIFYING = frozenset(map(fold, (*_PATIENT_HEADERS, "note_id", "hadm_id", "encounter_id", "mrn")))
+_OTHER_IDS = ("note_id", "hadm_id", "stay_id", "visit_id", "encounter_id", "encounter")
+_PERSONAL = ("mrn", "ssn", "birthdate", "date_of_birth", "dob")
+IDENTIFYING = frozenset(map(fold, (*_PATIENT_HEADERS, *_OTHER_IDS, *_PERSONAL)))
 """Folded headers that show a table's rows to be about patients."""
 
 LAYOUT = Layout(
@@ -28,79 +29,82 @@ LAYOUT = Layout(
         "distemist": ("off0",),
         "medprocner": ("start_span",),
     },
+    whole_codes=("code",),
     private=True,
 )
 
-_NO_CODE = {"NOMAP", "NO_CODE"}
-
-
-@dataclass(frozen=True, slots=True)
-class Mention:
-    """A concept in a note. `concept` is None where the annotators found no code for it."""
-
-    line: int
-    document: str
-    patient: str | None
-    concept: str | None
-    name: str | None
+_UNCODED = "annotations without a code"
+_NO_CODE = ["NOMAP", "NO_CODE"]
 
 
 def read(
-    file: InputFile, uncoded: Unused, system: str | None = None, name_column: str | None = None
-) -> Iterator[Mention]:
-    """A mention for each code. No text is read but that of `name_column`.
+    file: InputFile, ledger: Ledger, system: str | None = None, name_column: str | None = None
+) -> Rows:
+    """A row for each code, with `document`, `patient`, `concept` and `name`.
 
-    A row with an empty code cell, such as a total, is counted in `uncoded` and makes no note.
+    `concept` is null where the annotators found no code. No text is read but that of
+    `name_column`. A row with an empty code cell, such as a total, is counted and makes no note.
     """
-    table = _table(file, name_column)
-    columns = table.header.names
+    layout = _layout(file, system, name_column)
+    columns = layout.header(file).names
     spanish_cases = "distemist" in columns or "medprocner" in columns
     if system is None and (spanish_cases or columns["code"] in _SNOMED_HEADERS):
         system = "SNOMED"
-    for row in table:
-        codes = _codes(row["code"])
-        if not codes or _NO_CODE.intersection(codes):
-            uncoded.add(f"{file.path.name} line {row.line}")
-        if not codes:
-            continue
-        for column in ("document", "patient"):
-            if column in columns and not row[column]:
-                raise row.error(f"the {columns[column]} cell is empty. Fill it, or remove the row.")
+    rows = Rows.read(file, layout, ledger).with_columns(code=_codes(pl.col("code")))
+    rows = rows.skip(pl.col("code").list.len() == 0, _UNCODED)
+    rows.skip(pl.col("code").list.eval(pl.element().is_in(_NO_CODE)).list.any(), _UNCODED)
+    for column in columns.keys() & {"document", "patient"}:
+        problem = f"the {columns[column]} cell is empty. Fill it, or remove the row."
+        rows.refuse(pl.col(column) == "", problem)
+    document = pl.col("document")
+    rows = rows.with_columns(
+        pl.col("patient").replace("", None),
         # DisTEMIST writes the same case with and without this prefix.
-        document = row["document"].removeprefix("es-") if spanish_cases else row["document"]
+        document=document.str.strip_prefix("es-") if spanish_cases else document,
         # The text of a composite annotation describes several concepts, and names none.
-        name = row["name"] if len(codes) == 1 else ""
-        for code in codes:
-            concept = None if code in _NO_CODE else _concept(row, system, code)
-            yield Mention(row.line, document, row["patient"] or None, concept, name or None)
+        name=pl.when(pl.col("code").list.len() == 1).then(pl.col("name").replace("", None)),
+    )
+    rows = replace(rows, frame=rows.frame.explode("code"))
+    uncoded = pl.col("code").is_in(_NO_CODE)
+    frames = [_identified(rows.where(~uncoded), system).frame, rows.where(uncoded).frame]
+    mentions = pl.concat(frames, how="diagonal").sort("line")
+    return replace(rows, frame=mentions.select("line", "document", "patient", "concept", "name"))
 
 
-def _table(file: InputFile, name_column: str | None) -> Table:
+def _layout(file: InputFile, system: str | None, name_column: str | None) -> Layout:
     optional = {**LAYOUT.optional, "name": (name_column,) if name_column else ()}
-    layout = replace(LAYOUT, optional=optional)
+    layout = replace(
+        LAYOUT, optional=optional, text_codes=("code",) if system in ZERO_PADDED else ()
+    )
     header = Table(file, layout).header
     if name_column:
         identifying = IDENTIFYING | {fold(header.names["document"])}
         if "name" not in header.names or fold(name_column) in identifying:
             problem = f"--name-column {name_column!r} is no column of names in this file."
-            raise InputError(file.path, header.line, f"{problem} Give the header of one.")
-    return Table(file, replace(layout, bare_tabs="distemist" in header.names))
+            raise file.error(header.line, f"{problem} Give the header of one.")
+    return replace(layout, bare_tabs="distemist" in header.names)
 
 
-def _codes(cell: str) -> list[str]:
+def _codes(cell: pl.Expr) -> pl.Expr:
     """The codes that a plus sign joins. In a spreadsheet's 1.09E+15 it joins none."""
-    if re.fullmatch(r"\d[\d.,]*[Ee]\+\d{1,2}", cell):
-        return [cell]
-    return [code.strip().upper() for code in cell.split("+") if code.strip()]
+    code = pl.element().str.strip_chars().str.to_uppercase()
+    codes = cell.str.split("+").list.eval(code.filter(code != ""))
+    rounded = cell.str.contains(r"^\d[\d.,]*[Ee]\+\d{1,2}$")
+    return pl.when(rounded).then(cell.str.split("\n")).otherwise(codes)
 
 
-def _concept(row: Row, default: str | None, code: str) -> str:
+def _identified(rows: Rows, default: str | None) -> Rows:
     """A code's system is in its own prefix, or in the system column, or else is the default."""
-    prefix, _, code = code.rpartition(":")
-    stated = prefix or row["system"]
-    system = system_called(stated) if stated else default
-    if system is None and stated:
-        raise row.error("the code's system is unknown. Write one such as SNOMED or ICD10CM.")
-    if system is None:
-        raise row.error("nothing says which system the code is of. Give --system, such as SNOMED.")
-    return row.concept(system, code)
+    stated = pl.coalesce(pl.col("code").str.extract("^(.+):"), "system")
+    rows = rows.with_columns(pl.col("code").str.replace("^.*:", ""), stated=stated)
+    called = {text: system_called(text) if text else default for text in rows["stated"].unique()}
+    system = pl.col("stated").replace_strict(called, default=None, return_dtype=pl.String)
+    rows.refuse(
+        system.is_null() & (pl.col("stated") == ""),
+        "nothing says which system the code is of. Give --system, such as SNOMED.",
+    )
+    rows.refuse(
+        ~system.is_in(list(SYSTEMS)).fill_null(False),
+        f"the code's system is unknown. Annotations may be in {', '.join(SYSTEMS)}.",
+    )
+    return rows.identify("code", system, "concept")

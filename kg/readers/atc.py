@@ -1,24 +1,18 @@
 """The WHO's ATC index as a table. A code repeats once for each defined daily dose."""
 
+import polars as pl
+
 from kg.readers.collector import Collector, Reading
 from kg.readers.files import InputFile
 from kg.readers.layout import Layout
-from kg.readers.table import Table
 from kg.statements import Authority
 
 LAYOUT = Layout(required={"code": ("atc_code",), "name": ("atc_name", "atc_level_name", "name")})
 
 
-def read(file: InputFile) -> Reading:
-    found = Collector(file.path, file.label)
-    seen = set()
-    for row in Table(file, LAYOUT):
-        if not row["code"]:
-            found.skip("no code", row.line)
-            continue
-        code = row.concept("ATC", row["code"])
-        found.concept(row.line, code, row["name"], Authority.OFFICIAL)
-        if code in seen:
-            found.skip("repeats a code, for another daily dose", row.line, row["code"])
-        seen.add(code)
-    return found.finish(lists="ATC")
+def read(file: InputFile, system: str | None = None) -> Reading:
+    found = Collector(file)
+    rows = found.table(LAYOUT).skip(pl.col("code") == "", "no code").identify("code", "ATC")
+    found.concepts(rows, Authority.OFFICIAL)
+    rows.distinct("id", reason="repeats a code, for another daily dose")
+    return found.finish("ATC")

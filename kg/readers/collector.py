@@ -1,61 +1,101 @@
-"""Gathers a reader's findings, and refuses a file that contradicts itself."""
+"""Gathers a reader's findings into statements."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import polars as pl
 
-from kg.errors import InputError
-from kg.statements import STATED_CONCEPTS, Authority, Statements, Unused, edge_table
+from kg.readers.files import InputFile
+from kg.readers.layout import Layout
+from kg.readers.rows import Ledger, Rows
+from kg.releases import release_in
+from kg.statements import STATED_CONCEPTS, Authority, Statements, Unused, conformed, edge_table
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What a reader took from its input, and what it did not. A corpus has no one `path`."""
+    """What a reader took from its files, and what it did not.
+
+    `place` is where it was found, by which an edited file is known. A corpus has none.
+    """
 
     name: str
     statements: Statements
     unused: list[Unused]
-    path: Path | None = None
+    release: str | None = None
+    hash: str | None = None
+    place: str | None = None
 
 
 class Collector:
-    def __init__(self, path: Path, name: str) -> None:
-        self.path, self.name = path, name
-        self._concepts: dict[str, tuple[str | None, Authority]] = {}
-        self._edges: list[dict[str, str | bool | None]] = []
-        self._claims: dict[tuple[str, str], tuple[int | None, str]] = {}
-        self._unused: dict[str, Unused] = {}
+    def __init__(self, file: InputFile, name: str | None = None) -> None:
+        self.file, self.name = file, name or file.label
+        self.ledger = Ledger(self.name)
+        self._concepts: list[pl.DataFrame] = []
+        self._synonyms: list[pl.DataFrame] = []
+        self._edges: list[pl.DataFrame] = []
 
-    def concept(self, line: int | None, identifier: str, name: str, authority: Authority) -> None:
-        """State a concept. An empty name does not displace one from another row."""
-        if name:
-            self.claim(line, identifier, "name", name)
-        if name or identifier not in self._concepts:
-            self._concepts[identifier] = (name or None, authority)
+    def table(self, layout: Layout) -> Rows:
+        return Rows.read(self.file, layout, self.ledger)
 
-    def edge(self, kind: str, start: str, end: str, **properties: str | bool | None) -> None:
-        self._edges.append({"type": kind, "start": start, "end": end, **properties})
+    def rows(self, frame: pl.DataFrame) -> Rows:
+        """For a file that is no table. `line` is null if the frame has none."""
+        if "line" not in frame.columns:
+            frame = frame.with_columns(line=pl.lit(None, pl.Int64))
+        return Rows(frame, self.file, self.ledger)
 
-    def claim(self, line: int | None, identifier: str, what: str, value: str) -> None:
-        """Record that a concept's one `what` is `value`, which no other row may dispute."""
-        earlier_line, earlier = self._claims.setdefault((identifier, what), (line, value))
-        if earlier != value:
-            where = f"on line {earlier_line}" if earlier_line else "earlier"
-            raise InputError(
-                self.path,
-                line,
-                f"{identifier} has the {what} {value!r}, but {earlier!r} {where}. Correct one. "
-                "If a spreadsheet dropped zeros (1.10 to 1.1), go back to the original file.",
+    def concepts(
+        self,
+        rows: Rows,
+        authority: Authority,
+        key: str = "id",
+        name: str | None = "name",
+        **properties: pl.Expr,
+    ) -> None:
+        """State concepts. A code that an official list has is in use, unless `retired` is given."""
+        if name and authority >= Authority.SECOND_HAND:
+            rows.agree(key, name, "name")
+        if authority == Authority.OFFICIAL:
+            properties.setdefault("retired", pl.lit(False))
+        text = pl.col(name).replace("", None) if name else pl.lit(None, pl.String)
+        stated = rows.frame.select(id=key, name=text, authority=int(authority), **properties)
+        self._concepts.append(stated)
+
+    def synonyms(self, rows: Rows, key: str = "id", term: str = "term") -> None:
+        self._synonyms.append(rows.frame.select(id=key, term=term))
+
+    def edges(
+        self, rows: Rows, kind: str, start: str, end: str, **properties: pl.Expr | str | bool
+    ) -> None:
+        """`start` and `end` are columns. A property that is no expression is a constant."""
+        values = {k: v if isinstance(v, pl.Expr) else pl.lit(v) for k, v in properties.items()}
+        self._edges.append(rows.frame.select(start=start, end=end, type=pl.lit(kind), **values))
+
+    def finish(self, *lists: str, release: str | None = None) -> Reading:
+        """`lists` are the systems of which the file has every code."""
+        statements = Statements(self._concept_table(), edge_table(*self._edges), lists)
+        archive = self.file.member.archive.name if self.file.member else ""
+        release = release or release_in(self.file.label) or release_in(archive)
+        return Reading(self.name, statements, self.ledger.entries(), release)
+
+    def _concept_table(self) -> pl.DataFrame:
+        """A row for each concept, with its best name: of equals, the one in the most rows."""
+        concepts = (
+            conformed(STATED_CONCEPTS, self._concepts)
+            .drop("synonyms")
+            .group_by(pl.all())
+            .len()
+            .sort(
+                "id",
+                pl.col("name").is_null(),
+                -pl.col("authority"),
+                -pl.col("len").cast(pl.Int64),
+                "name",
             )
-
-    def skip(self, reason: str, line: int, value: str = "") -> None:
-        example = f"line {line}: {value}" if value else f"line {line}"
-        self._unused.setdefault(reason, Unused(self.name, reason)).add(example)
-
-    def finish(self, lists: str | None = None) -> Reading:
-        rows = [(key, name, int(rank)) for key, (name, rank) in sorted(self._concepts.items())]
-        concepts = pl.DataFrame(rows, STATED_CONCEPTS, orient="row")
-        edges = edge_table(pl.DataFrame(self._edges, infer_schema_length=None))
-        statements = Statements(concepts, edges, lists if rows else None)
-        return Reading(self.name, statements, list(self._unused.values()), self.path)
+            .unique("id", keep="first", maintain_order=True)
+        )
+        if self._synonyms:
+            terms = pl.concat(self._synonyms).join(concepts.select("id", "name"), on="id")
+            others = terms.filter(pl.col("term") != "", pl.col("term").ne_missing(pl.col("name")))
+            synonyms = others.group_by("id").agg(synonyms=pl.col("term").unique().sort())
+            concepts = concepts.join(synonyms, on="id", how="left", maintain_order="left")
+        return conformed(STATED_CONCEPTS, [concepts])

@@ -1,19 +1,18 @@
 """From annotation files to a corpus's co-occurrence statements. Only counts come out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from kg.cooccurrence import pair_statistics
-from kg.errors import InputError, KgError
+from kg.errors import KgError
 from kg.readers import annotations
 from kg.readers.collector import Reading
 from kg.readers.files import InputFile
-from kg.statements import STATED_CONCEPTS, Authority, Statements, Unused, edge_table
+from kg.readers.rows import Ledger
+from kg.statements import STATED_CONCEPTS, Authority, Statements, conformed, edge_table
 
 DEFAULT_MIN_COUNT = 5
-
-_MENTIONS = pl.Schema(dict.fromkeys(("document", "patient", "concept", "name"), pl.String()))
 
 
 @dataclass(frozen=True)
@@ -33,8 +32,8 @@ class Corpus:
 
 def read(files: list[InputFile], corpus: Corpus, system: str | None = None) -> Reading:
     """The files are one corpus: a note that is in several of them is one note."""
-    uncoded = Unused(corpus.name, "annotations without a code")
-    mentions = _mentions(files, corpus, system, uncoded)
+    ledger = Ledger(corpus.name)
+    mentions = _mentions(files, corpus, system, ledger)
     unit = "notes" if mentions["patient"].is_null().all() else "patients"
     mentions = mentions.with_columns(patient=pl.coalesce("patient", "document"))
 
@@ -53,32 +52,31 @@ def read(files: list[InputFile], corpus: Corpus, system: str | None = None) -> R
     common = concepts.filter(pl.col("support") >= corpus.min_count)
     # What is rare can identify someone, so it is counted and never named.
     rare = f"in fewer than {corpus.min_count} {unit} (--min-count)"
-    unused = [
-        uncoded,
-        Unused(corpus.name, f"concepts {rare}", len(concepts) - len(common)),
-        Unused(corpus.name, f"pairs {rare}", len(pairs) - len(kept)),
-    ]
-    statements = Statements(common.drop("support").cast(STATED_CONCEPTS), edge_table(edges))
-    return Reading(corpus.name, statements, [item for item in unused if item.count])
+    ledger.count(f"concepts {rare}", len(concepts) - len(common), [])
+    ledger.count(f"pairs {rare}", len(pairs) - len(kept), [])
+    statements = Statements(conformed(STATED_CONCEPTS, [common]), edge_table(edges))
+    return Reading(corpus.name, statements, ledger.entries())
 
 
 def _mentions(
-    files: list[InputFile], corpus: Corpus, system: str | None, uncoded: Unused
+    files: list[InputFile], corpus: Corpus, system: str | None, ledger: Ledger
 ) -> pl.DataFrame:
-    rows: list[tuple[str, str | None, str | None, str | None]] = []
-    patients: dict[str, str | None] = {}
+    frames: list[pl.DataFrame] = []
     for file in files:
-        for mention in annotations.read(file, uncoded, system, corpus.name_column):
-            if rows and (mention.patient is None) != (rows[0][1] is None):
-                problem = "only some files of the corpus have a patient column. Add it to all."
-                raise InputError(file.path, None, problem)
-            if patients.setdefault(mention.document, mention.patient) != mention.patient:
-                problem = "this note has another patient on an earlier row. Make note ids unique."
-                raise InputError(file.path, mention.line, problem)
-            rows.append((mention.document, mention.patient, mention.concept, mention.name))
-    if all(concept is None for _, _, concept, _ in rows):
-        raise InputError(files[0].path, None, "no annotation has a code. Check the code column.")
-    return pl.DataFrame(rows, _MENTIONS, orient="row")
+        rows = annotations.read(file, ledger, system, corpus.name_column)
+        frames.append(rows.frame)
+        together = replace(rows, frame=pl.concat(frames))
+        if together["patient"].is_null().n_unique() > 1:
+            problem = "only some files of the corpus have a patient column. Add it to all."
+            raise file.error(None, problem)
+        together.refuse(
+            pl.col("patient") != pl.col("patient").first().over("document"),
+            "this note has another patient on an earlier row. Make note ids unique.",
+        )
+    mentions = pl.concat(frames).drop("line")
+    if mentions["concept"].is_null().all():
+        raise files[0].error(None, "no annotation has a code. Check the code column.")
+    return mentions
 
 
 def _concepts(mentions: pl.DataFrame) -> pl.DataFrame:
@@ -95,6 +93,6 @@ def _concepts(mentions: pl.DataFrame) -> pl.DataFrame:
         coded.group_by("concept")
         .agg(support=pl.col("patient").n_unique())
         .join(names, on="concept", how="left")
-        .select(id="concept", name="name", authority=int(Authority.MENTION), support="support")
+        .select(id="concept", name="name", authority=int(Authority.NOTES), support="support")
         .sort("id")
     )

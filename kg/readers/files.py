@@ -1,67 +1,166 @@
-"""Input files as bytes and as text."""
+"""Input files as bytes and as text, within the limits on their size."""
 
 import gzip
+import hashlib
 import io
-import unicodedata
+import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import IO, cast
 
 import charset_normalizer
 
 from kg.errors import InputError
 
+MAX_LINE_BYTES = 100_000
+MAX_BYTES = 2**30
+MAX_STREAMED_BYTES = 2**34
+MAX_EXPANSION = 200
+"""How many times its packed size a file may unpack to. Real ones reach about 25."""
+
+_ANY_EXPANSION_BYTES = 2**26
 _HEAD_BYTES = 2**16
-_INVISIBLE = dict.fromkeys(map(ord, "\0\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"))
+_GZIP = b"\x1f\x8b"
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file's place in a zip."""
+
+    archive: Path
+    name: str
+    size: int
+    packed_size: int
 
 
 @dataclass(frozen=True)
 class InputFile:
-    """A file, unpacked on the way if its name ends in .gz."""
+    """A file, unpacked on the way. The `path` of a zip's member continues that of the zip."""
 
     path: Path
+    member: Member | None = None
 
     @property
     def label(self) -> str:
         """The file's name without its extensions."""
-        return Path(self.path.stem).stem if self._packed else self.path.stem
+        return Path(self.path.stem).stem if self.path.suffix.lower() == ".gz" else self.path.stem
+
+    @property
+    def place(self) -> Path:
+        """What tells this input from every other."""
+        return self.path
+
+    def error(self, line: int | None, problem: str) -> InputError:
+        return InputError(self.place, line, problem)
+
+    @cached_property
+    def start(self) -> bytes:
+        with self.open() as stream:
+            return stream.read(_HEAD_BYTES)
 
     @cached_property
     def head(self) -> list[str]:
         """The first lines, by which the format is known. A file that is not text has none."""
-        with self.open() as stream:
-            text = _decode(stream.read(_HEAD_BYTES))
-        return list(io.StringIO(text or "", newline=None))
+        data = self.start
+        while len(data) > _HEAD_BYTES - 8 and data[-1] > 0x7F:  # do not end within a character
+            data = data[:-2]
+        return list(io.StringIO(_decode(data) or "", newline=None))
 
-    def lines(self) -> list[str]:
+    def lines(self) -> Iterator[str]:
+        """The text of a file that people may have saved in any of the usual encodings."""
+        self.check()
         with self.open() as stream:
             text = _decode(stream.read())
         if text is None:
-            raise InputError(self.path, None, "this is not readable text. Save it as UTF-8.")
-        return list(io.StringIO(text, newline=None))
+            raise self.error(None, "this is not readable text. Save it as UTF-8.")
+        return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
+
+    def streamed_lines(self) -> Iterator[str]:
+        """The text of a file that is UTF-8 by its specification, however large."""
+        self.check(MAX_STREAMED_BYTES)
+        try:
+            with self.open() as stream:
+                yield from io.TextIOWrapper(stream, encoding="utf-8-sig")
+        except UnicodeDecodeError as error:
+            problem = "this format is UTF-8, and the file is not. Use it as it was published."
+            raise self.error(None, problem) from error
+
+    def check(self, limit: int = MAX_BYTES, *, by_line: bool = True) -> None:
+        """Refuse a file that is damaged or past a limit, before any time goes into parsing it."""
+        for _ in self._blocks(limit, by_line):
+            pass
+
+    def sha256(self) -> str:
+        """The hash of the unpacked bytes."""
+        digest = hashlib.sha256()
+        for block in self._blocks(MAX_STREAMED_BYTES, by_line=False):
+            digest.update(block)
+        return digest.hexdigest()
+
+    def check_size(self, size: int, limit: int = MAX_BYTES) -> None:
+        """Refuse the file if it may not unpack to `size` bytes."""
+        if size > limit:
+            problem = f"it holds more than the limit of {limit // 2**30} GiB for its format."
+        elif size > _ANY_EXPANSION_BYTES and size > MAX_EXPANSION * self._sizes[1]:
+            problem = f"it unpacks to more than the limit of {MAX_EXPANSION} times its size."
+        else:
+            return
+        raise self.error(
+            None, f"{problem} No release is so large: check that it is the right file."
+        )
 
     @contextmanager
-    def open(self) -> Iterator[io.BufferedIOBase]:
+    def open(self) -> Iterator[IO[bytes]]:
         try:
-            with gzip.open(self.path) if self._packed else self.path.open("rb") as stream:
-                yield stream
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            problem = "the gzip data is damaged or cut short. Download or pack the file again."
-            raise InputError(self.path, None, problem) from error
+            with ExitStack() as stack:
+                stream = stack.enter_context(self._open_packed(stack))
+                packed = stream.read(len(_GZIP)) == _GZIP
+                stream.seek(0)
+                yield cast(IO[bytes], stack.enter_context(gzip.open(stream))) if packed else stream
+        except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error) as error:
+            problem = "the packed data is damaged or cut short. Download or pack the file again."
+            raise self.error(None, problem) from error
         except OSError as error:
-            raise InputError(self.path, None, f"cannot be read: {error.strerror}.") from error
+            raise self.error(None, f"cannot be read: {error.strerror or error}.") from error
 
-    @property
-    def _packed(self) -> bool:
-        return self.path.suffix.lower() == ".gz"
+    def _open_packed(self, stack: ExitStack) -> IO[bytes]:
+        if self.member is None:
+            return self.path.open("rb")
+        archive = stack.enter_context(zipfile.ZipFile(self.member.archive))
+        try:
+            return archive.open(self.member.name)
+        except RuntimeError as error:
+            problem = "the zip has a password or an unusual compression. Unpack it first."
+            raise self.error(None, problem) from error
 
+    @cached_property
+    def _sizes(self) -> tuple[int, int]:
+        """The bytes that are known without unpacking, and those on the disk."""
+        if self.member:
+            return self.member.size, self.member.packed_size
+        size = self.path.stat().st_size
+        return size, size
 
-def tidy(text: str) -> str:
-    """One spelling for text that looks the same: single spaces, composed accents."""
-    return unicodedata.normalize("NFC", " ".join(text.translate(_INVISIBLE).split()))
+    def _blocks(self, limit: int, by_line: bool) -> Iterator[bytes]:
+        self.check_size(self._sizes[0], limit)
+        size, line, unended = 0, 1, 0
+        with self.open() as stream:
+            # A line within one block is short enough, so only those across blocks are measured.
+            while block := stream.read(MAX_LINE_BYTES):
+                size += len(block)
+                self.check_size(size, limit)
+                if by_line:
+                    end = b"\n" if b"\n" in block else b"\r"
+                    if unended + len(block.partition(end)[0]) > MAX_LINE_BYTES:
+                        problem = f"the line is longer than the limit of {MAX_LINE_BYTES:,} bytes."
+                        raise self.error(line, f"{problem} Check that its line ends are not lost.")
+                    unended = len(block.rpartition(end)[2]) + (0 if end in block else unended)
+                    line += block.count(end)
+                yield block
 
 
 def _decode(data: bytes) -> str | None:

@@ -1,143 +1,120 @@
-"""Which reader a file needs, by its content."""
+"""Every format, and which one a file has by its content."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
-from hcoe.progress import progress
-from kg.errors import InputError, KgError
-from kg.readers import annotations, atc, ccs, corpus, icd_order, icd_tabular, links, phecode
+from kg.readers import (
+    annotations,
+    atc,
+    athena,
+    ccs,
+    ccs_icd9,
+    code_table,
+    gems,
+    icd_descriptions,
+    icd_order,
+    icd_tabular,
+    links,
+    mimic,
+    ndc_map,
+    obo,
+    phecode,
+    phecode_map,
+    rf2,
+    rf2_files,
+    snomed,
+)
 from kg.readers.collector import Reading
-from kg.readers.corpus import Corpus
 from kg.readers.files import InputFile
-from kg.readers.layout import fold
+from kg.readers.layout import Layout, candidates
 
-LINKS = "atc-icd-links"
-ANNOTATIONS = "annotations"
+ANNOTATIONS, CODE_TABLE, RF2 = "annotations", "code-table", "snomed-rf2"
+LINK_FORMATS = ("atc-icd-links", "medi")
+
+FileReader = Callable[[InputFile, str | None], Reading]
+
+
+@dataclass(frozen=True)
+class Format:
+    """`read` takes the files that are at one `place`, and the user's --system."""
+
+    matches: Callable[[InputFile], bool]
+    read: Callable[[list[InputFile], str | None], Reading]
+    place: Callable[[InputFile], Path] = lambda file: file.place
+    layout: Layout | None = None
+
+
+def _file(matches: Callable[[InputFile], bool], read: FileReader) -> Format:
+    return Format(matches, lambda files, system: read(files[0], system))
+
+
+def _table(layout: Layout, read: FileReader) -> Format:
+    return Format(layout.matches, lambda files, system: read(files[0], system), layout=layout)
+
 
 # The first match wins: a link table may also have an ATC table's two columns.
-_TABLES = {
-    "ccs-icd10cm": ccs.LAYOUT,
-    "phecode-definitions": phecode.DEFINITIONS,
-    "phecode-map": phecode.MAP,
-    LINKS: links.LAYOUT,
-    "atc": atc.LAYOUT,
-    ANNOTATIONS: annotations.LAYOUT,
+FORMATS = {
+    "icd10cm-order": _file(icd_order.is_diagnoses, icd_order.read_diagnoses),
+    "icd10pcs-order": _file(icd_order.is_procedures, icd_order.read_procedures),
+    "icd10cm-tabular": _file(icd_tabular.matches, icd_tabular.read),
+    "obo": _file(obo.matches, obo.read),
+    RF2: Format(rf2_files.is_rf2, rf2.read, rf2_files.release_folder),
+    "omop-athena": Format(athena.is_athena, athena.read, lambda file: file.path.parent),
+    "snomed-gps": _table(snomed.GPS, snomed.read_gps),
+    "ccs-icd10cm": _table(ccs.DIAGNOSES, ccs.read_diagnoses),
+    "ccs-icd10pcs": _table(ccs.PROCEDURES, ccs.read_procedures),
+    "ccs-icd9": _table(ccs_icd9.SINGLE_LEVEL, ccs_icd9.read_single_level),
+    "ccs-icd9-multi": _table(ccs_icd9.MULTI_LEVEL, ccs_icd9.read_multi_level),
+    "ccs-names": _table(ccs.NAMES, ccs.read_names),
+    "mimic-dictionary": _table(mimic.LAYOUT, mimic.read),
+    "phecode-definitions": _table(phecode.DEFINITIONS, phecode.read_definitions),
+    "phecode-map": _table(phecode_map.LAYOUT, phecode_map.read),
+    "phecodex-names": _table(phecode.X_NAMES, phecode.read_x_names),
+    "phecode-rollup": _table(phecode.ROLLUP, phecode.read_rollup),
+    "ndc-map": _table(ndc_map.LAYOUT, ndc_map.read),
+    "atc-icd-links": _table(links.LAYOUT, links.read),
+    "medi": _table(links.MEDI, links.read_medi),
+    "atc": _table(atc.LAYOUT, atc.read),
+    CODE_TABLE: _file(code_table.matches, code_table.read),
+    "gems": _file(gems.matches, gems.read),
+    "icd-descriptions": _file(icd_descriptions.matches, icd_descriptions.read),
 }
-_MATCHERS: dict[str, Callable[[InputFile], bool]] = {
-    "icd10cm-order": icd_order.matches,
-    "icd10cm-tabular": icd_tabular.matches,
-    **{name: layout.matches for name, layout in _TABLES.items()},
-}
-_VOCABULARY_READERS: dict[str, Callable[[InputFile], Reading]] = {
-    "ccs-icd10cm": ccs.read,
-    "icd10cm-order": icd_order.read,
-    "icd10cm-tabular": icd_tabular.read,
-    "phecode-definitions": phecode.read_definitions,
-    "phecode-map": phecode.read_map,
-    "atc": atc.read,
-}
+NAMES = (*FORMATS, ANNOTATIONS)
 
 
-@dataclass
-class Inputs:
-    """The readings of one load, each with its format, and the files in folders that gave none."""
-
-    readings: list[tuple[str, Reading]] = field(default_factory=list)
-    passed_over: dict[str, str] = field(default_factory=dict)
-
-
-def read_inputs(
-    paths: Sequence[Path | str],
-    *,
-    format_name: str | None = None,
-    system: str | None = None,
-    notes: Corpus | None = None,
-) -> Inputs:
-    """Read and check every file. `system` is for link tables and annotations that do not say."""
-    if format_name is not None and format_name not in _MATCHERS:
-        raise KgError(f"There is no format {format_name!r}. Choose from {', '.join(_MATCHERS)}.")
-    inputs = Inputs()
-    files = list(_recognised(paths, format_name, notes is not None, inputs.passed_over))
-    annotated = [file for kind, file in files if kind == ANNOTATIONS]
-    if notes and not annotated:
-        raise KgError("--corpus needs a table with a note_id and a code column, and got none.")
-    if not files:
-        raise KgError(
-            f"Nothing in {', '.join(map(str, paths))} is a vocabulary or a link table that kg "
-            "reads. For annotated notes, give --corpus NAME."
-        )
-    with progress("Reading files", len(files)) as advance:
-        for kind, file in files:
-            if kind != ANNOTATIONS:
-                inputs.readings.append((kind, _read(kind, file, system)))
-                advance(1)
-        if notes:
-            inputs.readings.append((ANNOTATIONS, corpus.read(annotated, notes, system)))
-            advance(len(annotated))
-    return inputs
+def recognise(file: InputFile, with_notes: bool) -> str | None:
+    if code_table.HIERARCHY.matches(file):  # whatever other codes it has beside its own
+        kind: str | None = CODE_TABLE
+    else:
+        kind = next((name for name, found in FORMATS.items() if found.matches(file)), None)
+    header = annotations.LAYOUT.header(file)
+    if header.missing:
+        return kind
+    # A vocabulary may have a column of remarks called `note`, though not as its first.
+    remarks = header.names["document"] == "note" and header.cells[0] != "note"
+    return kind if kind and remarks and not (with_notes and kind == CODE_TABLE) else ANNOTATIONS
 
 
-def _read(kind: str, file: InputFile, system: str | None) -> Reading:
-    reading = links.read(file, system) if kind == LINKS else _VOCABULARY_READERS[kind](file)
-    if reading.statements.concepts.is_empty() and reading.statements.edges.is_empty():
-        reasons = "; ".join(f"{item.reason} ({item.examples[0]})" for item in reading.unused)
-        problem = f"nothing in it can be used: {reasons or 'it has no codes'}. Check the file."
-        raise InputError(file.path, None, problem)
-    return reading
-
-
-def _recognised(
-    paths: Sequence[Path | str], forced: str | None, with_notes: bool, passed_over: dict[str, str]
-) -> Iterator[tuple[str, InputFile]]:
-    """A file that the user named must be read. One that only lies in a folder need not be."""
-    for path, named in _files(paths).items():
-        file = InputFile(path)
-        kind = forced or next((name for name, matches in _MATCHERS.items() if matches(file)), None)
-        if kind and _has_patient_rows(kind, file):
-            cause = "its rows are about patients, which must not enter the graph"
-            remedy = "Load a table without patient, visit or note ids."
-        elif kind == ANNOTATIONS and not with_notes:
-            cause, remedy = "it holds annotated notes", "Give --corpus NAME to count them."
-        elif kind:
-            yield kind, file
-            continue
-        elif path.stat().st_size == 0:
-            cause, remedy = "it is empty", "Download or save it again."
-        else:
-            cause, remedy = "it is in no format that kg reads", _near_misses(file)
-        if named:
-            raise InputError(path, None, f"{cause}. {remedy}")
-        passed_over[str(path)] = cause
-
-
-def _has_patient_rows(kind: str, file: InputFile) -> bool:
+def has_patient_rows(file: InputFile, kind: str | None) -> bool:
     """A table of prescriptions can have the columns of a link table, and is none."""
-    if kind not in _TABLES or _TABLES[kind].private:
-        return False
-    return not annotations.IDENTIFYING.isdisjoint(map(fold, _TABLES[kind].header(file).cells))
+    layouts = [code_table.HIERARCHY, code_table.NAMES] if kind == CODE_TABLE else []
+    if kind in FORMATS and (layout := FORMATS[kind].layout):
+        layouts.append(layout)
+    lines = {layout.header(file).line for layout in layouts} or {1}
+    headers = (row for row in candidates(file) if row.line in lines)
+    return any(not annotations.IDENTIFYING.isdisjoint(header.cells) for header in headers)
 
 
-def _near_misses(file: InputFile) -> str:
-    """The table formats that the file would have with one more column."""
-    lacking = {name: layout.header(file).missing for name, layout in _TABLES.items()}
-    hints = [
-        f"For {name} it needs a column {m[0]!r}." for name, m in lacking.items() if len(m) == 1
+def near_misses(file: InputFile) -> list[str]:
+    """How the file would have a table format with one more column."""
+    layouts = {name: found.layout for name, found in FORMATS.items() if found.layout}
+    layouts |= {CODE_TABLE: code_table.HIERARCHY, ANNOTATIONS: annotations.LAYOUT}
+    lacking = {name: layout.header(file).missing for name, layout in layouts.items()}
+    nearest = [name for name, missing in lacking.items() if len(missing) == 1]
+    most = max((len(layouts[name].required) for name in nearest), default=0)
+    return [
+        f"For {name} it needs a column {lacking[name][0]!r}."
+        for name in nearest
+        if len(layouts[name].required) == most
     ]
-    return " ".join(hints) or f"The formats are {', '.join(_MATCHERS)}, plain or gzipped."
-
-
-def _files(paths: Sequence[Path | str]) -> dict[Path, bool]:
-    """Each file, and whether the user named it."""
-    files: dict[Path, bool] = {}
-    for path in (Path(given).expanduser() for given in paths):
-        if path.is_dir():
-            for inner in sorted(path.rglob("*")):
-                hidden = any(part.startswith(".") for part in inner.relative_to(path).parts)
-                if inner.is_file() and not hidden:
-                    files.setdefault(inner, False)
-        elif path.is_file():
-            files[path] = True
-        else:
-            raise InputError(path, None, "there is no such file or folder. Check the path.")
-    return files

@@ -1,40 +1,42 @@
-"""The fixed-width ICD-10-CM order file of CMS and CDC."""
+"""The fixed-width order files of ICD-10-CM and ICD-10-PCS."""
 
 import re
 
-from kg.codes import concept_id, official_code
-from kg.errors import InputError
 from kg.readers.collector import Collector, Reading
-from kg.readers.files import InputFile, tidy
-from kg.readers.table import malformed
+from kg.readers.files import InputFile
+from kg.readers.fixed import follows, matching_rows
 from kg.statements import Authority
 
 # Order number, code, billable flag, short name, long name.
-_LINE = re.compile(r"\d{5} (?P<code>.{7}) [01] .{60} (?P<name>.*\S)")
+_LINE = r"^\d{5} (?P<code>.{7}) [01] .{60} (?P<name>.*\S)"
+_EXPECTED = "in the order file's fixed columns (the code at 7, the long name at 78)"
 
 
-def matches(file: InputFile) -> bool:
-    """The ICD-10-PCS order file has the same columns, but its first code starts with a digit."""
-    first = next(filter(None, map(_LINE.match, file.head)), None)
-    return first is not None and first["code"][0].isalpha()
+def is_diagnoses(file: InputFile) -> bool:
+    return follows(file, _LINE) and not is_procedures(file)
 
 
-def read(file: InputFile) -> Reading:
-    found = Collector(file.path, file.label)
-    for number, line in enumerate(file.lines(), start=1):
-        if not line.strip():
-            continue
-        fields = _LINE.match(line)
-        if fields is None:
-            raise InputError(
-                file.path,
-                number,
-                f"{line.strip()[:40]!r} does not have the order file's fixed columns (the code at "
-                "7, the long name at 78). Use the file as it was published.",
-            )
-        code = official_code("ICD10CM", fields["code"])
-        if code is None:
-            raise InputError(file.path, number, malformed("ICD10CM", fields["code"].strip()))
-        name = tidy(fields["name"])
-        found.concept(number, concept_id("ICD10CM", code), name, Authority.OFFICIAL)
-    return found.finish(lists="ICD10CM")
+def is_procedures(file: InputFile) -> bool:
+    """A PCS code has three or seven characters. The list starts with those led by a digit."""
+    codes = [found["code"].strip() for line in file.head if (found := re.match(_LINE, line))]
+    led_by_digit = any(code[:1].isdigit() for code in codes)
+    return led_by_digit and follows(file, _LINE) and 2 * _of_pcs_length(codes) > len(codes)
+
+
+def _of_pcs_length(codes: list[str]) -> int:
+    return sum(len(code) in (3, 7) for code in codes)
+
+
+def read_diagnoses(file: InputFile, system: str | None = None) -> Reading:
+    return _read(file, "ICD10CM")
+
+
+def read_procedures(file: InputFile, system: str | None = None) -> Reading:
+    return _read(file, "ICD10PCS")
+
+
+def _read(file: InputFile, system: str) -> Reading:
+    found = Collector(file)
+    rows = matching_rows(found, _LINE, _EXPECTED).identify("code", system)
+    found.concepts(rows.distinct("id", "name"), Authority.OFFICIAL)
+    return found.finish(system)

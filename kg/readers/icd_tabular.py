@@ -5,47 +5,66 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from kg.codes import concept_id, official_code
-from kg.errors import InputError
+import polars as pl
+
 from kg.readers.collector import Collector, Reading
-from kg.readers.files import InputFile, tidy
-from kg.readers.table import malformed
+from kg.readers.files import InputFile
+from kg.readers.text import tidy
+from kg.releases import release_in
 from kg.statements import Authority
 
 # The list says this in prose only: a death has no subsequent encounter and no sequela.
 _NOT_A_CODE = re.compile(r"S06\...[78][DS]")
 _LENGTH_BEFORE_SEVENTH = len("T07.XXX")
+_TERMS = ("inclusionTerm/note", "includes/note")
 
 
 def matches(file: InputFile) -> bool:
     return any("<ICD10CM.tabular" in line for line in file.head)
 
 
-def read(file: InputFile) -> Reading:
+def read(file: InputFile, system: str | None = None) -> Reading:
+    root = _parse(file)
+    found = Collector(file)
+    codes = [row for diag in root.iterfind("chapter/section/diag") for row in _codes(diag, [])]
+    terms = [
+        (_text(diag.find("name")), _text(note))
+        for diag in root.iter("diag")
+        for path in _TERMS
+        for note in diag.iterfind(path)
+    ]
+    named, termed = (
+        found.rows(pl.DataFrame(rows, {"code": pl.String, column: pl.String}, orient="row"))
+        .with_columns(tidy(pl.col(column)))
+        .identify("code", "ICD10CM")
+        for rows, column in ((codes, "name"), (terms, "term"))
+    )
+    found.concepts(named, Authority.OFFICIAL)
+    found.synonyms(termed)
+    return found.finish("ICD10CM", release=release_in(_text(root.find("version"))))
+
+
+def _parse(file: InputFile) -> Element:
+    file.check(by_line=False)
     try:
         with file.open() as stream:
-            root = ElementTree.parse(stream).getroot()
+            return ElementTree.parse(stream).getroot()
     except ElementTree.ParseError as error:
         problem = f"the XML is damaged ({error}). Use the file as it was published."
-        raise InputError(file.path, error.position[0], problem) from error
-    found = Collector(file.path, file.label)
-    for category in root.iterfind("chapter/section/diag"):
-        for written, name in _codes(category, []):
-            code = official_code("ICD10CM", written)
-            if code is None:
-                raise InputError(file.path, None, malformed("ICD10CM", written))
-            found.concept(None, concept_id("ICD10CM", code), name, Authority.OFFICIAL)
-    return found.finish(lists="ICD10CM")
+        raise file.error(error.position[0], problem) from error
 
 
-def _codes(diag: Element, extensions: list[Element]) -> Iterator[tuple[str, str]]:
+def _codes(diag: Element, extensions: list[Element], depth: int = 0) -> Iterator[tuple[str, str]]:
     """The codes and names from `diag` down. A leaf takes the nearest 7th characters above it."""
     code, name = _text(diag.find("name")).upper(), _text(diag.find("desc"))
+    if depth > _LENGTH_BEFORE_SEVENTH:
+        yield f"{code} within {depth} others", name  # which is refused, as no code is that long
+        return
     yield code, name
     extensions = diag.findall("sevenChrDef/extension") or extensions
     children = diag.findall("diag")
     for child in children:
-        yield from _codes(child, extensions)
+        yield from _codes(child, extensions, depth + 1)
     stem = f"{code[:3]}.{code[3:].lstrip('.')}".ljust(_LENGTH_BEFORE_SEVENTH, "X")
     if not children and len(stem) == _LENGTH_BEFORE_SEVENTH:
         for extension in extensions:
@@ -55,4 +74,4 @@ def _codes(diag: Element, extensions: list[Element]) -> Iterator[tuple[str, str]
 
 
 def _text(element: Element | None) -> str:
-    return "" if element is None else tidy("".join(element.itertext()))
+    return "" if element is None else "".join(element.itertext()).strip()

@@ -2,8 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache, lru_cache
 
 from kg.readers.files import InputFile
 
@@ -16,15 +17,40 @@ def fold(header: str) -> str:
     return re.sub(r"[\W_]", "", header).lower()
 
 
+_folded_alias = cache(fold)
+
+
 @dataclass(frozen=True)
-class Header:
-    """`names` holds the layout's columns that the file has, each with the name it goes by."""
+class Candidate:
+    """One of the first lines, split at one of the delimiters, with its cells folded."""
 
     line: int
     delimiter: str
-    cells: list[str]
+    cells: tuple[str, ...]
+    quoted: bool
+
+
+@dataclass(frozen=True)
+class Header(Candidate):
+    """`names` holds the layout's columns that the file has, each with the name it goes by."""
+
     names: dict[str, str]
     missing: list[str]
+
+
+def candidates(file: InputFile) -> list[Candidate]:
+    """Every way in which the file might have a header."""
+    return _split(tuple(file.head[:_HEADER_WITHIN_LINES]) or ("",))
+
+
+@lru_cache(maxsize=4)
+def _split(lines: tuple[str, ...]) -> list[Candidate]:
+    found = []
+    for number, line in enumerate(lines, start=1):
+        for delimiter in _DELIMITERS:
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            found.append(Candidate(number, delimiter, tuple(map(fold, cells)), '"' in line))
+    return found
 
 
 @dataclass(frozen=True)
@@ -33,29 +59,40 @@ class Layout:
 
     required: Mapping[str, tuple[str, ...]]
     optional: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    text_codes: tuple[str, ...] = ()
+    """The columns in which a workbook's or Parquet file's number may have lost zeros."""
+    whole_codes: tuple[str, ...] = ()
+    """The columns of codes that a whole number spells rightly."""
     bare_tabs: bool = False
     """Whether the publisher's tab-separated file has no quoting, so that a quote is text."""
+    streamed: bool = False
+    """Whether the file is UTF-8 by its specification, and may be larger than memory."""
+    literal: bool = False
+    """Whether NA, None and the like are text. Otherwise they stand for an empty cell."""
     private: bool = False
     """Whether cells may hold patient data, which no message may repeat."""
+
+    @property
+    def columns(self) -> dict[str, tuple[str, ...]]:
+        return {**self.required, **self.optional}
 
     def matches(self, file: InputFile) -> bool:
         return not self.header(file).missing
 
     def header(self, file: InputFile) -> Header:
         """The first row that lacks the fewest of the required columns."""
-        return min(self._candidates(file), key=lambda header: len(header.missing))
+        best = min(candidates(file), key=lambda row: len(self._missing(row)))
+        names = {
+            column: alias
+            for column, aliases in self.columns.items()
+            for alias in reversed(aliases)
+            if _folded_alias(alias) in best.cells
+        }
+        return Header(**vars(best), names=names, missing=self._missing(best))
 
-    def _candidates(self, file: InputFile) -> Iterator[Header]:
-        columns = {**self.required, **self.optional}
-        for number, line in enumerate(file.head[:_HEADER_WITHIN_LINES] or [""], start=1):
-            for delimiter in _DELIMITERS:
-                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-                folded = set(map(fold, cells))
-                names = {
-                    column: alias
-                    for column, aliases in columns.items()
-                    for alias in reversed(aliases)
-                    if fold(alias) in folded
-                }
-                missing = [found[0] for key, found in self.required.items() if key not in names]
-                yield Header(number, delimiter, cells, names, missing)
+    def _missing(self, row: Candidate) -> list[str]:
+        return [
+            aliases[0]
+            for aliases in self.required.values()
+            if not any(_folded_alias(alias) in row.cells for alias in aliases)
+        ]

@@ -1,99 +1,116 @@
-"""A table of drugs, by ATC code, and the ICD diagnoses that they are indicated for."""
+"""Tables of drugs and the ICD diagnoses that they are indicated for.
 
-import re
+A drug is an ATC code, or in MEDI an RxNorm ingredient, whose ATC codes ndc_map gives.
+"""
 
-from kg.codes import concept_id, official_code, system_called
-from kg.errors import InputError
-from kg.ranges import DASHES, CodeRange
+import polars as pl
+
+from kg.codes import system_called
+from kg.ranges import DASHES
+from kg.readers import icd_column as icd
 from kg.readers.collector import Collector, Reading
 from kg.readers.files import InputFile
 from kg.readers.layout import Layout
-from kg.readers.table import Row, Table
+from kg.readers.ndc_map import with_ingredients
+from kg.readers.rows import Rows
+from kg.readers.spelling import FROM_A_SPREADSHEET, unguarded
+from kg.statements import Authority
 
-_ICD9_HEADERS = ("icd9cm", "icd9", "ICD-9-CM CODE", "icd9_code")
-_ICD10_HEADERS = ("icd10cm", "icd10", "ICD-10-CM CODE", "icd10_code")
-_CODE_HEADERS = ("icd", "icd_code", "diagnosis_code", "code")
+_HCOE_CODE = "disCode"
+_CODE = (
+    *icd.ICD10CM_HEADERS,
+    *icd.ICD10_HEADERS,
+    *icd.ICD9_HEADERS,
+    _HCOE_CODE,
+    *icd.PLAIN_HEADERS,
+)
+_SHARED = {
+    "system": ("vocabulary", "vocabulary_id", "system", "icd_version", "disSource"),
+    "ingredient": ("ingredient", "drug", "drug_name", "drug_description"),
+    "code_name": ("indication_description", "disLabel"),
+    "icd9": icd.ICD9_HEADERS,
+}
 
 LAYOUT = Layout(
-    required={
-        "drug": ("atc", "atc5", "atc_code", "atc5_code"),
-        "code": (*_ICD10_HEADERS, *_ICD9_HEADERS, *_CODE_HEADERS),
-    },
-    optional={
-        "system": ("vocabulary", "vocabulary_id", "system", "icd_version"),
-        "ingredient": ("ingredient", "drug", "drug_name"),
-        "rxcui": ("rxcui",),
-        "icd9": _ICD9_HEADERS,
-    },
+    required={"drug": ("atc", "atc5", "atc_code", "atc5_code"), "code": _CODE},
+    optional={**_SHARED, "rxcui": ("rxcui",), "name": ("atcLabel",)},
+    text_codes=("code",),
+)
+MEDI = Layout(
+    required={"rxcui": ("rxcui", "rxcui_in"), "code": _CODE},
+    optional=_SHARED,
+    text_codes=("code",),
+    whole_codes=("rxcui",),
 )
 
-_DIAGNOSIS_SYSTEMS = ("ICD9CM", "ICD10CM", "ICD10")
-_ICD9_PROCEDURE = re.compile(rf"\d\d(\.\d\d?)?(\s*[{DASHES}]\s*\d\d(\.\d\d?)?)?")
+_TWO_DIGITS = rf"^\d\d(\.\d\d?)?(\s*[{DASHES}]\s*\d\d(\.\d\d?)?)?$"
+_WITH_A_ZERO = r"^0|^\d+\.\d?0$"
 
 
 def read(file: InputFile, system: str | None = None) -> Reading:
     """`system` is the ICD system, for a table that does not say."""
-    table = Table(file, LAYOUT)
-    names = table.header.names
-    if names.get("icd9", names["code"]) != names["code"]:
-        problem = "there are two columns of ICD codes. Make one, with a vocabulary column."
-        raise InputError(file.path, table.header.line, problem)
-    rows = list(table)
-    if "system" not in names:
-        system = system or _evident_system(table, rows)
-    found = Collector(file.path, file.label)
-    for row in rows:
-        if row["drug"] and row["code"]:
-            _link(found, row, row["system"].removesuffix(".0") or system or "")
-        else:
-            found.skip("no ATC code or no ICD code", row.line, row["drug"] or row["code"])
+    found = Collector(file)
+    rows = _diagnoses(found, LAYOUT, "drug", system).identify("drug", "ATC")
+    found.concepts(rows.where(pl.col("name") != ""), Authority.MENTION)
+    return _finish(found, rows)
+
+
+def read_medi(file: InputFile, system: str | None = None) -> Reading:
+    found = Collector(file)
+    return _finish(found, with_ingredients(_diagnoses(found, MEDI, "rxcui", system)))
+
+
+def _finish(found: Collector, rows: Rows) -> Reading:
+    rxcui = "RxCUI " + pl.col("rxcui").replace("", None)
+    rows = rows.with_columns(ingredient=pl.coalesce(pl.col("ingredient").replace("", None), rxcui))
+    rows = rows.distinct("id", "end", "ingredient")
+    named = rows.where(pl.col("range").is_null() & (pl.col("code_name") != ""))
+    found.concepts(named, Authority.MENTION, "end", "code_name")
+    properties = {name: pl.col(name) for name in ("ingredient", "range")}
+    found.edges(rows, "INDICATED_FOR", "id", "end", source=found.name, **properties)
     return found.finish()
 
 
-def _link(found: Collector, row: Row, vocabulary: str) -> None:
-    system, code = system_called(vocabulary), row["code"]
-    if system not in _DIAGNOSIS_SYSTEMS:
-        raise row.error(f"the vocabulary is {vocabulary!r}. Write ICD10CM, ICD9CM or ICD10 (WHO).")
-    drug = row.concept("ATC", row["drug"])
-    if system == "ICD9CM" and _ICD9_PROCEDURE.fullmatch(code):
-        # Padding would be a guess: 45.23 is a colonoscopy, and 045.23 is polio.
-        reason = "two digits before the dot: an ICD-9 procedure, or a lost leading zero"
-        found.skip(reason, row.line, code)
-        return
-    span = None
-    if any(dash in code for dash in DASHES):
-        span = CodeRange.parse(system, code)
-        if span is None:
-            raise row.error(
-                f"{code!r} is not a range of {system} codes. Write both ends in full, "
-                "the lower first, as in L00-L08 or 680-686.99."
-            )
-    found.edge(
-        "INDICATED_FOR",
-        drug,
-        concept_id(system, str(span)) if span else row.concept(system, code),
-        source=found.name,
-        ingredient=row["ingredient"] or (f"RxCUI {row['rxcui']}" if row["rxcui"] else None),
-        range=str(span) if span else None,
+def _diagnoses(found: Collector, layout: Layout, drug: str, given: str | None) -> Rows:
+    """The usable rows, with `end`: the id of their diagnosis, or of their `range`."""
+    rows = found.table(layout).with_columns(unguarded(pl.col("code")))
+    rows = rows.skip((pl.col(drug) == "") | (pl.col("code") == ""), "no drug or no ICD code")
+    rows = icd.with_ranges(_without_procedures(_with_systems(rows, layout, given)))
+    rows.refuse(
+        icd.IS_RANGE & pl.col("range").is_null(),
+        lambda row: (
+            f"{row['code']!r} is not a range of {row['system']} codes. Write both ends in full, "
+            f"the lower first, as in L00-L08 or 680-686.99. {FROM_A_SPREADSHEET}"
+        ),
     )
+    first = pl.coalesce(pl.col("range").str.replace("-.*", ""), "code")
+    rows = rows.with_columns(first=first).identify("first", pl.col("system"), "end")
+    return rows.with_columns(end=pl.coalesce(pl.format("{}:{}", "system", "range"), "end"))
 
 
-def _evident_system(table: Table, rows: list[Row]) -> str:
-    """The system that the code column's header names, or that alone fits its codes."""
-    header = table.header.names["code"]
-    if header not in _CODE_HEADERS:
-        return "ICD9CM" if header in _ICD9_HEADERS else "ICD10CM"
-    evidence = set()
-    for row in rows:
-        first = re.split(f"[{DASHES}]", row["code"].strip("'"))[0]
-        fits = [system for system in ("ICD9CM", "ICD10CM") if official_code(system, first)]
-        if len(fits) == 1:
-            evidence.add(fits[0])
-    if len(evidence) != 1:
-        raise InputError(
-            table.file.path,
-            table.header.line,
-            "the codes do not show whether they are ICD-9 or ICD-10, or are of both. Add a "
-            "vocabulary column, or give --system ICD9CM or --system ICD10CM.",
-        )
-    return evidence.pop()
+def _with_systems(rows: Rows, layout: Layout, given: str | None) -> Rows:
+    header = layout.header(rows.file)
+    names = header.names
+    if names.get("icd9", names["code"]) != names["code"]:
+        problem = "there are two columns of ICD codes. Make one, with a vocabulary column."
+        raise rows.file.error(header.line, problem)
+    if names["code"] == _HCOE_CODE:  # ICD-9, unless disSource names another system
+        others = {text: "ICD9CM" for text in rows["system"].unique() if not system_called(text)}
+        return icd.with_stated_systems(rows.with_columns(pl.col("system").replace(others)))
+    if "system" in names:
+        return icd.with_stated_systems(rows)
+    return rows.with_columns(system=pl.lit(icd.unstated_system(rows, names["code"], given)))
+
+
+def _without_procedures(rows: Rows) -> Rows:
+    """MEDI lists some procedures as ICD9CM. They are never padded: 045.23 would be polio."""
+    code, icd9 = pl.col("code"), pl.col("system") == "ICD9CM"
+    procedure = icd9 & code.str.contains(_TWO_DIGITS)
+    rows.refuse(
+        procedure & ~(icd9 & code.str.contains(_WITH_A_ZERO)).any(),
+        lambda row: (
+            f"{row['code']!r} has two digits before its dot, and no ICD-9 code of the file has a "
+            f"leading or trailing zero. {FROM_A_SPREADSHEET} If it is a procedure, remove the row."
+        ),
+    )
+    return rows.skip(procedure, "two digits before the dot: an ICD-9 procedure, or a lost zero")

@@ -1,18 +1,17 @@
-"""PheCode 1.2: the definitions, and the map from ICD-9-CM and ICD-10-CM.
+"""The lists of PheCode 1.2 and PhecodeX.
 
 A PheCode's digits suggest its parent, but do not prove it: 250.4, abnormal glucose, is not
-250, diabetes. So each file's own statement of what rolls up is followed.
+250, diabetes. So each file's own statement of what rolls up is followed. In PhecodeX the digits
+are the hierarchy.
 """
 
-from collections import defaultdict
-from itertools import pairwise
+import polars as pl
 
-from kg.codes import prefixes, system_called
-from kg.ranges import CodeRange
+from kg.codes import prefixes
 from kg.readers.collector import Collector, Reading
 from kg.readers.files import InputFile
 from kg.readers.layout import Layout
-from kg.readers.table import Row, Table
+from kg.readers.rows import Rows
 from kg.statements import Authority
 
 DEFINITIONS = Layout(
@@ -21,73 +20,94 @@ DEFINITIONS = Layout(
         "name": ("phenotype",),
         "rollup": ("rollup",),
         "exclusions": ("phecode_exclude_range",),
+    },
+    text_codes=("phecode",),
+)
+X_NAMES = Layout(
+    required={
+        "phecode": ("phecode", "phenotype"),
+        "name": ("phecode_string", "description"),
+        "icd10_only": ("icd10_only",),
     }
 )
-MAP = Layout(
-    required={"phecode": ("phecode",), "code": ("icd",), "version": ("flag",)},
-    optional={"name": ("phecode_string",), "ancestor": ("phecode_unrolled",)},
+ROLLUP = Layout(
+    required={"phecode": ("code", "phecode"), "ancestor": ("phecode_unrolled",)},
+    text_codes=("phecode", "ancestor"),
 )
 
-SOURCE = "PheCode 1.2"
-_ROLLS_UP = {"1": True, "1.0": True, "TRUE": True, "0": False, "0.0": False, "FALSE": False}
+_TRUE, _FALSE = ["1", "1.0", "TRUE"], ["0", "0.0", "FALSE"]
 
 
-def read_definitions(file: InputFile) -> Reading:
-    found = Collector(file.path, file.label)
-    rolls_up = {}
-    for row in Table(file, DEFINITIONS):
-        if not row["phecode"]:
-            found.skip("no code", row.line)
-            continue
-        phecode = row.concept("PHECODE", row["phecode"])
-        if row["rollup"].upper() not in _ROLLS_UP:
-            raise row.error(f"rollup is {row['rollup']!r}. Write 1 or 0.")
-        found.concept(row.line, phecode, row["name"], Authority.OFFICIAL)
-        rolls_up[phecode] = _ROLLS_UP[row["rollup"].upper()]
-    for phecode in filter(rolls_up.get, rolls_up):
-        if parent := next((p for p in _possible_ancestors(phecode) if p in rolls_up), None):
-            found.edge("IS_A", phecode, parent)
+def read_definitions(file: InputFile, system: str | None = None) -> Reading:
+    found = Collector(file)
+    rows = _named_rows(found, DEFINITIONS, "PHECODE")
+    rows.refuse(
+        ~pl.col("rollup").str.to_uppercase().is_in(_TRUE + _FALSE),
+        lambda row: f"rollup is {row['rollup']!r}. Write 1 or 0.",
+    )
+    state_flagged_parents(found, rows)
     return found.finish()
 
 
-def read_map(file: InputFile) -> Reading:
-    found = Collector(file.path, file.label)
-    ancestors: dict[str, set[str]] = defaultdict(set)
-    for row in Table(file, MAP):
-        if not (row["phecode"] and row["code"]):
-            found.skip("no ICD code or no PheCode", row.line, row["code"] or row["phecode"])
-            continue
-        phecode, system = row.concept("PHECODE", row["phecode"]), _icd_system(row)
-        found.concept(row.line, phecode, row["name"], Authority.SECOND_HAND)
-        if row["ancestor"]:
-            ancestors[phecode].add(_ancestor(row, phecode))
-        if CodeRange.parse(system, row["code"]):
-            # The row maps the block's heading. Its members have other PheCodes, in other rows.
-            found.skip("maps the heading of a block, not a code", row.line, row["code"])
-        else:
-            found.edge("MAPS_TO", row.concept(system, row["code"]), phecode, source=SOURCE)
-    for phecode, above in ancestors.items():
-        for child, parent in pairwise(sorted(above | {phecode}, reverse=True)):
-            found.concept(None, parent, "", Authority.SECOND_HAND)
-            found.edge("IS_A", child, parent)
+def read_x_names(file: InputFile, system: str | None = None) -> Reading:
+    found = Collector(file)
+    _named_rows(found, X_NAMES, "PHECODEX")
     return found.finish()
 
 
-def _possible_ancestors(phecode: str) -> list[str]:
+def read_rollup(file: InputFile, system: str | None = None) -> Reading:
+    found = Collector(file)
+    rows = found.table(ROLLUP).skip(pl.col("phecode") == "", "no code", None)
+    system = edition(rows)
+    rows = rows.identify("phecode", system).distinct("id", "ancestor")
+    found.concepts(rows, Authority.SECOND_HAND, name=None)
+    state_unrolled_parents(found, rows, system)
+    return found.finish()
+
+
+def _named_rows(found: Collector, layout: Layout, system: str) -> Rows:
+    rows = found.table(layout).skip(pl.col("phecode") == "", "no code", None)
+    rows = rows.identify("phecode", system).distinct("id", "name")
+    found.concepts(rows, Authority.OFFICIAL)
+    return rows
+
+
+def edition(rows: Rows) -> str:
+    """The system of the `phecode` column."""
+    return "PHECODEX" if rows["phecode"].str.contains("_").any() else "PHECODE"
+
+
+def state_flagged_parents(found: Collector, rows: Rows) -> None:
+    """A PheCode whose `rollup` is set is below the nearest of those in `rows` that leads it."""
+    known = set(rows["id"])
+    rolling = rows.where(pl.col("rollup").str.to_uppercase().is_in(_TRUE))
+    parents = {
+        phecode: next((above for above in _leading(phecode) if above in known), None)
+        for phecode in rolling["id"].unique()
+    }
+    parent = pl.col("id").replace_strict(parents, default=None, return_dtype=pl.String)
+    below = rolling.with_columns(parent=parent).where(pl.col("parent").is_not_null())
+    found.edges(below, "IS_A", "id", "parent")
+
+
+def state_unrolled_parents(found: Collector, rows: Rows, system: str) -> None:
+    """The rows pair a PheCode with itself and with each `ancestor`."""
+    rows = rows.where(pl.col("ancestor") != "").identify("ancestor", system, "ancestor_id")
+    phecode, ancestor = pl.col("id"), pl.col("ancestor_id")
+    same_whole = phecode.str.split(".").list.first() == ancestor.str.split(".").list.first()
+    rows.refuse(
+        ~(same_whole & phecode.str.starts_with(ancestor)),
+        lambda row: f"{row['phecode']!r} cannot roll up to {row['ancestor']!r}. Correct one.",
+    )
+    found.concepts(rows, Authority.SECOND_HAND, "ancestor_id", name=None)
+    if system == "PHECODE":
+        pairs = rows.frame.select("id", "ancestor_id")
+        chains = pl.concat([pairs, pairs.with_columns(ancestor_id="id")]).unique()
+        steps = chains.sort("ancestor_id").with_columns(parent=ancestor.shift().over("id"))
+        found.edges(found.rows(steps.drop_nulls("parent")), "IS_A", "ancestor_id", "parent")
+
+
+def _leading(phecode: str) -> list[str]:
     """1000 is not below 100."""
     whole = phecode.partition(".")[0]
     return [prefix for prefix in prefixes(phecode) if prefix.startswith(whole)]
-
-
-def _ancestor(row: Row, phecode: str) -> str:
-    ancestor = row.concept("PHECODE", row["ancestor"])
-    if ancestor != phecode and ancestor not in _possible_ancestors(phecode):
-        raise row.error(f"{row['phecode']!r} cannot roll up to {row['ancestor']!r}. Correct one.")
-    return ancestor
-
-
-def _icd_system(row: Row) -> str:
-    system = system_called(row["version"].removesuffix(".0"))
-    if system not in ("ICD9CM", "ICD10CM"):
-        raise row.error(f"the ICD version is {row['version']!r}. Write 9 or 10.")
-    return system

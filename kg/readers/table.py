@@ -1,134 +1,148 @@
-"""The one reader of delimited tables. Every cell stays text."""
+"""The one reader of tables. Every cell stays text."""
 
 import csv
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from itertools import islice
 
-from kg.codes import SYSTEMS, concept_id, official_code
-from kg.errors import InputError
-from kg.readers.files import InputFile, tidy
+import polars as pl
+
+from kg.readers.files import InputFile
+from kg.readers.grids import TYPED
 from kg.readers.layout import Layout, fold
+from kg.readers.text import tidy
 
-_NULLS = {"NA", "N/A", "#N/A", "NULL", "null", "None", "nan", "NaN", "\\N"}
+NULLS = ["NA", "N/A", "#N/A", "NULL", "null", "None", "nan", "NaN", "\\N"]
 
-
-@dataclass(frozen=True)
-class Row:
-    """A row's cells by column. A blank or absent cell is the empty string."""
-
-    table: "Table"
-    line: int
-    cells: dict[str, str]
-
-    def __getitem__(self, column: str) -> str:
-        return self.cells.get(column, "")
-
-    def error(self, problem: str) -> InputError:
-        return InputError(self.table.file.path, self.line, problem)
-
-    def concept(self, system: str, text: str) -> str:
-        """The id for the code `text` of this row, which must be well formed."""
-        # CCS puts codes in single quotes, and so do people who guard them from a spreadsheet.
-        written = text.strip("' ").upper().removeprefix(f"{system}:")
-        if code := official_code(system, written):
-            return concept_id(system, code)
-        # A misaligned cell of an annotation file may be a piece of the note.
-        safe = not self.table.layout.private or re.fullmatch(r"[A-Za-z]?\d[\w.,+-]{0,24}", text)
-        raise self.error(malformed(system, text if safe else None))
-
-
-def malformed(system: str, text: str | None) -> str:
-    """Why `text` is no code of `system`, and what to do."""
-    value = "the code cell" if text is None else repr(text[:60])
-    if system == "SNOMED" and re.fullmatch(r"\d{6,18}", text or ""):
-        problem = f"{value} fails SNOMED's check digit."
-    else:
-        problem = f"{value} is not a code of {system}, such as {SYSTEMS[system].example}."
-    if re.match(r"\d", text or ""):
-        return (
-            f"{problem} Correct it. If a spreadsheet took the column for numbers or dates, "
-            "go back to the original file and import it as text."
-        )
-    return f"{problem} Correct it, or remove the row."
+_ROWS_AT_ONCE = 100_000
+_JOINT = "\x1f"
+_RECORDS = pl.Schema({"line": pl.Int64(), "text": pl.String()})
 
 
 class Table:
-    """The rows below the header of a file that has the layout's columns."""
+    """The rows below the header of a file that has the layout's columns.
+
+    They come in parts, each with `line` and all of the layout's columns. A blank or absent
+    cell is the empty string. Blank rows, and the header where files were joined, are left out.
+    """
 
     def __init__(self, file: InputFile, layout: Layout) -> None:
         self.file, self.layout = file, layout
         self.header = header = layout.header(file)
         if header.missing:
             problem = f"there is no column called {' or '.join(map(repr, header.missing))}."
-            raise InputError(file.path, None, f"{problem} Check the header row.")
-        self._folded = folded = [fold(cell) for cell in header.cells]
+            raise file.error(None, f"{problem} Check the header row.")
         for name in header.names.values():
-            if folded.count(fold(name)) > 1:
-                problem = f"two columns are called {name!r}. Rename or remove one."
-                raise InputError(file.path, header.line, problem)
-        self._positions = {key: folded.index(fold(name)) for key, name in header.names.items()}
+            if header.cells.count(fold(name)) > 1:
+                raise file.error(header.line, f"two columns are called {name!r}. Remove one.")
+        self._positions = {key: header.cells.index(fold(n)) for key, n in header.names.items()}
+        self._bare = layout.bare_tabs and header.delimiter == "\t" and not header.quoted
 
-    def __iter__(self) -> Iterator[Row]:
-        found = False
-        for line, cells in self._records():
-            named = {
-                column: _clean(cells[position])
-                for column, position in self._positions.items()
-                if position < len(cells)
-            }
-            found = True
-            yield Row(self, line, named)
-        if not found:
-            raise InputError(self.file.path, None, "there are no rows below the header.")
+    def titles(self) -> list[int]:
+        """The lines above the header that hold something."""
+        above = enumerate(self.file.head[: self.header.line - 1], start=1)
+        return [number for number, text in above if fold(text)]
 
-    def _records(self) -> Iterator[tuple[int, list[str]]]:
-        lines = self.file.lines()
-        header = self.header
-        bare = self.layout.bare_tabs and header.delimiter == "\t"
-        bare = bare and '"' not in lines[header.line - 1]
-        reader = csv.reader(
-            lines[header.line :],
-            delimiter=header.delimiter,
-            quoting=csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL,
-            skipinitialspace=True,
-            strict=True,
-        )
-        line = header.line + 1
+    def parts(self) -> Iterator[pl.DataFrame]:
+        lines = self.file.streamed_lines() if self.layout.streamed else self.file.lines()
+        below = islice(lines, self.header.line, None)
+        for records in self._bare_records(below) if self._bare else self._quoted_records(below):
+            yield self._columns(records)
+
+    def _bare_records(self, lines: Iterator[str]) -> Iterator[pl.DataFrame]:
+        first = self.header.line + 1
+        while texts := list(islice(lines, _ROWS_AT_ONCE)):
+            self._check_ending(first + len(texts) - 1, texts[-1], texts[-1].count("\t") + 1)
+            text = pl.Series("text", texts).str.replace_many({_JOINT: " ", "\t": _JOINT})
+            yield text.to_frame().with_row_index("line", first).cast(_RECORDS)
+            first += len(texts)
+
+    def _quoted_records(self, lines: Iterator[str]) -> Iterator[pl.DataFrame]:
+        spanned: list[str] = []
+
+        def remembered() -> Iterator[str]:
+            for text in lines:
+                spanned.append(text)
+                yield text.replace(_JOINT, " ")
+
+        delimiter = self.header.delimiter
+        reader = csv.reader(remembered(), delimiter=delimiter, skipinitialspace=True, strict=True)
+        line = self.header.line + 1
+        numbers: list[int] = []
+        texts: list[str] = []
         try:
             for cells in reader:
-                if "".join(cells).strip() and not self._repeats_header(cells):
-                    self._check_width(line, cells, ends_line=lines[line - 1].endswith("\n"))
-                    self._check_quotes(line, lines[line : header.line + reader.line_num])
-                    yield line, cells
-                line = header.line + reader.line_num + 1
+                if len(spanned) > 1 or spanned[0][-1] != "\n":
+                    self._check_quotes(line, spanned)
+                    self._check_ending(line, spanned[-1], len(cells))
+                numbers.append(line)
+                texts.append(_JOINT.join(cells))
+                line += len(spanned)
+                spanned.clear()
+                if len(texts) == _ROWS_AT_ONCE:
+                    yield pl.DataFrame([numbers, texts], _RECORDS, orient="col")
+                    numbers, texts = [], []
         except csv.Error as error:
             problem = f"the row cannot be read ({error}). Check that its quotes are paired."
-            raise InputError(self.file.path, line, problem) from error
+            raise self.file.error(line, problem) from error
+        yield pl.DataFrame([numbers, texts], _RECORDS, orient="col")
 
-    def _repeats_header(self, cells: list[str]) -> bool:
-        """True where files were joined end to end."""
-        return fold(cells[0]) == self._folded[0] and list(map(fold, cells)) == self._folded
-
-    def _check_quotes(self, line: int, continued: list[str]) -> None:
+    def _check_quotes(self, line: int, spanned: list[str]) -> None:
         """In a file written without quoting, two stray quotes would swallow the rows between."""
         tabs = len(self.header.cells) - 1
-        if self.header.delimiter == "\t" and any(text.count("\t") == tabs for text in continued):
+        if self.header.delimiter == "\t" and any(text.count("\t") == tabs for text in spanned[1:]):
             problem = "a quote opens here and closes in a later row. Remove it, or quote the cell."
-            raise InputError(self.file.path, line, problem)
+            raise self.file.error(line, problem)
 
-    def _check_width(self, line: int, cells: list[str], ends_line: bool) -> None:
-        width = len(self.header.cells)
-        if "".join(cells[width:]).strip():
-            remedy = f"Put quotes around text that holds a {self.header.delimiter!r}."
-        elif len(cells) < width and not ends_line:
+    def _check_ending(self, line: int, text: str, cells: int) -> None:
+        if text.strip() and not text.endswith("\n") and cells < len(self.header.cells):
             remedy = "The file looks cut short: copy it again, or end its last line."
-        else:
-            return
-        problem = f"the row has {len(cells)} cells and the header has {width}. {remedy}"
-        raise InputError(self.file.path, line, problem)
+            raise self.file.error(line, f"{self._widths(cells)} {remedy}")
 
+    def _widths(self, cells: int) -> str:
+        return f"the row has {cells} cells and the header has {len(self.header.cells)}."
 
-def _clean(cell: str) -> str:
-    text = tidy(cell)
-    return "" if text in _NULLS else text
+    def _columns(self, records: pl.DataFrame) -> pl.DataFrame:
+        filled = records.filter(pl.col("text").str.contains(rf"[^\s{_JOINT}\x00\ufeff]"))
+        split = filled.select("line", cells=pl.col("text").str.split(_JOINT))
+        self._check_widths(split)
+        cells = {
+            column: pl.col("cells").list.get(position, null_on_oob=True).fill_null("")
+            for column, position in self._positions.items()
+        }
+        rows = self._without_headers(split.select("line", **cells))
+        self._check_types(rows)
+        text = tidy(pl.exclude("line").str.replace_all(TYPED, "", literal=True))
+        absent = {column: pl.lit("") for column in self.layout.columns if column not in cells}
+        text = text if self.layout.literal else text.replace(NULLS, "")
+        return rows.with_columns(text, **absent)
+
+    def _check_widths(self, split: pl.DataFrame) -> None:
+        width = len(self.header.cells)
+        wide = split.filter(pl.col("cells").list.len() > width)
+        wide = wide.filter(pl.col("cells").list.slice(width).list.join("").str.contains(r"\S"))
+        for line, cells in wide.head(1).iter_rows():
+            remedy = f"Put quotes around text that holds a {self.header.delimiter!r}."
+            raise self.file.error(line, f"{self._widths(len(cells))} {remedy}")
+
+    def _without_headers(self, rows: pl.DataFrame) -> pl.DataFrame:
+        def repeats(column: str) -> pl.Expr:
+            letters = self.header.cells[self._positions[column]]
+            return pl.col(column).str.contains(r"(?i)^[\W_]*" + r"[\W_]*".join(letters) + r"\W*$")
+
+        first, *others = map(repeats, self._positions)
+        return rows.remove(
+            pl.col("line").is_in(rows.filter(first).filter(others)["line"].implode())
+        )
+
+    def _check_types(self, rows: pl.DataFrame) -> None:
+        for column in self._positions.keys() & {*self.layout.text_codes, *self.layout.whole_codes}:
+            typed = rows.filter(pl.col(column).str.starts_with(TYPED))
+            if column not in self.layout.text_codes:
+                typed = typed.remove(pl.col(column).str.contains(rf"^{TYPED}\d+$"))
+            for line, cell in typed.select("line", column).head(1).iter_rows():
+                value = "the code" if self.layout.private else repr(cell.removeprefix(TYPED))
+                raise self.file.error(
+                    line,
+                    f"{value} is stored as a number or a date, and so may have lost zeros or "
+                    "digits (1.10 becomes 1.1). Fill the column from the original codes, as text.",
+                )

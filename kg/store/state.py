@@ -20,6 +20,7 @@ class State:
     loading: bool
     publishing: str | None
     run: dict[str, Any] | None
+    systems: list[str]
 
     def require_loaded(self) -> None:
         if self.loading:
@@ -52,7 +53,9 @@ def read_state(graph: Graph) -> State:
             f"The graph has format version {version}, and this kg reads up to {FORMAT_VERSION}. "
             "Upgrade kg."
         )
-    return State(not row["has_concepts"], row["loading"], row["publishing"], row["run"])
+    return State(
+        not row["has_concepts"], row["loading"], row["publishing"], row["run"], row["systems"]
+    )
 
 
 @contextmanager

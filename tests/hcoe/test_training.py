@@ -21,7 +21,13 @@ def exported(edges, nameless=()):
     for child, parent in edges:
         network.add_edge(child, parent, type="IS_A")
     for node in network:
-        network.add_node(node, system=node.split(":")[0], name=None if node in nameless else node)
+        network.add_node(
+            node,
+            system=node.split(":")[0],
+            synonyms=[],
+            retired=False,
+            name=None if node in nameless else node,
+        )
     return from_network(network)
 
 

@@ -27,7 +27,7 @@ def test_from_files_to_related_concepts(graph, checkpoint):
 
     related = kg_json("related", "e1121", "-k", "3", "--system", "atc")
     assert [(list(row), row["id"][:4]) for row in related] == [
-        (["id", "name", "distance"], "ATC:")
+        (["id", "name", "distance", "retired"], "ATC:")
     ] * 3
     parameters = ["--param", "id=E11.21", "--param", "k=3", "--param", "system=ATC"]
     assert kg_json("query", "related", *parameters) == related

@@ -4,8 +4,9 @@ import torch
 from torch_geometric.data import HeteroData
 
 from kg.errors import KgError
-from kg.export.network import MAX_DEPTH, checked_hierarchy, to_networkx
+from kg.export.network import checked_hierarchy, to_networkx
 from kg.export.pyg import save_pyg, to_pyg
+from kg.hierarchy import MAX_DEPTH
 from kg.query.describe import status
 from kg.readers.corpus import Corpus
 from tests.helpers import NOTES, VOCABULARIES, cypher, load_files, wipe
@@ -50,7 +51,8 @@ def test_the_file_holds_the_whole_graph(loaded, tmp_path):
     assert data.validate()
     counts = status(loaded)
     assert data.num_nodes == sum(row["concepts"] for row in counts["systems"])
-    assert {kind: data[kind].num_edges for _, kind, _ in data.edge_types} == counts["edges"]
+    exported = {kind: data[kind].num_edges for _, kind, _ in data.edge_types}
+    assert exported == counts["edges"] | {"REPLACED_BY": 0}
     pair = data["CO_OCCURS_WITH"]
     ends = [data["concept"].id[row] for row in pair.edge_index[:, 0]]
     assert (ends, pair["count"].tolist()) == (["SNOMED:38341003", "SNOMED:44054006"], [2])
@@ -93,5 +95,5 @@ def test_depth_has_a_limit():
     nx.add_path(network, range(MAX_DEPTH), type="IS_A")
     assert len(checked_hierarchy(network)) == MAX_DEPTH
     network.add_edge(MAX_DEPTH - 1, MAX_DEPTH, type="IS_A")
-    with pytest.raises(KgError, match="101 levels deep"):
+    with pytest.raises(KgError, match="deeper than the limit of 100"):
         checked_hierarchy(network)

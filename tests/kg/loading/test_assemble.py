@@ -1,10 +1,11 @@
+import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
 from kg.loading.assemble import assemble
 from kg.loading.hierarchy import inferred_groups
 from kg.loading.sources import Source
-from kg.readers.formats import read_inputs
+from kg.readers.inputs import read_inputs
 from tests.helpers import CCS, LINKS, ORDER, PHECODE_MAP, TABULAR, VOCABULARIES, edited, pairs
 
 
@@ -20,17 +21,16 @@ WHOLE = assemble(ALL)
 def test_the_order_of_sources_cannot_matter(shuffled):
     assembly = assemble(shuffled)
     assert assembly.concepts.equals(WHOLE.concepts)
-    assert assembly.edges.equals(WHOLE.edges)
+    assert assembly.edges.sort(pl.all()).equals(WHOLE.edges.sort(pl.all()))
 
 
 def test_the_official_name_wins():
-    names = dict(WHOLE.concepts.iter_rows())
+    names = dict(WHOLE.concepts.select("id", "name").iter_rows())
     assert names["ICD10CM:E11.21"] == "Type 2 diabetes with nephropathy"
     assert names["PHECODE:250.22"] == "Diabetes of the kidney"
     assert names["ICD9CM:250.40"] is None
-    assert (
-        dict(assemble(sources(CCS)).concepts.iter_rows())["ICD10CM:E11.21"] == "T2 diab w nephrop"
-    )
+    alone = assemble(sources(CCS)).concepts
+    assert alone.filter(id="ICD10CM:E11.21")["name"].item() == "T2 diab w nephrop"
 
 
 def test_parents_are_the_nearest_codes_that_exist():
@@ -56,7 +56,32 @@ def test_groups_are_inferred_only_where_they_are_true():
 
 def test_a_listed_ancestor_does_not_settle_descendants_that_disagree():
     parents = {"mid": "top", "left": "mid", "right": "mid", "new": "left"}
-    assert inferred_groups(parents, {"top": "1", "left": "2", "right": "3"}) == {"new": "2"}
+    assert inferred(parents, {"top": "1", "left": "2", "right": "3"}) == {"new": "2"}
+
+
+def inferred(parents, listed):
+    schema = {"start": pl.String, "end": pl.String}
+    tables = (pl.DataFrame(list(ends.items()), schema, orient="row") for ends in (parents, listed))
+    rows = inferred_groups(*tables).rows()
+    assert len(rows) == len(dict(rows))
+    return dict(rows)
+
+
+@given(st.data())
+def test_inferred_groups_by_brute_force(data):
+    parents = {str(n): str(data.draw(st.integers(0, n - 1))) for n in range(1, 12)}
+    listed = data.draw(st.dictionaries(st.sampled_from(["0", *parents]), st.sampled_from("ab")))
+
+    def above(code):
+        return [parents[code], *above(parents[code])] if code in parents else []
+
+    expected = {}
+    for code in {"0", *parents} - listed.keys():
+        below = {group for other, group in listed.items() if code in above(other)}
+        groups = below or [listed[other] for other in above(code) if other in listed][:1]
+        if len(groups) == 1:
+            expected[code] = min(groups)
+    assert inferred(parents, listed) == expected
 
 
 def test_two_ccs_files_still_give_a_code_one_category(tmp_path):

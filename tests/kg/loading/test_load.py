@@ -10,6 +10,7 @@ from kg.loading import sync
 from kg.loading.load import unload
 from kg.query.describe import status
 from kg.readers.corpus import Corpus
+from kg.store import tables
 from tests.helpers import (
     ATC,
     CCS,
@@ -37,6 +38,7 @@ def test_a_concept_has_its_label_and_properties(loaded):
         "system": "ICD10CM",
         "code": "E11.21",
         "name": "Type 2 diabetes with nephropathy",
+        "retired": False,
         "managed": True,
     }
 
@@ -66,8 +68,8 @@ def test_loading_again_changes_nothing_even_under_another_name(loaded, tmp_path)
 
 def test_the_report_counts_what_was_written(graph):
     first, second = load_files(graph, CCS), load_files(graph, ORDER)
-    assert first.concepts["ICD10CM"] == sync.Change(added=9, changed=0, removed=0, total=9)
-    assert second.concepts["ICD10CM"] == sync.Change(added=14, changed=8, removed=0, total=23)
+    assert first.concepts["ICD10CM"] == sync.ConceptChange(9, 0, 0, total=9, retired=0)
+    assert second.concepts["ICD10CM"] == sync.ConceptChange(14, 8, 0, total=23, retired=0)
     assert {kind: change.total for kind, change in second.edges.items()} == status(graph)["edges"]
 
 
@@ -105,9 +107,9 @@ def test_no_note_id_or_text_is_stored(graph):
     load_files(graph, NOTES, notes=Corpus("ward", 2))
     nodes = cypher(graph, "MATCH (n) RETURN properties(n) AS p")
     values = [value for node in nodes for value in node["p"].values()]
-    tables = [pl.read_parquet(io.BytesIO(v)).rows() for v in values if isinstance(v, bytes)]
-    stored = repr([values, tables, snapshot(graph)])
-    assert "44054006" in repr(tables)
+    parts = [pl.read_parquet(io.BytesIO(v)).rows() for v in values if isinstance(v, bytes)]
+    stored = repr([values, parts, snapshot(graph)])
+    assert "44054006" in repr(parts)
     for private in ("case-", "sugar", "Secret", "195967001"):
         assert private not in stored
 
@@ -129,10 +131,9 @@ def test_an_interrupted_load_shows_and_the_next_one_finishes_it(loaded, monkeypa
 
     def interrupt(edges):
         raise KeyboardInterrupt
-        yield
 
     with monkeypatch.context() as patch:
-        patch.setattr(sync, "_edge_rows", lambda e: interrupt(e) if len(e) else iter(()))
+        patch.setattr(tables, "_edge_columns", interrupt)
         with pytest.raises(KeyboardInterrupt):
             load_files(loaded, *VOCABULARIES)
     assert status(loaded)["loading"]

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kg.errors import InputError, KgError
-from kg.readers.formats import read_inputs
+from kg.readers.inputs import read_inputs
 from tests.helpers import ATC, CCS, LINKS, NOTES, ORDER, PHECODE_MAP, PHECODES, edited, names, read
 
 
@@ -89,8 +89,6 @@ def test_a_broken_table_is_refused(tmp_path, old, new, message):
         ("blank.csv", b"atc_code,atc_name\n,nothing\n", "nothing in it can be used"),
         ("cut.csv.gz", gzip.compress(ATC.read_bytes())[:-30], "cut short"),
         ("picture.png", bytes(range(256)) * 9, "no format that kg reads"),
-        ("who.csv", b"ICD10,PheCode,Phenotype\nA00,008,Gut\n", "no format that kg reads"),
-        ("pcs.txt", f"00001 001     0 {'Bypass':60} Bypass\n".encode(), "no format that kg reads"),
         ("codes.csv", b"ATC code,dose\nA10,1\n", "For atc it needs a column 'atc_name'"),
         ("orders.csv", b"subject_id,atc,icd10\n7,A10,E11\n", "rows are about patients"),
         ("people.csv", b"MRN,name,atc_code\n7,Mr Secret,A10\n", "rows are about patients"),

@@ -77,7 +77,7 @@ def test_the_phecode_map_gives_each_code_its_own_phecode_and_not_the_ancestors()
         ("ICD10CM:T07.XXXA", "PHECODE:1009"),
         ("ICD10CM:E11.99", "PHECODE:250.2"),
     }
-    assert reasons(reading) == {"maps the heading of a block, not a code": 1}
+    assert reasons(reading) == {"maps the heading of a block, not a code": 1, "repeats a pair": 3}
 
 
 def test_a_procedure_among_the_links_is_counted_and_never_padded():
@@ -122,16 +122,16 @@ def test_links_of_unclear_vocabulary_are_refused(tmp_path, text, message):
     [
         (CCS, "'3.10'", "3.1", r"line 6: CCSDX:M3.1 has the name 'Inherited.* on line 5"),
         (CCS, "'3.10'", "03-Oct", "line 6: the CCS levels '3' and '03-Oct'"),
-        (CCS, "'E1122','50'", "'E1121','49'", "line 4: CCSDX:49 has the name"),
+        (CCS, "'E1122','50'", "'E1121','49'", "line 4: ICD10CM:E11.21 has the category"),
         (ORDER, "00004 C61 ", "4 C61 ", "line 4: '4 C61"),
         (ORDER, "C61    ", "C6     ", "line 4: 'C6' is not a code of ICD10CM"),
         (TABULAR, "</section>", "", "the XML is damaged"),
         (ATC, "A10BA03", "A10BA3", "line 8: 'A10BA3' is not a code of ATC"),
         (PHECODES, '"008.5"', "8.5", "line 3: '8.5' .* spreadsheet"),
         (PHECODE_MAP, "002.0", "2", "line 2: '2' is not a code of ICD9CM"),
-        (PHECODE_MAP, "250.40,9", "250.40,11", "line 9: the ICD version is '11'"),
+        (PHECODE_MAP, "250.40,9", "250.40,11", "line 9: the vocabulary is '11'"),
         (PHECODE_MAP, "Odd glucose,250.4", "Odd glucose,008", "line 10: '250.4' cannot roll up"),
-        (LINKS, "250.00", "8.45", "line 3: '8.45' .* spreadsheet"),
+        (LINKS, "249-259.99", "8.45", "line 5: '8.45' .* spreadsheet"),
         (LINKS, "E08-E13", "E13-E08", "line 4: 'E13-E08' is not a range"),
         (LINKS, "ICD9CM,250", "MESH,250", "line 3: the vocabulary is 'MESH'"),
     ],

@@ -1,0 +1,22 @@
+// One row with the $size concepts whose ids come after $after, and their outgoing edges, as columns.
+// collect drops nulls, so absent text is ''. Each of a concept's synonyms follows a line break.
+MATCH (concept:Concept) WHERE concept.id > $after
+WITH concept ORDER BY concept.id LIMIT $size
+WITH collect(concept) AS page
+CALL (page) {
+  UNWIND page AS start
+  MATCH (start)-[edge:IS_A|GROUPED_IN|MAPS_TO|REPLACED_BY|INDICATED_FOR|CO_OCCURS_WITH]->(end:Concept)
+  WITH type(edge) AS type, properties(edge) AS properties,
+    collect(start.id) AS start, collect(coalesce(end.id, '')) AS end
+  RETURN collect({type: type, properties: properties, start: start, end: end}) AS edges
+}
+CALL (page) {
+  UNWIND page AS concept
+  RETURN max(concept.id) AS last, collect(concept.id) AS id,
+    collect(coalesce(concept.name, '')) AS name,
+    collect(reduce(text = '', term IN coalesce(concept.synonyms, []) | text + '\n' + term)) AS synonyms,
+    collect(coalesce(concept.semantic_tag, '')) AS semantic_tag,
+    collect(coalesce(concept.retired, false)) AS retired,
+    collect(coalesce(concept.managed, false)) AS managed
+}
+RETURN last, id, name, synonyms, semantic_tag, retired, managed, edges

@@ -1,0 +1,3 @@
+// The other terms of $id.
+MATCH (concept:Concept {id: $id})
+RETURN coalesce(concept.synonyms, []) AS synonyms, concept.semantic_tag AS semantic_tag

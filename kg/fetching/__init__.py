@@ -1,0 +1,1 @@
+"""Gets the open sources from their publishers, or from the installed packages."""

@@ -1,0 +1,56 @@
+"""What a load did, or would do."""
+
+from dataclasses import dataclass, field
+
+from kg.loading import sync
+from kg.loading.assemble import Assembly
+from kg.loading.sources import Source
+from kg.loading.succession import successors
+from kg.statements import Unused
+
+
+@dataclass(frozen=True)
+class SourceSummary:
+    """`superseded_by` names the later releases of it that are loaded."""
+
+    name: str
+    format: str
+    release: str | None
+    hash: str | None
+    superseded_by: list[str]
+
+    @classmethod
+    def of(cls, source: Source, sources: list[Source]) -> "SourceSummary":
+        later = sorted(new.name for new in successors(source, sources))
+        return cls(source.name, source.format, source.release, source.hash, later)
+
+
+@dataclass
+class Report:
+    """The sources that were given, changes by system and by edge type, and what was left out."""
+
+    sources: list[SourceSummary]
+    concepts: dict[str, sync.ConceptChange]
+    edges: dict[str, sync.Change]
+    unused: list[Unused]
+    passed_over: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls, change: sync.Difference, wanted: Assembly, given: dict[str, SourceSummary]
+    ) -> "Report":
+        # A code list can put the rows of earlier sources on hold, and then those are reported too.
+        keys = [*given] if change.stale_edges.is_empty() else [*given, *wanted.waiting]
+        report = cls(
+            list(given.values()),
+            sync.concept_changes(change, wanted),
+            sync.edge_changes(change, wanted),
+            [item for key in dict.fromkeys(keys) for item in wanted.waiting[key]],
+        )
+        if nameless := change.new_concepts["name"].null_count():
+            report.notes.append(
+                f"{nameless:,} new concepts have no name, and get no vector until a loaded file "
+                "names them. Text from notes is a name only if you ask for it with --name-column."
+            )
+        return report

@@ -1,0 +1,76 @@
+"""CCS for ICD-9-CM. One file gives each code's category, and another its groups."""
+
+import re
+
+import polars as pl
+
+from kg.readers import ccs
+from kg.readers.collector import Collector, Reading
+from kg.readers.files import InputFile
+from kg.readers.icd9 import diagnoses_or_procedures
+from kg.readers.layout import Layout
+from kg.readers.rows import Rows
+from kg.statements import IN_CCS_GROUP, Authority
+
+SINGLE_LEVEL = Layout(
+    required={
+        "code": ("ICD-9-CM CODE",),
+        "name": ("ICD-9-CM CODE DESCRIPTION",),
+        "category": ("CCS CATEGORY",),
+        "category_name": ("CCS CATEGORY DESCRIPTION",),
+    },
+    optional={"diagnoses_only": ("OPTIONAL CCS CATEGORY",)},
+    text_codes=("code",),
+    whole_codes=("category",),
+)
+MULTI_LEVEL = Layout(
+    required={
+        "code": ("ICD-9-CM CODE",),
+        "level1": ("CCS LVL 1",),
+        "level1_name": ("CCS LVL 1 LABEL",),
+        "level2": ("CCS LVL 2",),
+        "level2_name": ("CCS LVL 2 LABEL",),
+    },
+    optional={"level3_name": ("CCS LVL 3 LABEL",), "diagnoses_only": ("CCS LVL 4",)},
+    text_codes=("code", "level2"),
+    whole_codes=("level1",),
+)
+
+_OF_PROCEDURES = re.compile(r"'No PROC|\"?Operations on the")
+
+
+def read_single_level(file: InputFile, system: str | None = None) -> Reading:
+    found = Collector(file)
+    rows = ccs.coded_rows(found, SINGLE_LEVEL)
+    ccs.state_members(found, rows, _system(rows, SINGLE_LEVEL, system), Authority.ABBREVIATED)
+    return found.finish()
+
+
+def read_multi_level(file: InputFile, system: str | None = None) -> Reading:
+    found = Collector(file)
+    rows = ccs.coded_rows(found, MULTI_LEVEL)
+    system = _system(rows, MULTI_LEVEL, system)
+    rows = ccs.state_groups(found, rows.identify("code", system), ccs.CATEGORIES[system])
+    rows.agree("id", "group_id", "group")
+    rows = rows.distinct("id")
+    found.edges(rows, IN_CCS_GROUP, "id", "group_id")
+    for label in ("level2_name", "level3_name"):
+        _state_category_names(found, rows, label, ccs.CATEGORIES[system])
+    return found.finish()
+
+
+def _state_category_names(found: Collector, rows: Rows, column: str, categories: str) -> None:
+    """A group of one category has its full name, which the single-level file abbreviates."""
+    number = pl.col(column).str.extract(ccs.CATEGORY_TAG).str.extract(r"^(\d+)\.?$")
+    named = rows.with_columns(
+        category=number, name=pl.col(column).str.replace(ccs.CATEGORY_TAG, "")
+    )
+    named = named.where(pl.col("category").is_not_null()).identify("category", categories)
+    found.concepts(named, Authority.MENTION)
+
+
+def _system(rows: Rows, layout: Layout, given: str | None) -> str:
+    if "diagnoses_only" in layout.header(rows.file).names:
+        return "ICD9CM"
+    labelled = any(map(_OF_PROCEDURES.search, rows.file.head))
+    return diagnoses_or_procedures(rows, "ICD9PROC" if labelled else given)

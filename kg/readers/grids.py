@@ -1,0 +1,135 @@
+"""Workbooks and Parquet files, given to the table reader as if they were saved as text.
+
+A cell that is stored as a number or a date starts with TYPED, since as a code it may be wrong.
+"""
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from kg.readers.files import MAX_LINE_BYTES, InputFile
+
+TYPED = "\x01"
+MAX_PARQUET_ROWS = 10_000_000
+
+_HEAD_ROWS = 100
+_EXACT_IN_A_SPREADSHEET = 10**15
+
+
+@dataclass(frozen=True)
+class _Grid(InputFile):
+    @cached_property
+    def head(self) -> list[str]:
+        return list(self._as_text(self._rows(_HEAD_ROWS)))
+
+    def lines(self) -> Iterator[str]:
+        return self._as_text(self._rows(None))
+
+    def streamed_lines(self) -> Iterator[str]:
+        return self.lines()
+
+    def _rows(self, count: int | None) -> Iterator[list[str]]:
+        raise NotImplementedError
+
+    def _as_text(self, rows: Iterable[list[str]]) -> Iterator[str]:
+        size = 0
+        for number, cells in enumerate(rows, start=1):
+            buffer = io.StringIO()
+            writer = csv.writer(buffer, delimiter="\t", quoting=csv.QUOTE_ALL, lineterminator="\n")
+            writer.writerow(" ".join(cell.splitlines()) for cell in cells)
+            line = buffer.getvalue()
+            if len(line) > MAX_LINE_BYTES:
+                problem = f"the row is longer than the limit of {MAX_LINE_BYTES:,} bytes."
+                raise self.error(number, f"{problem} Shorten it.")
+            size += len(line)
+            self.check_size(size)
+            yield line
+
+    def _content(self) -> io.BytesIO:
+        self.check(by_line=False)
+        with self.open() as stream:
+            return io.BytesIO(stream.read())
+
+
+@dataclass(frozen=True)
+class ParquetFile(_Grid):
+    def _rows(self, count: int | None) -> Iterator[list[str]]:
+        try:
+            packed = self.member or self.path.suffix.lower() == ".gz"
+            table = pl.scan_parquet(self._content() if packed else self.path.resolve(), glob=False)
+            if count is None and table.select(pl.len()).collect().item() > MAX_PARQUET_ROWS:
+                problem = f"it has more than the limit of {MAX_PARQUET_ROWS:,} rows. Split it."
+                raise self.error(None, problem)
+            yield table.collect_schema().names()
+            for values in table.head(count or MAX_PARQUET_ROWS).collect().iter_rows():
+                yield list(map(_text, values))
+        except pl.exceptions.PolarsError as error:
+            problem = "the Parquet data is damaged or cut short. Write the file again."
+            raise self.error(None, problem) from error
+
+
+@dataclass(frozen=True)
+class Sheet(_Grid):
+    """One sheet of an xlsx workbook."""
+
+    title: str = ""
+
+    @property
+    def place(self) -> Path:
+        return Path(f"{self.path} (sheet {self.title})")
+
+    def all_sheets(self) -> list["Sheet"]:
+        with self._workbook() as book:
+            return [Sheet(self.path, self.member, sheet.title) for sheet in book.worksheets]
+
+    def _rows(self, count: int | None) -> Iterator[list[str]]:
+        with self._workbook() as book:
+            sheet = book[self.title]
+            sheet.reset_dimensions()  # some programs record too few rows
+            for row in islice(sheet.iter_rows(), count):
+                yield [_shown(cell.value, cell.number_format) for cell in row]
+
+    @contextmanager
+    def _workbook(self) -> Iterator[Any]:
+        import openpyxl  # slow to import, and seldom needed
+
+        content = self._content()
+        try:
+            with zipfile.ZipFile(content) as archive:
+                self.check_size(sum(part.file_size for part in archive.infolist()))
+            with warnings.catch_warnings(action="ignore"):  # about styles that it does not know
+                book = openpyxl.load_workbook(content, read_only=True, data_only=True)
+            with closing(book):
+                yield book
+        except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError, OSError) as error:
+            raise self.error(None, "the workbook is damaged. Save it again.") from error
+
+
+def _shown(value: Any, number_format: str | None) -> str:
+    """A number is whole only if the sheet holds all its digits and shows no other zeros."""
+    if type(value) is int and (
+        value >= _EXACT_IN_A_SPREADSHEET or re.search(r"00|0\.0", number_format or "")
+    ):
+        return f"{TYPED}{float(value)}"
+    return _text(value)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_IN_A_SPREADSHEET:
+        value = int(value)  # a gap in a column of whole numbers makes them floats
+    if value is None or value != value:
+        return ""
+    if isinstance(value, list):
+        return "|".join(map(_text, value))
+    return value if isinstance(value, str) else f"{TYPED}{value}"

@@ -1,0 +1,43 @@
+"""MIMIC's dictionaries of ICD codes, d_icd_diagnoses and d_icd_procedures."""
+
+import polars as pl
+
+from kg.readers.collector import Collector, Reading
+from kg.readers.files import InputFile
+from kg.readers.icd9 import diagnoses_or_procedures
+from kg.readers.layout import Layout
+from kg.readers.rows import Rows
+from kg.readers.spelling import best_fits, fitting
+from kg.statements import Authority
+
+LAYOUT = Layout(
+    required={"code": ("icd_code",), "version": ("icd_version",), "name": ("long_title",)},
+    text_codes=("code",),
+)
+
+_ICD9_BESIDE = {"ICD10CM": "ICD9CM", "ICD10PCS": "ICD9PROC"}
+_ICD10_BESIDE = {nine: ten for ten, nine in _ICD9_BESIDE.items()}
+
+
+def read(file: InputFile, system: str | None = None) -> Reading:
+    found = Collector(file)
+    rows = found.table(LAYOUT).skip(pl.col("code") == "", "no code")
+    rows = rows.with_columns(pl.col("version").str.strip_suffix(".0"))
+    rows.refuse(
+        ~pl.col("version").is_in(["9", "10"]),
+        lambda row: f"the ICD version is {row['version']!r}. Write 9 or 10.",
+    )
+    nine = _icd9_system(rows, system)
+    systems = pl.col("version").replace_strict({"9": nine, "10": _ICD10_BESIDE[nine]})
+    found.concepts(rows.identify("code", systems).distinct("id", "name"), Authority.SECOND_HAND)
+    return found.finish()
+
+
+def _icd9_system(rows: Rows, given: str | None) -> str:
+    """A dictionary is all diagnoses or all procedures, which its ICD-10 codes show best."""
+    newer, older = (rows.where(pl.col("version") == version) for version in ("10", "9"))
+    fits = best_fits({system: fitting(system, newer["code"]) for system in _ICD9_BESIDE})
+    if len(fits) == 1:
+        return _ICD9_BESIDE[fits[0]]
+    given = _ICD9_BESIDE.get(given or "", given)
+    return diagnoses_or_procedures(rows if older.frame.is_empty() else older, given)

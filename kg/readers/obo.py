@@ -1,0 +1,125 @@
+"""Ontologies in the OBO format. Each prefix of their ids is a system."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+from obonet.read import get_sections
+
+from kg.codes import can_name_own_system
+from kg.readers.collector import Collector, Reading
+from kg.readers.files import InputFile
+from kg.readers.rows import Rows
+from kg.readers.text import tidy
+from kg.releases import release_in
+from kg.statements import Authority, system_of
+
+_SUCCESSORS = {"replaced_by": "replaced by", "consider": "consider"}
+_SYNONYMS = ("synonym", "exact_synonym", "narrow_synonym", "broad_synonym")
+_NOT_LOADED = {
+    "relationship": "relationships other than is_a",
+    "alt_id": "alt_id: the id of a term that was merged into another",
+}
+_TAGS = ("is_a", *_SUCCESSORS, *_SYNONYMS, *_NOT_LOADED)
+_NO_HEADER = ("!", "")  # without a header before it, obonet warns of each stanza
+_TERMS = pl.Schema(
+    {"line": pl.Int64(), "id": pl.String(), "name": pl.String(), "retired": pl.Boolean()}
+)
+
+
+def matches(file: InputFile) -> bool:
+    return any(line.startswith(("format-version:", "[Term]")) for line in file.head)
+
+
+def read(file: InputFile, system: str | None = None) -> Reading:
+    found = Collector(file)
+    header, terms, values = _parse(found)
+    terms = terms.with_columns(system_of("id"), name=_unescaped(pl.col("name")))
+    systems = [prefix for prefix in terms["system"].unique().sort() if can_name_own_system(prefix)]
+    usable = pl.col("system").is_in(systems) & pl.col("id").str.contains(r":[^\s/]\S*$")
+    terms = terms.skip(~usable, "its id has no prefix that can be a system of its own", "id")
+    # An ontology has every term of its own prefix, and a few that it imports from others.
+    own = terms["system"].mode().sort().head(1).to_list()
+    for authority, mine in ((Authority.OFFICIAL, True), (Authority.SECOND_HAND, False)):
+        chosen = terms.where(pl.col("system").is_in(own) == mine)
+        retired = pl.col("retired") if mine else pl.when("retired").then(True)
+        found.concepts(chosen, authority, retired=retired)
+    _state_values(found, values.where(pl.col("id").is_in(terms["id"].implode())), terms, own)
+    return found.finish(*own, release=_release(header))
+
+
+def _state_values(found: Collector, values: Rows, terms: Rows, own: list[str]) -> None:
+    tag, value = pl.col("tag"), pl.col("value")
+    for name, reason in _NOT_LOADED.items():
+        values = values.skip(tag == name, reason, "value")
+    quoted = _unescaped(value.str.extract(r'^"((?:[^"\\]|\\.)*)"'))
+    found.synonyms(values.where(tag.is_in(_SYNONYMS)).with_columns(term=quoted))
+
+    links = values.where(~tag.is_in(_SYNONYMS))
+    absent = ~value.is_in(terms["id"].implode())
+    links.refuse(
+        absent & (tag == "is_a") & system_of("value").is_in(own),
+        lambda row: (
+            f"the parent {row['value']!r} of {row['id']} is not in the file. If the file is cut "
+            "short, download it again."
+        ),
+    )
+    links = links.skip(absent, "refers to a term that the file does not define", "value")
+    parents = links.where(tag == "is_a")
+    parents.check_hierarchy("id", "value")
+    found.edges(parents, "IS_A", "id", "value")
+    association = tag.replace(_SUCCESSORS)
+    found.edges(links.where(tag != "is_a"), "REPLACED_BY", "id", "value", association=association)
+
+
+def _parse(found: Collector) -> tuple[dict[str, Any], Rows, Rows]:
+    """The header, the terms, and the `tag` and `value` of their other lines."""
+    header: dict[str, Any] = {}
+    terms, values = [], []
+    for line, stanza in _stanzas(found.file):
+        try:
+            _, parsed, _, heading = get_sections(iter([*_NO_HEADER, *stanza]))
+        except ValueError as error:
+            bad = next(n for n, text in enumerate(stanza) if not re.match(r"[\[!]|.+:", text))
+            problem = f"{stanza[bad].strip()[:60]!r} is not a tag and its value. Correct the line."
+            raise found.file.error(line + bad, problem) from error
+        header |= heading
+        for term in parsed:
+            if not term.get("id"):
+                raise found.file.error(line, "the term has no id. Add one, or remove the term.")
+            retired = term.get("is_obsolete") == "true"
+            terms.append((line, term["id"], term.get("name", ""), retired))
+            values += [(line, term["id"], tag, v) for tag in _TAGS for v in term.get(tag, [])]
+    columns = {"line": pl.Int64, "id": pl.String, "tag": pl.String, "value": pl.String}
+    return (
+        header,
+        found.rows(pl.DataFrame(terms, _TERMS, orient="row")),
+        found.rows(pl.DataFrame(values, columns, orient="row")),
+    )
+
+
+def _stanzas(file: InputFile) -> Iterator[tuple[int, list[str]]]:
+    """Each stanza with its first line's number.
+
+    obonet splits at blank lines, and would silently merge or cut stanzas that are spaced otherwise.
+    """
+    first = 1
+    stanza: list[str] = []
+    for number, text in enumerate(file.streamed_lines(), start=1):
+        if text.startswith("["):
+            yield first, stanza or ["!"]
+            first, stanza = number, []
+        stanza.append(text.strip() or "!")
+    yield first, stanza or ["!"]
+
+
+def _unescaped(text: pl.Expr) -> pl.Expr:
+    escapes = {r"\\": "\\", r"\n": " ", r"\t": " ", r"\W": " "}
+    escapes |= {f"\\{mark}": mark for mark in ':,"()[]{}!'}
+    return tidy(text.str.replace_many(escapes))
+
+
+def _release(header: dict[str, Any]) -> str | None:
+    day = re.match(r"(\d\d):(\d\d):(\d{4})", header.get("date", ""))
+    return release_in(header.get("data-version", "")) or (day and f"{day[3]}-{day[2]}-{day[1]}")

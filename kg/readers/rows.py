@@ -1,0 +1,145 @@
+"""Rows on their way through a reader: each is used, counted as not used, or refused."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from kg.hierarchy import hierarchy_fault
+from kg.readers.files import InputFile
+from kg.readers.layout import Layout
+from kg.readers.spelling import CM_ONLY, FROM_A_SPREADSHEET, WHO_ONLY, malformed, official_ids
+from kg.readers.table import Table
+from kg.statements import MAX_EXAMPLES, Unused
+
+Row = dict[str, Any]
+
+
+class Ledger:
+    """The rows of one source that were not used, by reason."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._unused: dict[str, Unused] = {}
+
+    def count(self, reason: str, count: int, examples: list[str]) -> None:
+        if count:
+            self._unused.setdefault(reason, Unused(self._source, reason)).add(count, examples)
+
+    def entries(self) -> list[Unused]:
+        return list(self._unused.values())
+
+
+@dataclass(frozen=True)
+class Rows:
+    """`frame` has a `line` column. Nothing of `private` rows is shown but well-formed codes."""
+
+    frame: pl.DataFrame
+    file: InputFile
+    ledger: Ledger
+    private: bool = False
+
+    @classmethod
+    def in_parts(cls, file: InputFile, layout: Layout, ledger: Ledger) -> Iterator["Rows"]:
+        table = Table(file, layout)
+        titles = table.titles()
+        ledger.count("above the header", len(titles), [f"line {line}" for line in titles])
+        return (cls(part, file, ledger, layout.private) for part in table.parts())
+
+    @classmethod
+    def read(cls, file: InputFile, layout: Layout, ledger: Ledger) -> "Rows":
+        """The whole table, which must have a row."""
+        frames = [part.frame for part in cls.in_parts(file, layout, ledger)]
+        if not any(map(len, frames)):
+            raise file.error(None, "there are no rows below the header. Save the file again.")
+        return cls(pl.concat(frames), file, ledger, layout.private)
+
+    def __getitem__(self, column: str) -> pl.Series:
+        return self.frame[column]
+
+    def with_columns(self, *columns: pl.Expr, **named: pl.Expr | pl.Series) -> "Rows":
+        return replace(self, frame=self.frame.with_columns(*columns, **named))
+
+    def where(self, condition: pl.Expr) -> "Rows":
+        """Some of the rows, for a use that the others do not have."""
+        return replace(self, frame=self.frame.filter(condition))
+
+    def skip(self, condition: pl.Expr, reason: str, shown: str | None = "code") -> "Rows":
+        """The other rows. These are counted, with the column `shown` in the examples."""
+        skipped = self.frame.select(condition.fill_null(False)).to_series()
+        if not skipped.any():
+            return self
+        first = self.frame.filter(skipped).head(MAX_EXAMPLES).iter_rows(named=True)
+        examples = [self._example(row, shown) for row in first]
+        self.ledger.count(reason, int(skipped.sum()), examples)
+        return replace(self, frame=self.frame.filter(~skipped))
+
+    def distinct(self, *columns: str, reason: str = "repeats an earlier row") -> "Rows":
+        return self.skip(~pl.struct(columns).is_first_distinct(), reason, columns[0])
+
+    def refuse(self, condition: pl.Expr, problem: str | Callable[[Row], str]) -> None:
+        for row in self.frame.filter(condition).head(1).iter_rows(named=True):
+            raise self.file.error(
+                row["line"], problem if isinstance(problem, str) else problem(row)
+            )
+
+    def identify(self, column: str, system: str | pl.Expr, into: str = "id") -> "Rows":
+        """The rows with the id of each code in `column`, all of which must be well formed."""
+        rows = self.try_identify(column, system, into)
+        rows.refuse(pl.col(into).is_null(), lambda row: self._malformed(row, column))
+        if rows[into].str.contains(CM_ONLY).not_().all():
+            rows.refuse(pl.col(into).str.contains(WHO_ONLY), lambda row: _who_code(row[into]))
+        return rows
+
+    def try_identify(self, column: str, system: str | pl.Expr, into: str = "id") -> "Rows":
+        """As `identify`, with null for a malformed code. `code_system` holds the system."""
+        systems = pl.lit(system) if isinstance(system, str) else system
+        frame = self.frame.with_columns(code_system=systems)
+        ids = pl.repeat(None, len(frame), dtype=pl.String, eager=True)
+        for name in frame["code_system"].unique():
+            chosen = frame["code_system"] == name
+            ids = official_ids(name, frame[column].zip_with(chosen, ids)).zip_with(chosen, ids)
+        return replace(self, frame=frame.with_columns(ids.alias(into)))
+
+    def agree(self, key: str, column: str, what: str) -> None:
+        """Refuse a second, different `what` for one `key`. Case and empty cells do not count."""
+        value = pl.col(column).str.to_lowercase()
+        stated = self.frame.filter(pl.col(column) != "").unique(
+            [key, column], maintain_order=True, keep="first"
+        )
+        disputed = stated.filter(pl.col(key).is_duplicated()).with_columns(
+            earlier=pl.col(column).first().over(key), earlier_line=pl.col("line").first().over(key)
+        )
+        replace(self, frame=disputed).refuse(
+            value != pl.col("earlier").str.to_lowercase(),
+            lambda row: (
+                f"{row[key]} has the {what} {row[column]!r}, but {row['earlier']!r} "
+                + (f"on line {row['earlier_line']}" if row["earlier_line"] else "earlier")
+                + f". Correct one. {FROM_A_SPREADSHEET} That turns 1.10 into 1.1."
+            ),
+        )
+
+    def check_hierarchy(self, child: str, parent: str) -> None:
+        if fault := hierarchy_fault(self[child], self[parent]):
+            raise self.file.error(self["line"][fault.edge], f"the hierarchy {fault.problem}")
+
+    def _example(self, row: Row, shown: str | None) -> str:
+        line = f"line {row['line']}" if row["line"] else ""
+        if self.private:
+            return f"{self.file.path.name} {line}"
+        return ": ".join(filter(None, [line, shown and row[shown]]))
+
+    def _malformed(self, row: Row, column: str) -> str:
+        # A misaligned cell of an annotation file may be a piece of the note.
+        safe = not self.private or re.fullmatch(r"[A-Za-z]?\d[\w.,+-]{0,24}", row[column])
+        return malformed(row["code_system"], row[column] if safe else None)
+
+
+def _who_code(identifier: str) -> str:
+    return (
+        f"{identifier.removeprefix('ICD10CM:')!r} is in the WHO's ICD-10 and not in ICD-10-CM, and "
+        "no code of the file is in ICD-10-CM alone. For the WHO's edition, write ICD10 in a "
+        "vocabulary column or give --system ICD10."
+    )

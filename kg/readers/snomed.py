@@ -1,0 +1,47 @@
+"""What SNOMED CT's formats share, and the Global Patient Set."""
+
+import polars as pl
+
+from kg.readers.collector import Collector, Reading
+from kg.readers.files import InputFile
+from kg.readers.layout import Layout
+from kg.readers.rows import Rows
+from kg.statements import Authority
+
+GPS = Layout(
+    required={
+        "code": ("ConceptID",),
+        "active": ("Active",),
+        "fsn": ("FSN",),
+        "preferred": ("USPreferredTerm",),
+    },
+    whole_codes=("code",),
+    bare_tabs=True,
+    literal=True,
+)
+
+_SEMANTIC_TAG = r" \(([^()]+)\)$"
+
+FSN_TAG = pl.col("fsn").str.extract(_SEMANTIC_TAG)
+UNTAGGED_FSN = pl.col("fsn").str.replace(_SEMANTIC_TAG, "")
+
+
+def with_active_flags(rows: Rows) -> Rows:
+    """The rows with `active` as a boolean."""
+    flag = pl.col("active").str.to_uppercase()
+    rows.refuse(
+        ~flag.is_in(["0", "1", "FALSE", "TRUE"]),
+        lambda row: f"active is {row['active'][:60]!r}, not 1 or 0. Use the file as published.",
+    )
+    return rows.with_columns(active=flag.is_in(["1", "TRUE"]))
+
+
+def read_gps(file: InputFile, system: str | None = None) -> Reading:
+    found = Collector(file)
+    rows = found.table(GPS).skip(pl.col("code") == "", "no code", "fsn")
+    rows = with_active_flags(rows.identify("code", "SNOMED")).distinct("id", "fsn", "preferred")
+    name = pl.coalesce(pl.col("preferred").replace("", None), UNTAGGED_FSN)
+    rows = rows.with_columns(name=name, term=UNTAGGED_FSN)
+    found.concepts(rows, Authority.SECOND_HAND, semantic_tag=FSN_TAG, retired=~pl.col("active"))
+    found.synonyms(rows)
+    return found.finish()

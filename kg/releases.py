@@ -1,0 +1,55 @@
+"""Releases as text, such as 2026-04-25, 2019.1 or 32: finding them in names, and ordering them."""
+
+import re
+
+from kg.errors import KgError
+
+_DATE = re.compile(
+    r"(?<!\d)(?P<year>(?:19|20)\d\d)"
+    r"(?:[-_.]?(?P<month>0[1-9]|1[0-2])[-_.]?(?P<day>[0-3]\d)|[-_.](?P<minor>\d\d?))?(?!\d)"
+)
+_VERSION = re.compile(r"(?<![a-z])(?:v|version|cms)[ _]?(\d{1,3}(?:[._]\d{1,3})*)(?!\d)", re.I)
+_FIRST_YEAR = 1900
+
+
+def release_in(text: str) -> str | None:
+    """The date, year or version that a name such as icd10cm_order_2026 or CMS32_DESC holds."""
+    if date := _DATE.search(text):
+        if date["day"]:
+            return f"{date['year']}-{date['month']}-{date['day']}"
+        return f"{date['year']}.{date['minor']}" if date["minor"] else date["year"]
+    version = _VERSION.search(text)
+    return version[1].replace("_", ".") if version else None
+
+
+def without_release(name: str) -> str:
+    """What the names of all releases of a file have in common."""
+    return re.sub(r"[\W_]", "", _VERSION.sub("", _DATE.sub("", name))).lower()
+
+
+def checked_release(text: str) -> str:
+    """A release that the user typed."""
+    if re.fullmatch(r"\d{1,3}(\.\d{1,3})*", text):
+        return text
+    if release := release_in(text):
+        return release
+    raise KgError(
+        f"--release is {text!r}. Give a year, a date or a version: 2026, 2026-04-01, 1.2."
+    )
+
+
+def release_key(release: str | None) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", release or "")))
+
+
+def compare_releases(first: str | None, second: str | None) -> int | None:
+    """1, 0 or −1 as `first` is later, the same or earlier. None if that cannot be told.
+
+    A year is the same as any date in it, and a date cannot be compared with a version.
+    """
+    one, other = release_key(first), release_key(second)
+    if not one or not other or (one[0] >= _FIRST_YEAR) != (other[0] >= _FIRST_YEAR):
+        return None
+    if one[0] >= _FIRST_YEAR:
+        one, other = one[: len(other)], other[: len(one)]
+    return (one > other) - (one < other)

@@ -1,0 +1,144 @@
+"""Concepts and edges between Neo4j and polars, in bulk.
+
+They travel as columns and not as a map for each row, which costs several times as much.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import neo4j
+import polars as pl
+
+from hcoe.progress import progress
+from kg.errors import KgError
+from kg.statements import EDGE_KEY, EDGE_PROPERTIES, GRAPH_CONCEPTS, GRAPH_EDGES, system_of
+from kg.store.connection import Graph, Rows
+from kg.store.cypher import statement, with_label
+
+_ROWS_PER_BATCH = 10_000
+_CONCEPTS_PER_PAGE = 50_000
+_WRITERS = 2
+
+_CONCEPTS = pl.Schema({**GRAPH_CONCEPTS, "managed": pl.Boolean()})
+_PROPERTIES = pl.Schema({**EDGE_PROPERTIES, "managed": pl.Boolean()})
+
+
+@dataclass(frozen=True)
+class Contents:
+    """GRAPH_CONCEPTS and GRAPH_EDGES, each with `managed`: whether kg wrote the row."""
+
+    concepts: pl.DataFrame
+    edges: pl.DataFrame
+
+    @classmethod
+    def empty(cls) -> "Contents":
+        return cls(_CONCEPTS.to_frame(), pl.Schema({**GRAPH_EDGES, **_PROPERTIES}).to_frame())
+
+
+def read_contents(graph: Graph) -> Contents:
+    """Every concept without its vector, and every edge of kg's types between concepts."""
+    empty = Contents.empty()
+    concepts, edges, after = [empty.concepts], [empty.edges], ""
+    while True:
+        (page,) = graph.read("internal/read_page", after=after, size=_CONCEPTS_PER_PAGE)
+        if not page["id"]:
+            return Contents(pl.concat(concepts), pl.concat(edges))
+        concepts.append(_concept_page(page))
+        edges.append(_edge_page(page["edges"]).select(empty.edges.columns))
+        after = page["last"]
+
+
+def _concept_page(page: dict[str, Any]) -> pl.DataFrame:
+    columns = {name: page[name] for name in _CONCEPTS}
+    table = pl.DataFrame(columns, {**_CONCEPTS, "synonyms": pl.String()}, strict=False)
+    text = table.with_columns(pl.col("name", "synonyms", "semantic_tag").replace("", None))
+    return text.with_columns(pl.col("synonyms").str.strip_prefix("\n").str.split("\n"))
+
+
+def _edge_page(groups: Rows) -> pl.DataFrame:
+    properties = pl.DataFrame([group["properties"] for group in groups], _PROPERTIES, strict=False)
+    columns = {
+        "type": [group["type"] for group in groups],
+        "size": [len(group["start"]) for group in groups],
+    }
+    shared = properties.hstack(pl.DataFrame(columns, {"type": pl.String, "size": pl.Int64}))
+    rows = shared.select(pl.int_range(pl.len()).repeat_by("size").explode().drop_nulls())
+    ends = {
+        end: pl.Series([key for group in groups for key in group[end]], dtype=pl.String)
+        for end in ("start", "end")
+    }
+    return shared[rows.to_series()].with_columns(pl.col("managed").fill_null(False), **ends)
+
+
+def create_concepts(graph: Graph, concepts: pl.DataFrame) -> None:
+    _write_concepts(graph, "internal/create_concepts", concepts, "Writing concepts")
+
+
+def update_concepts(graph: Graph, concepts: pl.DataFrame) -> None:
+    _write_concepts(graph, "internal/update_concepts", concepts, "Updating concepts")
+
+
+def delete_concepts(graph: Graph, concepts: pl.DataFrame) -> None:
+    ids = concepts["id"]
+    graph.write_batches("internal/delete_concepts", ids, len(ids), "Removing concepts", 2000)
+
+
+def create_edges(graph: Graph, edges: pl.DataFrame) -> None:
+    """A concept's edges of all types go in one batch, so that it is looked up once."""
+    _in_batches(
+        [edges.sort("start", maintain_order=True)],
+        lambda batch: graph.write("internal/create_edges", **_edge_columns(batch)),
+        "Writing edges",
+    )
+
+
+def delete_edges(graph: Graph, edges: pl.DataFrame) -> None:
+    properties = pl.struct(*EDGE_PROPERTIES, managed=True)
+    rows = edges.select(*EDGE_KEY, properties=properties).iter_rows(named=True)
+    graph.write_batches("internal/delete_edges", rows, len(edges), "Removing edges", 5000)
+
+
+def _write_concepts(graph: Graph, name: str, concepts: pl.DataFrame, activity: str) -> None:
+    def write(batch: pl.DataFrame) -> Rows:
+        system = batch["system"][0]
+        columns = {column: batch[column].to_list() for column in GRAPH_CONCEPTS}
+        text = with_label(statement(name), system)
+        return graph.execute(text, columns | {"system": system}, neo4j.RoutingControl.WRITE)
+
+    _in_batches(concepts.with_columns(system_of("id")).partition_by("system"), write, activity)
+
+
+def _in_batches(
+    parts: list[pl.DataFrame], write: Callable[[pl.DataFrame], Rows], activity: str
+) -> None:
+    """`write` runs a statement that returns how many rows it has `written`."""
+    batches = [batch for part in parts for batch in part.iter_slices(_ROWS_PER_BATCH)]
+    writers = ThreadPoolExecutor(_WRITERS)
+    try:
+        with progress(activity, sum(map(len, parts))) as advance:
+            for batch, (row,) in zip(batches, writers.map(write, batches), strict=True):
+                if row["written"] != len(batch):
+                    raise KgError("Concepts were deleted during the load. Run it again.")
+                advance(len(batch))
+    finally:
+        writers.shutdown(cancel_futures=True)
+
+
+def _edge_columns(batch: pl.DataFrame) -> dict[str, Any]:
+    """Each id, and each type with its properties, is sent once."""
+    ids = pl.concat([batch["start"], batch["end"]]).unique().sort()
+    described = batch.select("type", *EDGE_PROPERTIES, managed=True)
+    kinds = described.unique().with_row_index("kind")
+    kind = described.join(kinds, on=described.columns, nulls_equal=True, maintain_order="left")
+    return {
+        "ids": ids.to_list(),
+        "start": ids.search_sorted(batch["start"]).to_list(),
+        "end": ids.search_sorted(batch["end"]).to_list(),
+        "kind": kind["kind"].to_list(),
+        "kinds": [
+            {"type": row.pop("type"), "properties": {k: v for k, v in row.items() if v is not None}}
+            for row in kinds.drop("kind").iter_rows(named=True)
+        ],
+    }
