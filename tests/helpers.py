@@ -4,11 +4,15 @@ import json
 import os
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import neo4j
 
+from kg.loading.admission import admit
+from kg.loading.assemble import assemble
 from kg.loading.load import load
+from kg.loading.sources import Source
 from kg.readers.inputs import read_inputs
 
 ROOT = Path(__file__).parent.parent
@@ -16,6 +20,7 @@ DATA = ROOT / "tests" / "data"
 CCS, ORDER, ATC, LINKS = DATA / "ccs.csv", DATA / "order.txt", DATA / "atc.csv", DATA / "links.csv"
 PHECODE_MAP, PHECODES = DATA / "phecode_map.csv", DATA / "phecode_definitions.csv"
 TABULAR, NOTES = DATA / "tabular.xml", DATA / "notes.tsv"
+OWN, OBO = DATA / "own.csv", DATA / "toy.obo"
 VOCABULARIES = [CCS, ORDER, ATC, PHECODE_MAP, PHECODES, LINKS]
 
 
@@ -28,6 +33,25 @@ def names(reading):
     return dict(reading.statements.concepts.select("id", "name").iter_rows())
 
 
+def concepts(table):
+    """The rows of a table of concepts, by id."""
+    return {row["id"]: row for row in table.iter_rows(named=True)}
+
+
+def assembled(*paths, **options):
+    readings = read_inputs(paths, **options).readings
+    return assemble(admit({}, [Source.of(*reading) for reading in readings]).values())
+
+
+def zipped(path, *members):
+    """A zip of files, and of folders with all below them."""
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for member in members:
+            for file in [member, *sorted(member.rglob("*"))]:
+                archive.write(file, file.relative_to(member.parent))
+    return path
+
+
 def pairs(edges, kind):
     return set(edges.filter(type=kind).select("start", "end").iter_rows())
 
@@ -38,10 +62,10 @@ def reasons(result):
 
 def edited(path, folder, old, new):
     """A copy of `path` in `folder`, with a piece of its text replaced."""
-    text = path.read_text(encoding="utf-8")
-    assert old in text
+    content = path.read_bytes()
+    assert old.encode() in content
     copy = folder / path.name
-    copy.write_text(text.replace(old, new), encoding="utf-8")
+    copy.write_bytes(content.replace(old.encode(), new.encode()))
     return copy
 
 

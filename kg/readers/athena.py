@@ -33,15 +33,7 @@ RELATIONSHIPS = _layout(key="concept_id_1", other="concept_id_2", type="relation
 SYNONYMS = _layout(key="concept_id", term="concept_synonym_name")
 VOCABULARIES = _layout(vocabulary="vocabulary_id", version="vocabulary_version")
 
-_SYSTEMS = {
-    "ATC": "ATC",
-    "ICD10": "ICD10",
-    "ICD10CM": "ICD10CM",
-    "ICD10PCS": "ICD10PCS",
-    "ICD9CM": "ICD9CM",
-    "ICD9Proc": "ICD9PROC",
-    "SNOMED": "SNOMED",
-}
+_SYSTEMS = ("ATC", "ICD10", "ICD10CM", "ICD10PCS", "ICD9CM", "ICD9PROC", "SNOMED")
 _SUCCESSORS = {
     "Concept same_as to": "same as",
     "Concept replaced by": "replaced by",
@@ -92,15 +84,14 @@ def _stream(
 
 def _concepts(rows: Rows, extra: str | None) -> Rows:
     vocabulary = pl.col("vocabulary")
-    systems = dict(_SYSTEMS)
-    for name in rows["vocabulary"].unique().sort():
-        if extra and extra not in SYSTEMS and system_called(name, [extra]) == extra:
-            systems[name] = extra
-        elif name not in systems:
+    own = [extra] if extra and extra not in SYSTEMS else []
+    systems = {name: system_called(name, own) for name in rows["vocabulary"].unique().sort()}
+    for name, system in systems.items():
+        if system not in (*_SYSTEMS, *own):
             rows = rows.skip(vocabulary == name, f"concepts of {name}, which --system can ask for")
-    rows = rows.with_columns(system=vocabulary.replace(systems)).skip(
-        pl.col("code") == "", "no code"
-    )
+    rows = rows.with_columns(
+        system=vocabulary.replace_strict(systems, return_dtype=pl.String)
+    ).skip(pl.col("code") == "", "no code")
     known = pl.col("system").is_in(list(SYSTEMS))
     coded = rows.where(known).try_identify("code", pl.col("system"))
     numeric = pl.col("system").is_in(["SNOMED", "ICD9CM", "ICD9PROC"]) & ~_INVALID
@@ -109,8 +100,8 @@ def _concepts(rows: Rows, extra: str | None) -> Rows:
         lambda row: malformed(row["system"], row["code"]),
     )
     coded = coded.skip(pl.col("id").is_null(), "headings and other concepts that are no code")
-    own = rows.where(~known).with_columns(id=pl.format("{}:{}", "system", "code"))
-    return replace(rows, frame=pl.concat([coded.frame.drop("code_system"), own.frame]))
+    others = rows.where(~known).with_columns(id=pl.format("{}:{}", "system", "code"))
+    return replace(rows, frame=pl.concat([coded.frame.drop("code_system"), others.frame]))
 
 
 def _synonyms(rows: Rows, ids: pl.DataFrame) -> Rows:

@@ -36,7 +36,7 @@ MULTI_LEVEL = Layout(
     whole_codes=("level1",),
 )
 
-_OF_PROCEDURES = re.compile(r"'No PROC|\"?Operations on the")
+_OF_PROCEDURES = re.compile("No PROC|Operations on the")
 
 
 def read_single_level(file: InputFile, system: str | None = None) -> Reading:

@@ -80,6 +80,9 @@ def read(file: InputFile, system: str | None = None) -> Reading:
     found = Collector(file)
     rows = found.table(layout).skip(pl.col("code") == "", "no code", "name")
     rows = rows.distinct("code", "name", "parent", "synonyms")
+    stray = (pl.col("name") + pl.col("parent") == "") & (pl.col("name") != "").any()
+    parents = _one_each(rows, "parent", "above")["above"].implode()
+    rows = rows.skip(stray & ~pl.col("code").is_in(parents), "no name, parent or child")
     own = system not in SYSTEMS
     rows = _own_ids(rows, system) if own else rows.identify("code", system)
     found.concepts(rows, Authority.OFFICIAL if own else Authority.SECOND_HAND)

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import io
+import math
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -66,8 +67,8 @@ class InputFile:
     def head(self) -> list[str]:
         """The first lines, by which the format is known. A file that is not text has none."""
         data = self.start
-        while len(data) > _HEAD_BYTES - 8 and data[-1] > 0x7F:  # do not end within a character
-            data = data[:-2]
+        if len(data) == _HEAD_BYTES and (end := data.rfind(b"\n")) > 0:
+            data = data[: end + end % 2]  # so as not to end within a character, in any encoding
         return list(io.StringIO(_decode(data) or "", newline=None))
 
     def lines(self) -> Iterator[str]:
@@ -164,5 +165,7 @@ class InputFile:
 
 
 def _decode(data: bytes) -> str | None:
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    return None if match is None else str(match)
+    """No threshold: names are full of symbols, which the library takes for a wrong encoding."""
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    matches = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=math.inf)
+    return next(map(str, sorted(matches, key=lambda match: match.encoding == "cp1252")), None)

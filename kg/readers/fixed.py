@@ -30,7 +30,7 @@ def matching_rows(found: Collector, pattern: str, expected: str) -> Rows:
     frame = frame.with_columns(pl.col("text").str.extract_groups(pattern).struct.unnest())
     unmatched = pl.col("code").is_null()
     title = (unmatched.not_().cum_sum() == 0) & (pl.int_range(pl.len()) < _TITLE_LINES)
-    title &= ~pl.col("text").str.contains(r"^\w*\d")  # that is a damaged first row
+    title &= ~pl.col("text").str.contains(r"^[A-Za-z]?\d")  # that is a damaged first row
     rows = found.rows(frame).skip(title, "a title", None)
     rows.refuse(
         unmatched,

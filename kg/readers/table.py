@@ -114,7 +114,11 @@ class Table:
         text = tidy(pl.exclude("line").str.replace_all(TYPED, "", literal=True))
         absent = {column: pl.lit("") for column in self.layout.columns if column not in cells}
         text = text if self.layout.literal else text.replace(NULLS, "")
-        return rows.with_columns(text, **absent)
+        rows = rows.with_columns(text, **absent)
+        quoted = [
+            column for column in cells if self._bare and rows[column].str.starts_with('"').any()
+        ]
+        return rows.with_columns(_unquoted(pl.col(column)) for column in quoted)
 
     def _check_widths(self, split: pl.DataFrame) -> None:
         width = len(self.header.cells)
@@ -146,3 +150,10 @@ class Table:
                     f"{value} is stored as a number or a date, and so may have lost zeros or "
                     "digits (1.10 becomes 1.1). Fill the column from the original codes, as text.",
                 )
+
+
+def _unquoted(cell: pl.Expr) -> pl.Expr:
+    """Where a file had no quoting, Excel quotes each cell that has a comma or a quote."""
+    excel = cell.str.contains(r'^"([^"]|"")*(,|"")([^"]|"")*"$')
+    inner = cell.str.slice(1).str.head(-1).str.replace_all('""', '"', literal=True)
+    return pl.when(excel).then(inner).otherwise(cell)

@@ -1,9 +1,11 @@
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from kg.codes import SYSTEMS, official_code, passes_verhoeff
 from kg.ranges import CodeRange
+from kg.readers.spelling import official_ids
 
 ASCII = st.characters(codec="ascii")
 
@@ -44,6 +46,15 @@ def test_case_and_dots_do_not_matter(system, data):
     code = data.draw(st.from_regex(SYSTEMS[system].pattern, fullmatch=True, alphabet=ASCII))
     assert official_code(system, code) == code
     assert official_code(system, code.lower().replace(".", "")) == code
+
+
+@given(st.sampled_from(list(SYSTEMS)), st.data())
+def test_a_column_is_spelled_as_each_of_its_codes_is(system, data):
+    valid = st.from_regex(SYSTEMS[system].pattern, fullmatch=True, alphabet=ASCII)
+    spellings = valid | valid.map(lambda code: code.lower().replace(".", ""))
+    texts = data.draw(st.lists(spellings | st.text("AEMV0129._ \u0663", max_size=8), max_size=20))
+    expected = [(code := official_code(system, text)) and f"{system}:{code}" for text in texts]
+    assert official_ids(system, pl.Series(texts, dtype=pl.String)).to_list() == expected
 
 
 @given(st.text("0123456789", min_size=5, max_size=17), st.data())

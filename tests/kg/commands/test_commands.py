@@ -1,9 +1,13 @@
+import csv
+
 import pytest
 
+from kg.export.network import to_networkx
 from tests.helpers import (
     ATC,
     CCS,
     LINKS,
+    OBO,
     VOCABULARIES,
     edited,
     kg,
@@ -39,6 +43,42 @@ def test_from_files_to_related_concepts(graph, checkpoint):
         assert traced.returncode == 0
         assert "typer" in imported
         assert not imported & {"torch", "transformers", "polars"}
+
+
+def test_a_dry_run_needs_no_database(tmp_path):
+    report = kg_json("load", *VOCABULARIES, "--dry-run", KG_HOME=str(tmp_path / "home"))
+    assert report["concepts"]["ATC"] == {
+        "added": 17,
+        "changed": 0,
+        "removed": 0,
+        "total": 17,
+        "retired": 0,
+    }
+    assert len(report["sources"]) == len(VOCABULARIES)
+    assert not (tmp_path / "home").exists()
+
+
+def test_ones_own_codes_and_names_stay_text(graph, tmp_path):
+    name, code = "[bold]'a' \"b\" `c` {d} $e \\ <i>", "x:1}) DETACH DELETE `n`"
+    rows = [
+        ["code", "name", "parent", "synonyms"],
+        ["Top", "Top", "", ""],
+        [code, name, "top", "[/]"],
+    ]
+    with (tmp_path / "[red]own.csv").open("w") as file:
+        csv.writer(file).writerows(rows)
+    assert "[red]own" in kg("load", tmp_path, "--system", "Ward").stdout
+    shown = kg("show", code).stdout
+    assert f"Ward:{code}  {name}" in shown
+    assert "[/]" in shown
+    assert to_networkx(graph).nodes[f"Ward:{code}"]["name"] == name
+    assert "no concept or edge changed" in load_files(graph, tmp_path, system="Ward").notes[0]
+
+
+def test_a_retired_concept_says_so(graph):
+    load_files(graph, OBO)
+    assert "obsolete Flutter (retired)" in kg("show", "toy:0000005").stdout
+    assert "obsolete Flutter (retired)" in kg("show", "0000004").stdout
 
 
 def test_mistakes_get_one_clear_message(loaded):

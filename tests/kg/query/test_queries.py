@@ -6,7 +6,7 @@ from kg.query.describe import describe
 from kg.query.lookup import resolve
 from kg.query.related import by_cooccurrence, by_embedding
 from kg.readers.corpus import Corpus
-from tests.helpers import NOTES, load_files, snapshot
+from tests.helpers import ATC, NOTES, load_files, snapshot
 
 
 def test_codes_are_found_however_they_are_typed(loaded):
@@ -100,3 +100,16 @@ def test_query_results_are_plain_values(loaded):
     assert [node["id"] for node in row["p"]["nodes"]] == ["ICD10CM:C61", "CCSDX:29"]
     assert (row["r"]["type"], row["day"]) == ("GROUPED_IN", "2026-01-02")
     assert {"name": "kg_concept_id"} in run_query(loaded, "SHOW CONSTRAINTS YIELD name", {})
+
+
+def test_own_codes_are_found_in_any_case_and_never_guessed(graph, tmp_path):
+    rows = "".join(
+        f"{code},Name {n},\n" for n, code in enumerate(["Hk.2", "ab", "AB", "1.10", "a01"])
+    )
+    (tmp_path / "own.csv").write_text(f"code,name,parent\n{rows}")
+    load_files(graph, tmp_path / "own.csv", ATC, system="Ward")
+    typed = {"hK2": "Hk.2", "WARD:hk.2": "Hk.2", "Ward:ab": "ab", "Ward:AB": "AB", "1.10": "1.10"}
+    assert {text: resolve(graph, text).id.removeprefix("Ward:") for text in typed} == typed
+    for text, message in {"ab": "ambiguous", "A01": "ambiguous", "110": "no concept"}.items():
+        with pytest.raises(KgError, match=message):
+            resolve(graph, text)

@@ -3,15 +3,16 @@
 import csv
 import gzip
 import io
+import re
 import shutil
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from kg.errors import InputError, KgError
 from kg.readers.inputs import read_inputs
-from tests.helpers import ATC, CCS, LINKS, NOTES, ORDER, PHECODE_MAP, PHECODES, edited, names, read
+from tests.helpers import ATC, CCS, DATA, NOTES, ORDER, edited, names, read
 
 
 def written(rows, **options):
@@ -33,16 +34,19 @@ SAVES = {
     ).encode(),
     "other columns": lambda rows: written(["extra", *row[::-1]] for row in rows).encode(),
     "reversed and twice": lambda rows: written([rows[0], *rows[:0:-1], *rows]).encode(),
+    "windows": lambda rows: written(rows).encode("cp1252"),
     "no single quotes": lambda rows: written([c.strip("'") for c in row] for row in rows).encode(),
 }
 
 
 @pytest.mark.parametrize("save", SAVES)
-@pytest.mark.parametrize("path", [CCS, ATC, PHECODES, PHECODE_MAP, LINKS], ids=lambda p: p.name)
+@pytest.mark.parametrize("path", sorted(DATA.glob("*.csv")), ids=lambda p: p.name)
 def test_a_table_says_the_same_however_it_is_saved(tmp_path, path, save):
-    rows = list(csv.reader(path.read_text().splitlines()))
+    lines = path.read_text(encoding="cp1252").splitlines()
+    rows = list(csv.reader(line for line in lines if not line.startswith("NOTE")))
     (tmp_path / "saved").write_bytes(SAVES[save](rows))
-    assert read(tmp_path / "saved").statements.digest() == read(path).statements.digest()
+    saved, clean = (read(each, system="Ward") for each in (tmp_path / "saved", path))
+    assert saved.statements.digest() == clean.statements.digest()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -59,11 +63,21 @@ def test_text_that_looks_the_same_is_the_same(tmp_path):
     assert names(read(tmp_path / "atc.csv")) == {"ATC:A": "caf\u00e9 noir"}
 
 
-@given(st.text("ab\"'`{}[]$\\,;|/é", min_size=1, max_size=20), st.sampled_from(",;\t"))
-def test_any_name_comes_through(tmp_path_factory, name, delimiter):
+def test_a_control_character_cannot_shift_the_cells(tmp_path):
+    (tmp_path / "atc.csv").write_text("remark,atc_code,atc_name,more\nx\x1fB,A,Gut\n")
+    assert names(read(tmp_path / "atc.csv")) == {"ATC:A": "Gut"}
+
+
+@given(
+    st.text("ab\"'`{}[]$\\,;|/éµ€", min_size=1, max_size=20),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["utf-8", "utf-16", "cp1252"]),
+)
+def test_any_name_comes_through(tmp_path_factory, name, delimiter, encoding):
+    assume(encoding != "cp1252" or not re.search("é[µ€]{2}", name))  # that is also UTF-8
     path = tmp_path_factory.getbasetemp() / "names.csv"
     rows = [["atc_code", "atc_name"], ["A", name], ["B", "plain"]]
-    path.write_text(written(rows, delimiter=delimiter), encoding="utf-8")
+    path.write_text(written(rows, delimiter=delimiter), encoding=encoding)
     assert names(read(path)) == {"ATC:A": name, "ATC:B": "plain"}
 
 

@@ -9,7 +9,7 @@ from hcoe.geometry import poincare_ball
 from hcoe.settings import recipe_settings
 from kg.errors import KgError
 from kg.export.vectors import read_vectors, save_vectors
-from kg.query.describe import status
+from kg.query.describe import describe, status
 from kg.query.lookup import resolve
 from kg.query.related import by_embedding
 from kg.readers.corpus import Corpus
@@ -148,3 +148,27 @@ def test_a_saved_run_is_never_overwritten_or_misread(loaded, quick):
     record.write_text(json.dumps(json.loads(record.read_text()) | {"format_version": 2}))
     with pytest.raises(KgError, match="format version 2"):
         Run.open("kept")
+
+
+def test_a_deep_polyhierarchy_trains_on_every_edge_and_answers(graph, quick, tmp_path):
+    # Each level has two concepts under both of the level above, so there are 2**59 ways up.
+    rows = [
+        f"{side}{n},{side} step {n},{f'a{n - 1}|b{n - 1}' if n else ''}"
+        for n in range(60)
+        for side in "ab"
+    ]
+    (tmp_path / "ladder.csv").write_text("\n".join(["code,name,parent", *rows]) + "\n")
+    load_files(graph, tmp_path / "ladder.csv", system="Ladder")
+    run = train(graph, quick, name="ladder", systems=["LADDER"])
+    assert publish(graph, run) == 120
+    metrics = run.record.metrics
+    assert metrics["training_edges"] + metrics["validation_edges"] == 59 * 4
+
+    concept = resolve(graph, "ladder:B59")
+    found = describe(graph, concept)
+    assert [step["id"][7:] for step in found["path"]] == ["a0", "a1", "a2", "a3", "b59"]
+    assert len(found["parents"]) == 2
+    points, ball = served(graph), poincare_ball(quick.curvature)
+    exact = sorted(ball.dist(points[concept.id], point).item() for point in points.values())
+    answer = by_embedding(graph, concept, k=5, system="ladder")
+    assert [row["distance"] for row in answer] == pytest.approx(exact[1:6], abs=1e-6)

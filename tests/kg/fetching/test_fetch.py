@@ -1,0 +1,148 @@
+"""Downloads, from a server on the loopback interface only."""
+
+import gzip
+import hashlib
+import os
+import pty
+import re
+import subprocess
+import sys
+import threading
+import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
+
+import pytest
+
+from kg.errors import KgError
+from kg.fetching import fetch as fetching
+from kg.fetching.catalogue import Download, OpenSource, catalogue
+from kg.fetching.fetch import fetch
+from tests.helpers import ATC, CCS, ROOT, kg, kg_json, refusal, zipped
+
+
+@pytest.fixture(autouse=True)
+def mirror(tmp_path, monkeypatch):
+    """The folder that stands for every publisher, and the paths that were asked for."""
+    asked = []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            asked.append(self.path)
+
+        def log_error(self, *_):
+            pass
+
+    folder = tmp_path / "mirror"
+    (folder / "publisher.invalid").mkdir(parents=True)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
+        monkeypatch.setenv("KG_FETCH_MIRROR", f"http://127.0.0.1:{server.server_port}/")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield folder, asked
+        server.shutdown()
+
+
+def source(name, *files):
+    hashes = {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+    download = Download(f"https://publisher.invalid/{name}", hashes)
+    return OpenSource("toy", "A toy", "Free.", downloads=[download])
+
+
+@pytest.mark.parametrize("name", ["atc.csv", "atc.csv.gz", "all.zip"])
+def test_a_file_is_unpacked_checked_and_downloaded_once(mirror, tmp_path, name):
+    folder, asked = mirror
+    published = folder / "publisher.invalid"
+    (published / "atc.csv").write_bytes(ATC.read_bytes())
+    (published / "atc.csv.gz").write_bytes(gzip.compress(ATC.read_bytes()))
+    zipped(published / "all.zip", CCS, ATC)
+    for _ in range(2):
+        assert fetch(source(name, ATC), tmp_path / "to") == list((tmp_path / "to").iterdir())
+    assert (tmp_path / "to" / "atc.csv").read_bytes() == ATC.read_bytes()
+    assert asked == [f"/publisher.invalid/{name}"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (None, "answered 404"),
+        (b"<html>Sign in</html>", "with the expected hash"),
+        (gzip.compress(ATC.read_bytes())[:-9], "cut short"),
+        (ATC.read_bytes() * 1000, "too large"),
+    ],
+    ids=["absent", "other", "cut", "large"],
+)
+def test_a_failure_keeps_nothing_and_says_where_to_go(
+    mirror, tmp_path, monkeypatch, content, message
+):
+    monkeypatch.setattr(fetching, "MAX_BYTES", 200_000)
+    if content:
+        (mirror[0] / "publisher.invalid" / "a").write_bytes(content)
+    with pytest.raises(KgError, match=f"{message}.* by hand from https://publisher.invalid/a"):
+        fetch(source("a", ATC), tmp_path / "to")
+    assert not (tmp_path / "to").exists()
+
+
+def test_a_file_of_the_users_is_not_overwritten(tmp_path):
+    (tmp_path / "atc.csv").write_text("mine")
+    with pytest.raises(KgError, match="other content"):
+        fetch(source("a", ATC), tmp_path)
+    assert (tmp_path / "atc.csv").read_text() == "mine"
+
+
+def test_ccs_and_icd10cm_need_no_network(mirror, tmp_path):
+    fetched = kg_json("fetch", "ccs", "icd10cm", "hpo", "--to", tmp_path / "to")
+    assert [len(item["files"]) for item in fetched] == [2, 1, 0]
+    assert "human-phenotype-ontology" in fetched[2]["instructions"]
+    assert mirror[1] == []
+    report = kg_json("load", tmp_path / "to", "--dry-run")
+    assert report["concepts"]["ICD10PCS"]["total"] == 79758
+    assert report["concepts"]["CCSDX"]["total"] == 283 + 135 + 18
+
+
+def test_non_commercial_terms_are_shown_and_must_be_accepted(mirror, tmp_path):
+    def answering(answer):
+        keyboard, terminal = pty.openpty()
+        os.write(keyboard, answer)
+        command = [sys.executable, ROOT / "cli.py", "fetch", "atc", "--to", tmp_path]
+        result = subprocess.run(command, stdin=terminal, capture_output=True, text=True)
+        os.close(keyboard)
+        os.close(terminal)
+        return result
+
+    for result in (kg("fetch", "atc", "--to", tmp_path), answering(b"n\n")):
+        assert (result.returncode, mirror[1]) == (1, [])
+        assert "Terms: For non-commercial use only" in result.stdout
+    for result in (kg("fetch", "atc", "--yes", "--to", tmp_path), answering(b"y\n")):
+        assert "answered 404" in result.stderr
+    assert "Choose from ccs" in refusal(kg("fetch", "loinc"))
+
+
+def test_github_files_are_pinned_to_a_commit():
+    urls = [download.url for item in catalogue().values() for download in item.downloads]
+    pinned = [url for url in urls if "github" in url]
+    assert len(pinned) == 6
+    assert all(re.search(r"\.com/[^/]+/[^/]+/[0-9a-f]{40}/", url) for url in pinned)
+    assert all(url.startswith("https://") for url in urls)
+
+
+def test_every_hash_is_that_of_the_real_file(mirror, real_data, tmp_path):
+    def real(name):
+        (path,) = (path for path in real_data.rglob("*") if path.name.removesuffix(".gz") == name)
+        return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+
+    sources = [item for item in catalogue().values() if item.downloads]
+    for download in (download for item in sources for download in item.downloads):
+        path = mirror[0] / unquote(download.url.removeprefix("https://"))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.suffix == ".zip":
+            with zipfile.ZipFile(path, "w") as archive:
+                for name in download.files:
+                    archive.writestr(f"inner/{name}", real(name))
+        else:
+            (content,) = map(real, download.files)
+            path.write_bytes(gzip.compress(content, 1) if path.suffix == ".gz" else content)
+    files = [path for item in sources for path in fetch(item, tmp_path / "to", accepted=True)]
+    assert len(files) == 23
+    assert all(path.read_bytes() == real(path.name) for path in files)
