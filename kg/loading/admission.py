@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import permutations
 
-from kg.codes import SYSTEMS, system_called
+from kg.codes import SYSTEMS
 from kg.errors import KgError
 from kg.loading.sources import Source
 from kg.loading.succession import shared_systems
@@ -20,7 +20,6 @@ def admit(stored: dict[str, Source], new: list[Source]) -> dict[str, Source]:
     for one, other in permutations(sources.values(), 2):
         if one.key in keys:
             _check_order(one, other)
-    _check_spelling(sources)
     return sources
 
 
@@ -76,18 +75,15 @@ def _restated_release(known: Source, source: Source) -> str | None:
 def _check_order(one: Source, other: Source) -> None:
     """Of two lists of a system that differ, one must be the later, or codes retire wrongly."""
     systems = set(one.statements.lists) & set(other.statements.lists)
-    if not systems or "user" not in {one.origin} & {other.origin}:
+    if not systems or {one.origin, other.origin} != {"user"}:
         return
     order = compare_releases(one.release, other.release)
     own = not systems <= SYSTEMS.keys()
     if order or one.key in other.follows or other.key in one.follows or (order == 0 and not own):
         return
     ids = [source.statements.subjects["id"].sort() for source in (one, other)]
-    if (
-        (own or not ids[0].equals(ids[1]))
-        and shared_systems(one, other)
-        and shared_systems(other, one)
-    ):
+    differ = own or not ids[0].equals(ids[1])
+    if differ and shared_systems(one, other) and shared_systems(other, one):
         raise KgError(
             f"{_titled(one)} and {_titled(other)} are different lists of {min(systems)}, and "
             "nothing says which is the later. Load each by itself with --release, such as "
@@ -97,14 +93,3 @@ def _check_order(one: Source, other: Source) -> None:
 
 def _titled(source: Source) -> str:
     return f"{source.name} (release {source.release})" if source.release else source.name
-
-
-def _check_spelling(sources: dict[str, Source]) -> None:
-    """`--system local` after `--system LOCAL` would make a second system of the same codes."""
-    listed = sorted({system for source in sources.values() for system in source.statements.lists})
-    for system in listed:
-        if (twin := system_called(system, listed)) != system:
-            raise KgError(
-                f"The systems {twin} and {system} differ only in spelling. Give the same --system "
-                "for both, or a different name."
-            )

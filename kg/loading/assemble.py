@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from kg.codes import system_called
 from kg.errors import KgError
 from kg.hierarchy import hierarchy_fault
 from kg.loading import joins
@@ -87,13 +88,25 @@ def assemble(sources: Iterable[Source]) -> Assembly:
             unknown.concept("id"), authority=int(Authority.NOTES)
         ).with_columns(rows=1),
     }
-    return Assembly(concepts, _edges(edges, stated, parents), _by_source(waiting, ranked))
+    assembly = Assembly(concepts, _edges(edges, stated, parents), _by_source(waiting, ranked))
+    _check_spelling(assembly.systems())
+    return assembly
+
+
+def _check_spelling(systems: list[str]) -> None:
+    """`--system local` after `--system LOCAL` would make a second system of the same codes."""
+    for system in systems:
+        if (twin := system_called(system, systems)) != system:
+            raise KgError(
+                f"The systems {twin} and {system} differ only in spelling. Give the same --system "
+                "for both, or a different name."
+            )
 
 
 def _ranked(sources: list[Source]) -> list[Source]:
-    """What is in force of each source. The later release is first, and then the fuller one."""
+    """What is in force of each source, best first: the user's, the later, the fuller."""
     sources = sorted(sources, key=lambda s: (-len(s.statements.concepts), s.format, s.key))
-    sources.sort(key=lambda source: release_key(source.release), reverse=True)
+    sources.sort(key=lambda s: (s.origin == "user", release_key(s.release)), reverse=True)
     return [in_force(source, sources) for source in sources]
 
 

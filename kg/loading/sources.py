@@ -7,12 +7,13 @@ cannot matter, and why a source can be replaced or taken out.
 import hashlib
 import io
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, Literal
 
 import polars as pl
 
 from kg.readers.collector import Reading
-from kg.readers.formats import ANNOTATIONS, LINK_FORMATS
+from kg.readers.formats import ANNOTATIONS, LINK_FORMATS, PHECODE_MAP
 from kg.releases import without_release
 from kg.statements import Statements
 from kg.store.connection import Graph
@@ -60,12 +61,16 @@ class Source:
             statements=reading.statements,
         )
 
-    @property
+    @cached_property
     def series(self) -> tuple[str, ...]:
-        """What the releases of one product share. Link tables of different names are not such."""
+        """What the releases of one product share."""
+        if self.format == ANNOTATIONS:
+            return (self.key,)
         if self.format in LINK_FORMATS:
             return self.format, without_release(self.name)
-        return (self.key,) if self.format == ANNOTATIONS else (self.format, *self.statements.lists)
+        if self.format == PHECODE_MAP:  # of PheCode 1.2, or of PhecodeX
+            return self.format, *self.statements.edges["source"].drop_nulls().unique().sort()
+        return self.format, *self.statements.lists
 
     def to_properties(self) -> dict[str, Any]:
         described = {item.name: getattr(self, item.name) for item in fields(self) if item.compare}

@@ -9,6 +9,9 @@ from kg.loading.sources import Source
 from kg.releases import compare_releases
 from kg.statements import VOUCHED, system_of
 
+# SNOMED CT never drops a concept. A release that lacks one of these is another edition.
+_OF_AN_EXTENSION = r"^SNOMED:\d{8,}10\d$"
+
 
 def shared_systems(new: Source, old: Source) -> list[str]:
     """The systems of which `new` has at least half of `old`'s codes.
@@ -61,13 +64,18 @@ def in_force(old: Source, sources: Sequence[Source]) -> Source:
 def _superseded(
     concepts: pl.DataFrame, edges: pl.DataFrame, new: Source, systems: list[str]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    concepts = concepts.filter(~system_of("id").is_in(systems) | _vanished("id", new, systems))
+    concepts = concepts.filter(~_restated("id", new, systems))
     knows_status = pl.col("retired").is_not_null()
-    affected = system_of("start").is_in(systems)
-    lasting = _vanished("start", new, systems) & (pl.col("type") != "INDICATED_FOR")
+    # A release that has no map to a system, as one edition has and another not, leaves that map.
+    targets = new.statements.edges.filter(type="MAPS_TO").select(system_of("end").unique())
+    covered = (pl.col("type") != "MAPS_TO") | system_of("end").is_in(targets["system"].implode())
+    vanished = _vanished("start", new, systems)
+    dropped = _restated("start", new, systems) | (vanished & (pl.col("type") == "INDICATED_FOR"))
     return (
-        _retiring(concepts, system_of("id").is_in(systems) & knows_status),
-        edges.filter(~affected | lasting).with_columns(outdated=pl.col("outdated") | affected),
+        _retiring(concepts, _vanished("id", new, systems) & knows_status),
+        edges.remove(dropped & covered).with_columns(
+            outdated=pl.col("outdated") | (vanished & covered)
+        ),
     )
 
 
@@ -78,9 +86,14 @@ def _outlisted_systems(new: Source, old: Source) -> list[str]:
     return [system for system in shared_systems(new, old) if system in new.statements.lists]
 
 
-def _vanished(column: str, new: Source, systems: list[str]) -> pl.Expr:
+def _restated(column: str, new: Source, systems: list[str]) -> pl.Expr:
     kept = pl.col(column).is_in(new.statements.subjects["id"].implode())
-    return system_of(column).is_in(systems) & ~kept
+    return system_of(column).is_in(systems) & kept
+
+
+def _vanished(column: str, new: Source, systems: list[str]) -> pl.Expr:
+    absent = system_of(column).is_in(systems) & ~_restated(column, new, systems)
+    return absent & ~pl.col(column).str.contains(_OF_AN_EXTENSION)
 
 
 def _retiring(concepts: pl.DataFrame, condition: pl.Expr) -> pl.DataFrame:

@@ -30,6 +30,7 @@ from kg.readers.files import InputFile
 from kg.readers.layout import Layout, candidates
 
 ANNOTATIONS, CODE_TABLE, RF2 = "annotations", "code-table", "snomed-rf2"
+PHECODE_MAP = "phecode-map"
 LINK_FORMATS = ("atc-icd-links", "medi")
 
 FileReader = Callable[[InputFile, str | None], Reading]
@@ -69,7 +70,7 @@ FORMATS = {
     "ccs-names": _table(ccs.NAMES, ccs.read_names),
     "mimic-dictionary": _table(mimic.LAYOUT, mimic.read),
     "phecode-definitions": _table(phecode.DEFINITIONS, phecode.read_definitions),
-    "phecode-map": _table(phecode_map.LAYOUT, phecode_map.read),
+    PHECODE_MAP: _table(phecode_map.LAYOUT, phecode_map.read),
     "phecodex-names": _table(phecode.X_NAMES, phecode.read_x_names),
     "phecode-rollup": _table(phecode.ROLLUP, phecode.read_rollup),
     "ndc-map": _table(ndc_map.LAYOUT, ndc_map.read),

@@ -126,12 +126,8 @@ class _Chooser:
         if not file.start.strip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"):
             return "it is empty", "Download or save it again."
         if kind == ANNOTATIONS:
-            wanted = self._with_notes
-            return (
-                None
-                if wanted
-                else ("it holds annotated notes", "Give --corpus NAME to count them.")
-            )
+            objection = "it holds annotated notes", "Give --corpus NAME to count them."
+            return None if self._with_notes else objection
         if formats.has_patient_rows(file, kind) and not (kind is None and self._with_notes):
             cause = "its rows are about patients, which must not enter the graph"
             return cause, "Load a table without patient, visit or note ids."

@@ -201,3 +201,13 @@ def test_a_later_link_table_replaces_the_links_of_its_namesake_only(tmp_path):
 
     assert "ATC:S01BA01" not in drugs("links_2024.csv", "links_2025.csv")
     assert "ATC:S01BA01" in drugs("theirs_2024.csv", "ours_2025.csv")
+
+
+def test_a_phecodex_map_is_no_release_of_a_phecode_map(tmp_path):
+    (tmp_path / "map_2020.csv").write_text("icd9,phecode\n250.40,250.22\n")
+    (tmp_path / "map_2021.csv").write_text("icd9,phecode\n250.40,250.2\n")
+    (tmp_path / "map_2023.csv").write_text("icd9,phecode\n250.40,EM_202.2\n")
+    assert {end for _, end in pairs(assembled(tmp_path).edges, "MAPS_TO")} == {
+        "PHECODE:250.2",
+        "PHECODEX:EM_202.2",
+    }

@@ -5,6 +5,7 @@ from kg.readers import table
 from kg.readers.inputs import read_inputs
 from tests.helpers import DATA, assembled, concepts, edited, names, pairs, read, reasons, zipped
 from tests.releases import (
+    CM_MAP,
     DIABETES,
     DIABETIC_KIDNEY,
     DISEASE,
@@ -100,6 +101,17 @@ def test_a_later_release_moves_a_concept_and_retires_another(release, tmp_path):
     assert sorted(both.edges.select("type", "start", "end").rows()) == sorted(
         later.edges.select("type", "start", "end").rows()
     )
+
+
+def test_a_later_international_release_leaves_an_extension_and_its_map(release, tmp_path):
+    national, extra = write_rf2(tmp_path / "national", year=2020), "5281000124103"
+    for pattern in ("sct2_Concept_*", "sct2_Description_*", "sct2_Relationship_*"):
+        damage(national, pattern, KIDNEY, extra)
+    damage(release, "*ExtendedMap*", CM_MAP, "446608001")
+    found = assembled(national, release)
+    assert concepts(found.concepts)[f"SNOMED:{extra}"]["retired"] is False
+    assert snomed(extra, DISEASE) in pairs(found.edges, "IS_A")
+    assert (f"SNOMED:{DIABETES}", "ICD10CM:E11.9") in pairs(found.edges, "MAPS_TO")
 
 
 def test_the_map_may_come_alone(release):
