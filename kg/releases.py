@@ -4,27 +4,42 @@ import re
 
 from kg.errors import KgError
 
-_DATE = re.compile(
-    r"(?<!\d)(?P<year>(?:19|20)\d\d)"
-    r"(?:[-_.]?(?P<month>0[1-9]|1[0-2])[-_.]?(?P<day>[0-3]\d)|[-_.](?P<minor>\d\d?))?(?!\d)"
-)
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_YEAR = r"(?<!\d)(?P<year>(?:19|20)\d\d)"
+_MONTH = rf"(?<![a-z])(?P<month>{'|'.join(_MONTHS)})(?:[a-z]*(?:ary|ch|il|e|y|ust|ber))?(?![a-z])"
+_DAY = r"[-_.]?(?P<month>0[1-9]|1[0-2])[-_.]?(?P<day>[0-3]\d)"
+_DATES = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"{_YEAR}{_DAY}(?:[-_T]?(?P<minor>\d{{6}}))?(?!\d)",
+        rf"{_MONTH}[-_ ]?(?:(?P<day>\d\d?)[-_, ]+)?{_YEAR}(?!\d)",
+        rf"{_YEAR}[-_ ]?{_MONTH}",
+        rf"{_YEAR}(?:[-_.]?(?P<month>0[1-9]|1[0-2])|[-_. ]?[-_.q](?P<minor>\d\d?))?(?!\d)",
+    )
+]
 _VERSION = re.compile(r"(?<![a-z])(?:v|version|cms)[ _]?(\d{1,3}(?:[._]\d{1,3})*)(?!\d)", re.I)
 _FIRST_YEAR = 1900
 
 
 def release_in(text: str) -> str | None:
-    """The date, year or version that a name such as icd10cm_order_2026 or CMS32_DESC holds."""
-    if date := _DATE.search(text):
-        if date["day"]:
-            return f"{date['year']}-{date['month']}-{date['day']}"
-        return f"{date['year']}.{date['minor']}" if date["minor"] else date["year"]
-    version = _VERSION.search(text)
-    return version[1].replace("_", ".") if version else None
+    """The date and the version that a name such as icd10cm_order_2026 or CMS32_DESC holds."""
+    date = next(filter(None, (pattern.search(text) for pattern in _DATES)), None)
+    version = _VERSION.search(text.replace(date[0], "") if date else text)
+    number = version[1].replace("_", ".") if version else None
+    if date is None:
+        return number
+    parts = date.groupdict()
+    if (parts["month"] or "").isalpha():
+        parts["month"] = str(_MONTHS.index(parts["month"].lower()) + 1)
+    day = "-".join(parts[key].zfill(2) for key in ("year", "month", "day") if parts.get(key))
+    return ".".join(filter(None, [day, parts.get("minor"), number]))
 
 
 def without_release(name: str) -> str:
     """What the names of all releases of a file have in common."""
-    return re.sub(r"[\W_]", "", _VERSION.sub("", _DATE.sub("", name))).lower()
+    for pattern in (*_DATES, _VERSION):
+        name = pattern.sub("", name)
+    return re.sub(r"[\W_]", "", name).lower()
 
 
 def checked_release(text: str) -> str:

@@ -61,7 +61,8 @@ def assemble(sources: Iterable[Source]) -> Assembly:
     )
     stated = stated.sort(-pl.col("authority"), "rank")
     unknown = _Unknown(stated, ranked)
-    in_use = _best(stated, "retired").filter(~pl.col("retired"))["id"]
+    status = _status(stated)
+    in_use = status.filter(~pl.col("retired"))["id"]
     edges = edges.remove(pl.col("outdated") & pl.col("start").is_in(in_use.implode()))
 
     edges, without_atc = joins.with_atc_codes(edges)
@@ -74,7 +75,10 @@ def assemble(sources: Iterable[Source]) -> Assembly:
     edges, without_members = joins.with_range_members(edges, ids)
 
     parents = prefix_parents(ids)
-    concepts = _concepts(ids, mentioned, parents.filter(pl.col("start").is_in(in_use.implode())))
+    # A list of billable codes drops one that is split into several, which is then their parent.
+    split = parents.filter(pl.col("start").is_in(in_use.implode()))["end"]
+    retired = status.filter("retired", ~pl.col("id").is_in(split.implode()))["id"]
+    concepts = _concepts(ids, mentioned, retired)
     waiting = {
         "a code that the loaded code list lacks": unlisted,
         "a range with no loaded code in it": without_members.with_columns(id="end"),
@@ -133,17 +137,22 @@ def _best(stated: pl.DataFrame, column: str) -> pl.DataFrame:
     return stated.select("id", column).drop_nulls().unique("id", keep="first")
 
 
-def _concepts(ids: pl.Series, stated: pl.DataFrame, parents_in_use: pl.DataFrame) -> pl.DataFrame:
+def _status(stated: pl.DataFrame) -> pl.DataFrame:
+    """A code is retired if its best source says so, or its latest."""
+    known = stated.select("id", "retired", "rank").drop_nulls()
+    retired = pl.col("retired")
+    return known.group_by("id").agg(retired.first() | retired.get(pl.col("rank").arg_min()))
+
+
+def _concepts(ids: pl.Series, stated: pl.DataFrame, retired: pl.Series) -> pl.DataFrame:
     """Each property comes from the best source that has it, and the synonyms from all."""
     concepts = ids.to_frame("id")
-    for column in ("name", "semantic_tag", "retired"):
+    for column in ("name", "semantic_tag"):
         concepts = concepts.join(_best(stated, column), on="id", how="left")
     terms = stated.select("id", "synonyms").drop_nulls().explode("synonyms").unique()
     terms = terms.join(concepts.select("id", synonyms="name"), on=["id", "synonyms"], how="anti")
     synonyms = terms.sort("synonyms").group_by("id").agg("synonyms")
-    # A list of billable codes drops one that is split into several, which is then their parent.
-    split = pl.col("id").is_in(parents_in_use["end"].implode())
-    concepts = concepts.with_columns(retired=pl.col("retired").fill_null(False) & ~split)
+    concepts = concepts.with_columns(retired=pl.col("id").is_in(retired.implode()))
     return concepts.join(synonyms, on="id", how="left").select(GRAPH_CONCEPTS.names()).sort("id")
 
 

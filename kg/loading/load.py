@@ -12,7 +12,7 @@ from kg.loading.admission import admit
 from kg.loading.assemble import Assembly, assemble
 from kg.loading.report import Report, SourceSummary
 from kg.loading.sources import Source, stored_sources
-from kg.loading.succession import excerpted
+from kg.loading.succession import cautions
 from kg.readers.files import InputFile
 from kg.readers.inputs import Inputs
 from kg.runs.record import DEMO_RUN, delete_run
@@ -69,12 +69,6 @@ def _replacements(before: dict[str, Source], plan: Plan, new: list[Source]) -> I
         edited = any(key in now.follows and now != before.get(now.key) for now in admitted)
         if edited or key not in plan.sources or plan.sources[key].digest != old.digest:
             yield f"This replaced what was loaded before as {old.name}."
-    for source in admitted:
-        for old in excerpted(source, list(plan.sources.values())):
-            yield (
-                f"{source.name} has fewer than half of the codes of {old.name}. It is taken as "
-                "another part and not as a later release, so it retires none."
-            )
 
 
 def dry_run(inputs: Inputs) -> Report:
@@ -93,6 +87,8 @@ def _report(plan: Plan, inputs: Inputs, new: list[Source]) -> Report:
     report = plan.report([source.key for source in new])
     report.unused[:0] = [unused for _, reading in inputs.readings for unused in reading.unused]
     report.passed_over = inputs.passed_over
+    for key in dict.fromkeys(source.key for source in new):
+        report.notes[:0] = cautions(plan.sources[key], list(plan.sources.values()))
     return report
 
 

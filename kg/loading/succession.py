@@ -1,16 +1,18 @@
 """Which source is a later release of which, and what is left of the earlier one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import polars as pl
 
+from kg.codes import PREFIX_HIERARCHIES
 from kg.loading.sources import Source
 from kg.releases import compare_releases
 from kg.statements import VOUCHED, system_of
 
 # SNOMED CT never drops a concept. A release that lacks one of these is another edition.
 _OF_AN_EXTENSION = r"^SNOMED:\d{8,}10\d$"
+_STOPS_EARLY = 20
 
 
 def shared_systems(new: Source, old: Source) -> list[str]:
@@ -35,16 +37,20 @@ def successors(old: Source, sources: Sequence[Source]) -> list[Source]:
     return [new for new in sources if superseded_systems(new, old)]
 
 
-def excerpted(new: Source, sources: Sequence[Source]) -> list[Source]:
-    """The earlier lists that `new` would supersede, if it had enough of their codes."""
-    return [
-        old
-        for old in sources
-        if new.statements.lists
-        and new.series == old.series
-        and compare_releases(new.release, old.release) == 1
-        and not superseded_systems(new, old)
-    ]
+def cautions(new: Source, sources: Sequence[Source]) -> Iterator[str]:
+    """Notes on the earlier lists whose missing codes `new` does not retire."""
+    for old in sources if new.statements.lists else []:
+        if superseded_systems(new, old) or _outlisted_systems(new, old):
+            if len(after := past_the_end(new, old)):
+                yield (
+                    f"{new.name} ends before the last {len(after):,} codes of {old.name}, from "
+                    f"{after.sort()[0]} on. They are not retired: check that it is not cut short."
+                )
+        elif new.series == old.series and compare_releases(new.release, old.release) == 1:
+            yield (
+                f"{new.name} has fewer than half of the codes of {old.name}. It is taken as "
+                "another part and not as a later release, so it retires none."
+            )
 
 
 def in_force(old: Source, sources: Sequence[Source]) -> Source:
@@ -55,27 +61,49 @@ def in_force(old: Source, sources: Sequence[Source]) -> Source:
     concepts, edges = old.statements.concepts, old.statements.edges.with_columns(outdated=False)
     for new in sources:
         if systems := superseded_systems(new, old):
-            concepts, edges = _superseded(concepts, edges, new, systems)
+            concepts, edges = _superseded(concepts, edges, new, *_fates(new, old, systems))
         elif systems := _outlisted_systems(new, old):
-            concepts = _retiring(concepts, _vanished("id", new, systems) & VOUCHED)
+            _, vanished = _fates(new, old, systems)
+            concepts = _retiring(concepts, pl.col("id").is_in(vanished) & VOUCHED)
     return replace(old, statements=replace(old.statements, concepts=concepts, edges=edges))
 
 
+def _fates(new: Source, old: Source, systems: list[str]) -> tuple[pl.Series, pl.Series]:
+    """The codes of `old` in `systems` that `new` restates, and those that have vanished."""
+    codes = old.statements.subjects.filter(pl.col("system").is_in(systems))
+    kept = pl.col("id").is_in(new.statements.subjects["id"].implode())
+    vanished = ~kept & ~pl.col("id").str.contains(_OF_AN_EXTENSION)
+    vanished &= ~pl.col("id").is_in(past_the_end(new, old).implode())
+    return codes.filter(kept)["id"].implode(), codes.filter(vanished)["id"].implode()
+
+
+def past_the_end(new: Source, old: Source) -> pl.Series:
+    """The codes of `old` after the last of `new`, if so many that `new` must be incomplete."""
+    codes = new.statements.concepts.filter(VOUCHED)
+    last = codes.group_by(system_of("id")).agg(last=pl.col("id").max())
+    after = old.statements.subjects.join(last, on="system").filter(
+        pl.col("id") > pl.col("last"), pl.col("system").is_in(list(PREFIX_HIERARCHIES))
+    )
+    return after.filter(pl.len().over("system") >= _STOPS_EARLY)["id"]
+
+
 def _superseded(
-    concepts: pl.DataFrame, edges: pl.DataFrame, new: Source, systems: list[str]
+    concepts: pl.DataFrame,
+    edges: pl.DataFrame,
+    new: Source,
+    restated: pl.Series,
+    vanished: pl.Series,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    concepts = concepts.filter(~_restated("id", new, systems))
+    concepts = concepts.remove(pl.col("id").is_in(restated))
     knows_status = pl.col("retired").is_not_null()
     # A release that has no map to a system, as one edition has and another not, leaves that map.
     targets = new.statements.edges.filter(type="MAPS_TO").select(system_of("end").unique())
     covered = (pl.col("type") != "MAPS_TO") | system_of("end").is_in(targets["system"].implode())
-    vanished = _vanished("start", new, systems)
-    dropped = _restated("start", new, systems) | (vanished & (pl.col("type") == "INDICATED_FOR"))
+    gone = pl.col("start").is_in(vanished) & covered
+    dropped = pl.col("start").is_in(restated) & covered | gone & (pl.col("type") == "INDICATED_FOR")
     return (
-        _retiring(concepts, _vanished("id", new, systems) & knows_status),
-        edges.remove(dropped & covered).with_columns(
-            outdated=pl.col("outdated") | (vanished & covered)
-        ),
+        _retiring(concepts, pl.col("id").is_in(vanished) & knows_status),
+        edges.remove(dropped).with_columns(outdated=pl.col("outdated") | gone),
     )
 
 
@@ -84,16 +112,6 @@ def _outlisted_systems(new: Source, old: Source) -> list[str]:
     if not new.statements.lists or compare_releases(new.release, old.release) != 1:
         return []
     return [system for system in shared_systems(new, old) if system in new.statements.lists]
-
-
-def _restated(column: str, new: Source, systems: list[str]) -> pl.Expr:
-    kept = pl.col(column).is_in(new.statements.subjects["id"].implode())
-    return system_of(column).is_in(systems) & kept
-
-
-def _vanished(column: str, new: Source, systems: list[str]) -> pl.Expr:
-    absent = system_of(column).is_in(systems) & ~_restated(column, new, systems)
-    return absent & ~pl.col(column).str.contains(_OF_AN_EXTENSION)
 
 
 def _retiring(concepts: pl.DataFrame, condition: pl.Expr) -> pl.DataFrame:

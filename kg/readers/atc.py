@@ -13,6 +13,8 @@ LAYOUT = Layout(required={"code": ("atc_code",), "name": ("atc_name", "atc_level
 def read(file: InputFile, system: str | None = None) -> Reading:
     found = Collector(file)
     rows = found.table(LAYOUT).skip(pl.col("code") == "", "no code").identify("code", "ATC")
-    found.concepts(rows, Authority.OFFICIAL)
+    # A formulary lists some substances, under names of its own, and none of the groups above.
+    index = (rows["id"].str.len_chars() < len("ATC:A10BA02")).any()
+    found.concepts(rows, Authority.OFFICIAL if index else Authority.SECOND_HAND)
     rows.distinct("id", reason="repeats a code, for another daily dose")
-    return found.finish("ATC")
+    return found.finish("ATC") if index else found.finish()

@@ -10,6 +10,7 @@ from kg.readers.files import InputFile
 from kg.readers.icd9 import diagnoses_or_procedures
 from kg.readers.layout import Layout
 from kg.readers.rows import Rows
+from kg.readers.spelling import FROM_A_SPREADSHEET
 from kg.statements import IN_CCS_GROUP, Authority
 
 SINGLE_LEVEL = Layout(
@@ -36,12 +37,14 @@ MULTI_LEVEL = Layout(
     whole_codes=("level1",),
 )
 
+_OF_CATEGORY_1 = pl.col("code").str.starts_with("137")  # late effects of tuberculosis
 _OF_PROCEDURES = re.compile("No PROC|Operations on the")
 
 
 def read_single_level(file: InputFile, system: str | None = None) -> Reading:
     found = Collector(file)
     rows = ccs.coded_rows(found, SINGLE_LEVEL)
+    _check_zeros(rows)
     ccs.state_members(found, rows, _system(rows, SINGLE_LEVEL, system), Authority.ABBREVIATED)
     return found.finish()
 
@@ -65,8 +68,19 @@ def _state_category_names(found: Collector, rows: Rows, column: str, categories:
     named = rows.with_columns(
         category=number, name=pl.col(column).str.replace(ccs.CATEGORY_TAG, "")
     )
+    _check_zeros(named)
     named = named.where(pl.col("category").is_not_null()).identify("category", categories)
     found.concepts(named, Authority.MENTION)
+
+
+def _check_zeros(rows: Rows) -> None:
+    """The files open with codes that are still valid without their zero: 01000 becomes 100.0."""
+    rows.refuse(
+        (pl.col("category") == "1")
+        & pl.col("code").str.contains(r"^1[0-8]\d\d?$")
+        & ~_OF_CATEGORY_1,
+        lambda row: f"{row['code']!r} is in category 1 only with a zero. {FROM_A_SPREADSHEET}",
+    )
 
 
 def _system(rows: Rows, layout: Layout, given: str | None) -> str:

@@ -1,30 +1,28 @@
 """A table of codes and names, with their parents if it has a hierarchy."""
 
+import re
 from dataclasses import replace
 
 import polars as pl
 
 from kg.codes import PREFIX_HIERARCHIES, SYSTEMS, ZERO_PADDED, concept_id
+from kg.readers import own_codes
 from kg.readers.collector import Collector, Reading
 from kg.readers.files import InputFile
 from kg.readers.layout import Layout
-from kg.readers.rows import Ledger, Row, Rows
-from kg.readers.spelling import FROM_A_SPREADSHEET
+from kg.readers.rows import Ledger, Rows
 from kg.readers.table import NULLS
 from kg.statements import Authority
 
-MAX_CODE_LENGTH = 200
-
 _CODE = ("code", "concept_code")
-_NAME = ("name", "label", "concept_name", "description", "term", "title")
-_PARENT = ("parent", "parent_code", "parent_id", "parents")
+_NAME = ("name", "label", "concept_name", "term", "title", "description")
+_PARENT = ("parent_code", "parent_id", "parent", "parents")
 _SYNONYMS = ("synonyms", "synonym")
-_SEVERAL = "|"
 
 # A table of `id` and `name` alone is as likely to list people, so `id` needs a parent column.
 HIERARCHY = Layout(
     required={"code": (*_CODE, "id"), "name": _NAME, "parent": _PARENT},
-    optional={"synonyms": _SYNONYMS},
+    optional={"synonyms": _SYNONYMS, "key": ("id",)},
     whole_codes=("code", "parent"),
     literal=True,
 )
@@ -45,11 +43,6 @@ _LANDMARKS = {
         "74": "cesarean",
     },
 }
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_FROM_A_NUMBER = (
-    rf"(?i)^(\d\d?-{_MONTH}|{_MONTH}-\d\d|\d\d?/\d\d?/\d{{2,4}}|\d\d\.\d\d\.(19|20)\d\d"
-    r"|(19|20)\d\d-[01]\d-[0-3]\d( 00:00:00)?|\d([.,]\d+)?e\+\d+)$"
-)
 
 
 def matches(file: InputFile) -> bool:
@@ -77,85 +70,36 @@ def read(file: InputFile, system: str | None = None) -> Reading:
     layout = HIERARCHY if HIERARCHY.matches(file) else NAMES
     if system in ZERO_PADDED:
         layout = replace(layout, text_codes=("code", "parent"))
+    _check_parent_columns(file, layout)
     found = Collector(file)
     rows = found.table(layout).skip(pl.col("code") == "", "no code", "name")
     rows = rows.distinct("code", "name", "parent", "synonyms")
     stray = (pl.col("name") + pl.col("parent") == "") & (pl.col("name") != "").any()
-    parents = _one_each(rows, "parent", "above")["above"].implode()
+    parents = own_codes.one_each(rows, "parent", "above")["above"].implode()
     rows = rows.skip(stray & ~pl.col("code").is_in(parents), "no name, parent or child")
     own = system not in SYSTEMS
-    rows = _own_ids(rows, system) if own else rows.identify("code", system)
+    rows = own_codes.with_ids(rows, system) if own else rows.identify("code", system)
     found.concepts(rows, Authority.OFFICIAL if own else Authority.SECOND_HAND)
-    found.synonyms(_one_each(rows, "synonyms", "term").where(~pl.col("term").is_in(NULLS)))
+    found.synonyms(own_codes.one_each(rows, "synonyms", "term").where(~pl.col("term").is_in(NULLS)))
     if system not in PREFIX_HIERARCHIES:
-        edges = _with_parent_ids(rows, system)
+        edges = own_codes.one_each(rows, "parent", "above")
+        if own:
+            edges = own_codes.with_parent_ids(edges, rows, system, layout.header(file).names)
+        else:
+            edges = edges.where(~pl.col("above").is_in(NULLS))
+            edges = edges.identify("above", system, "parent_id")
         edges.check_hierarchy("id", "parent_id")
         found.edges(edges, "IS_A", "id", "parent_id")
     return found.finish(system) if own else found.finish()
 
 
-def _own_ids(rows: Rows, system: str) -> Rows:
-    """The user's codes are kept as they are written, so only damage can be recognised."""
-    code = pl.col("code")
-    rows = rows.with_columns(_unprefixed(code, system))
-    rows.refuse(
-        code.str.contains(_FROM_A_NUMBER),
-        lambda row: f"the code {row['code']!r} reads as a date or a number. {FROM_A_SPREADSHEET}",
-    )
-    rows.refuse(
-        code.str.contains(r"[|\p{C}]") | (code.str.len_chars() > MAX_CODE_LENGTH),
-        lambda row: (
-            f"{row['code'][:60]!r} cannot be a code. Use up to {MAX_CODE_LENGTH} printable "
-            f"characters, and no {_SEVERAL!r}."
-        ),
-    )
-    return rows.with_columns(id=f"{system}:" + code)
-
-
-def _unprefixed(cell: pl.Expr, system: str) -> pl.Expr:
-    guarded = cell.str.replace(r"""^="(.+)"$|^'(.+?)'?$""", "${1}${2}")
-    return guarded.str.replace(f"(?i)^{system}:(.)", "${1}")
-
-
-def _one_each(rows: Rows, column: str, into: str) -> Rows:
-    """A row for each of the values in a cell."""
-    frame = rows.frame.with_columns(pl.col(column).str.split(_SEVERAL).alias(into)).explode(into)
-    split = replace(rows, frame=frame).with_columns(pl.col(into).str.strip_chars())
-    return split.where(pl.col(into) != "")
-
-
-def _with_parent_ids(rows: Rows, system: str) -> Rows:
-    edges = _one_each(rows, "parent", "above")
-    if system in SYSTEMS:
-        return edges.where(~pl.col("above").is_in(NULLS)).identify("above", system, "parent_id")
-
-    def loosely(code: pl.Expr) -> pl.Expr:
-        """Case and dots are ignored, but for a dot that may be a number's."""
-        undotted = code.str.to_uppercase().str.replace_all(".", "", literal=True)
-        return pl.when(code.str.contains(r"^\pL")).then(undotted).otherwise(code)
-
-    def found(key: pl.Expr, known: pl.DataFrame) -> pl.Expr:
-        single = known.filter(pl.col("key").is_unique())
-        return key.replace_strict(single["key"], single["id"], default=None, return_dtype=pl.String)
-
-    codes = rows.frame.select("id", key="code").unique()
-    above = _unprefixed(pl.col("above"), system)
-    parent = pl.coalesce(
-        found(above, codes),
-        found(loosely(above), codes.with_columns(key=loosely(pl.col("key")))),
-        # pandas writes a column of whole numbers that has gaps as 1.0, 2.0.
-        found(
-            above.str.strip_suffix(".0"), codes.filter(pl.col("key").str.contains(r"^\d+$").all())
-        ),
-    )
-    edges = edges.with_columns(parent_id=parent)
-    missing = pl.col("parent_id").is_null()
-    edges = edges.where(~(missing & pl.col("above").is_in([*NULLS, "-"])))
-    edges.refuse(missing, _unknown_parent)
-    return edges
-
-
-def _unknown_parent(row: Row) -> str:
-    problem = f"the parent {row['above'][:60]!r} is not among the table's codes."
-    remedy = f"Add its row, or leave the cell empty. Join several parents with {_SEVERAL!r}."
-    return f"{problem} {remedy} {FROM_A_SPREADSHEET if row['above'][0].isdigit() else ''}".strip()
+def _check_parent_columns(file: InputFile, layout: Layout) -> None:
+    """Parents in a column that is not read would be lost without a word."""
+    header = layout.header(file)
+    suspect = r"parent(code|id)?\d+" if "parent" in header.names else r".*parent.*|broader.*|isa"
+    if column := next((cell for cell in header.cells if re.fullmatch(suspect, cell)), None):
+        raise file.error(
+            header.line,
+            f"the column {column!r} seems to hold parents. Put their codes in one column called "
+            f"'parent', with {own_codes.SEVERAL!r} between several, or give it another name.",
+        )

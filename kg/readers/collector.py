@@ -7,7 +7,8 @@ import polars as pl
 from kg.readers.files import InputFile
 from kg.readers.layout import Layout
 from kg.readers.rows import Ledger, Rows
-from kg.releases import release_in
+from kg.readers.spelling import ERROR_CELL
+from kg.releases import compare_releases, release_in, release_key
 from kg.statements import STATED_CONCEPTS, Authority, Statements, Unused, conformed, edge_table
 
 
@@ -54,6 +55,10 @@ class Collector:
         """State concepts. A code that an official list has is in use, unless `retired` is given."""
         if name and authority >= Authority.SECOND_HAND:
             rows.agree(key, name, "name")
+            rows.refuse(
+                pl.col(name).str.contains(ERROR_CELL),
+                lambda row: f"the name is {row[name]!r}, a spreadsheet's error. Write it as text.",
+            )
         if authority == Authority.OFFICIAL:
             properties.setdefault("retired", pl.lit(False))
         text = pl.col(name).replace("", None) if name else pl.lit(None, pl.String)
@@ -74,7 +79,9 @@ class Collector:
         """`lists` are the systems of which the file has every code."""
         statements = Statements(self._concept_table(), edge_table(*self._edges), lists)
         archive = self.file.member.archive.name if self.file.member else ""
-        release = release or release_in(self.file.label) or release_in(archive)
+        named = release_in(self.file.label) or release_in(archive)
+        if release is None or compare_releases(named, release) == 0:  # a name may add the month
+            release = max(release, named, key=release_key)
         return Reading(self.name, statements, self.ledger.entries(), release)
 
     def _concept_table(self) -> pl.DataFrame:

@@ -27,6 +27,7 @@ from kg.readers import (
 )
 from kg.readers.collector import Reading
 from kg.readers.files import InputFile
+from kg.readers.icd_column import DIAGNOSIS_SYSTEMS
 from kg.readers.layout import Layout, candidates
 
 ANNOTATIONS, CODE_TABLE, RF2 = "annotations", "code-table", "snomed-rf2"
@@ -84,17 +85,26 @@ FORMATS = {
 NAMES = (*FORMATS, ANNOTATIONS)
 
 
-def recognise(file: InputFile, with_notes: bool) -> str | None:
-    if code_table.HIERARCHY.matches(file):  # whatever other codes it has beside its own
-        kind: str | None = CODE_TABLE
-    else:
-        kind = next((name for name, found in FORMATS.items() if found.matches(file)), None)
+def recognise(file: InputFile, system: str | None, with_notes: bool) -> str | None:
+    """`system` is the user's --system."""
+    kind = next((name for name, found in FORMATS.items() if found.matches(file)), None)
+    if code_table.HIERARCHY.matches(file) or _lists_own_codes(file, kind, system):
+        kind = CODE_TABLE
     header = annotations.LAYOUT.header(file)
     if header.missing:
         return kind
     # A vocabulary may have a column of remarks called `note`, though not as its first.
     remarks = header.names["document"] == "note" and header.cells[0] != "note"
     return kind if kind and remarks and not (with_notes and kind == CODE_TABLE) else ANNOTATIONS
+
+
+def _lists_own_codes(file: InputFile, kind: str | None, system: str | None) -> bool:
+    """In `code, name, atc`, a code such as D001 is the user's own unless something says ICD."""
+    layout = FORMATS[kind].layout if kind in (*LINK_FORMATS, PHECODE_MAP) else None
+    if layout is None or system in DIAGNOSIS_SYSTEMS or not code_table.NAMES.matches(file):
+        return False
+    names = layout.header(file).names
+    return names["code"] == "code" and "system" not in names
 
 
 def has_patient_rows(file: InputFile, kind: str | None) -> bool:

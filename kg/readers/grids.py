@@ -23,6 +23,7 @@ from kg.readers.files import MAX_LINE_BYTES, InputFile
 TYPED = "\x01"
 MAX_PARQUET_ROWS = 10_000_000
 
+_WORKBOOK_FAULTS = (zipfile.BadZipFile, AttributeError, KeyError, OSError, SyntaxError, ValueError)
 _HEAD_ROWS = 100
 _EXACT_IN_A_SPREADSHEET = 10**15
 
@@ -94,26 +95,41 @@ class Sheet(_Grid):
             return [Sheet(self.path, self.member, sheet.title) for sheet in book.worksheets]
 
     def _rows(self, count: int | None) -> Iterator[list[str]]:
-        with self._workbook() as book:
+        with self._workbook(with_merges=count is None) as book:
             sheet = book[self.title]
-            sheet.reset_dimensions()  # some programs record too few rows
+            if book.read_only:
+                sheet.reset_dimensions()  # some programs record too few rows
+            else:
+                _fill_merged_rows(sheet)
             for row in islice(sheet.iter_rows(), count):
                 yield [_shown(cell.value, cell.number_format) for cell in row]
 
     @contextmanager
-    def _workbook(self) -> Iterator[Any]:
+    def _workbook(self, with_merges: bool = False) -> Iterator[Any]:
+        """Merged cells can be seen only in a workbook that is held whole in memory."""
         import openpyxl  # slow to import, and seldom needed
 
         content = self._content()
         try:
             with zipfile.ZipFile(content) as archive:
                 self.check_size(sum(part.file_size for part in archive.infolist()))
+                sheets = (name for name in archive.namelist() if "worksheets/" in name)
+                whole = with_merges and any(b"mergeCell " in archive.read(name) for name in sheets)
             with warnings.catch_warnings(action="ignore"):  # about styles that it does not know
-                book = openpyxl.load_workbook(content, read_only=True, data_only=True)
+                book = openpyxl.load_workbook(content, read_only=not whole, data_only=True)
             with closing(book):
                 yield book
-        except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError, OSError) as error:
-            raise self.error(None, "the workbook is damaged. Save it again.") from error
+        except _WORKBOOK_FAULTS as error:
+            raise self.error(None, "the workbook cannot be read. Save the sheet as CSV.") from error
+
+
+def _fill_merged_rows(sheet: Any) -> None:
+    """A cell that is merged over several rows, as a parent often is, holds for each of them."""
+    for area in list(sheet.merged_cells.ranges):
+        value = area.start_cell.value
+        sheet.unmerge_cells(area.coord)
+        for row in range(area.min_row, area.max_row + 1):
+            sheet.cell(row, area.min_col, value)
 
 
 def _shown(value: Any, number_format: str | None) -> str:

@@ -2,13 +2,15 @@
 
 import re
 
+import polars as pl
+
 from kg.readers.collector import Collector, Reading
 from kg.readers.files import InputFile
 from kg.readers.fixed import follows, matching_rows
 from kg.statements import Authority
 
 # Order number, code, billable flag, short name, long name.
-_LINE = r"^\d{5} (?P<code>.{7}) [01] .{60} (?P<name>.*\S)"
+_LINE = r"^\d{5} (?P<code>.{7}) [01] (?P<short>.{60}) (?P<name>.*\S)"
 _EXPECTED = "in the order file's fixed columns (the code at 7, the long name at 78)"
 
 
@@ -38,5 +40,10 @@ def read_procedures(file: InputFile, system: str | None = None) -> Reading:
 def _read(file: InputFile, system: str) -> Reading:
     found = Collector(file)
     rows = matching_rows(found, _LINE, _EXPECTED).identify("code", system)
+    name, short = pl.col("name"), pl.col("short")
+    rows.refuse(
+        (pl.col("line") == pl.col("line").max()) & short.str.starts_with(name) & (name != short),
+        lambda row: f"the name {row['name']!r} is cut short, and so is the file. Copy it again.",
+    )
     found.concepts(rows.distinct("id", "name"), Authority.OFFICIAL)
     return found.finish(system)

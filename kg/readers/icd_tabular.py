@@ -52,6 +52,8 @@ def _parse(file: InputFile) -> Element:
     except ElementTree.ParseError as error:
         problem = f"the XML is damaged ({error}). Use the file as it was published."
         raise file.error(error.position[0], problem) from error
+    except (LookupError, ValueError) as error:
+        raise file.error(1, f"{error}. Use the file as it was published.") from error
 
 
 def _codes(diag: Element, extensions: list[Element], depth: int = 0) -> Iterator[tuple[str, str]]:

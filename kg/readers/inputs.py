@@ -1,6 +1,7 @@
 """Reads and checks everything that one load is given."""
 
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,7 @@ from kg.readers.files import InputFile
 from kg.readers.formats import ANNOTATIONS, CODE_TABLE, FORMATS, RF2
 from kg.releases import checked_release
 
+_OF_A_RELEASE = re.compile(r"sct2_|der2_|CONCEPT(_RELATIONSHIP|_SYNONYM)?$")
 _UNKNOWN = "it is in no format that kg reads"
 
 
@@ -90,7 +92,7 @@ class _Chooser:
         objections, usable = {}, False
         with progress("Looking at files", None) as advance:
             for file in discover(path):
-                kind = self._forced or formats.recognise(file, self._with_notes)
+                kind = self._forced or formats.recognise(file, self._system, self._with_notes)
                 if objection := self._objection(file, kind):
                     objections[file.place] = objection
                 elif kind:
@@ -124,6 +126,8 @@ class _Chooser:
     def _objection(self, file: InputFile, kind: str | None) -> tuple[str, str] | None:
         """The cause and the remedy."""
         if not file.start.strip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"):
+            if _OF_A_RELEASE.match(file.label):  # the rest would load, as if it were whole
+                raise file.error(None, "it is empty. Download or unpack the release again.")
             return "it is empty", "Download or save it again."
         if kind == ANNOTATIONS:
             objection = "it holds annotated notes", "Give --corpus NAME to count them."

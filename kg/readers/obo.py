@@ -23,6 +23,7 @@ _NOT_LOADED = {
 }
 _TAGS = ("is_a", *_SUCCESSORS, *_SYNONYMS, *_NOT_LOADED)
 _NO_HEADER = ("!", "")  # without a header before it, obonet warns of each stanza
+_QUOTED = re.compile(r'^\w*synonym: "(?:[^"\\]|\\.)*"')
 _TERMS = pl.Schema(
     {"line": pl.Int64(), "id": pl.String(), "name": pl.String(), "retired": pl.Boolean()}
 )
@@ -40,7 +41,9 @@ def read(file: InputFile, system: str | None = None) -> Reading:
     usable = pl.col("system").is_in(systems) & pl.col("id").str.contains(r":[^\s/]\S*$")
     terms = terms.skip(~usable, "its id has no prefix that can be a system of its own", "id")
     # An ontology has every term of its own prefix, and a few that it imports from others.
-    own = terms["system"].mode().sort().head(1).to_list()
+    title = re.split(r"[^\w]", header.get("ontology", ""))[0].lower()
+    own = [prefix for prefix in systems if prefix.lower() == title][:1]
+    own = own or terms["system"].mode().sort().head(1).to_list()
     for authority, mine in ((Authority.OFFICIAL, True), (Authority.SECOND_HAND, False)):
         chosen = terms.where(pl.col("system").is_in(own) == mine)
         retired = pl.col("retired") if mine else pl.when("retired").then(True)
@@ -54,7 +57,8 @@ def _state_values(found: Collector, values: Rows, terms: Rows, own: list[str]) -
     for name, reason in _NOT_LOADED.items():
         values = values.skip(tag == name, reason, "value")
     quoted = _unescaped(value.str.extract(r'^"((?:[^"\\]|\\.)*)"'))
-    found.synonyms(values.where(tag.is_in(_SYNONYMS)).with_columns(term=quoted))
+    synonyms = values.where(tag.is_in(_SYNONYMS)).with_columns(term=quoted)
+    found.synonyms(synonyms.skip(pl.col("term").is_null(), "a synonym without quotes", "value"))
 
     links = values.where(~tag.is_in(_SYNONYMS))
     absent = ~value.is_in(terms["id"].implode())
@@ -110,6 +114,8 @@ def _stanzas(file: InputFile) -> Iterator[tuple[int, list[str]]]:
         if text.startswith("["):
             yield first, stanza or ["!"]
             first, stanza = number, []
+        # obonet takes ! for a comment and { for a qualifier, also within a synonym's quotes.
+        text = _QUOTED.sub(lambda term: re.sub(r" ([!{])", r" \\\1", term[0]), text)
         stanza.append(text.strip() or "!")
     yield first, stanza or ["!"]
 

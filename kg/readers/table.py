@@ -1,6 +1,7 @@
 """The one reader of tables. Every cell stays text."""
 
 import csv
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -15,6 +16,8 @@ NULLS = ["NA", "N/A", "#N/A", "NULL", "null", "None", "nan", "NaN", "\\N"]
 
 _ROWS_AT_ONCE = 100_000
 _JOINT = "\x1f"
+_QUOTED_WORD = re.compile(r'(?<![^\t])"[^"\t]+"[^"\t\n][^\t\n]*')
+"""A typed cell such as "Big" ward, whose first quote is text."""
 _RECORDS = pl.Schema({"line": pl.Int64(), "text": pl.String()})
 
 
@@ -57,14 +60,16 @@ class Table:
             first += len(texts)
 
     def _quoted_records(self, lines: Iterator[str]) -> Iterator[pl.DataFrame]:
+        delimiter = self.header.delimiter
         spanned: list[str] = []
 
         def remembered() -> Iterator[str]:
             for text in lines:
                 spanned.append(text)
+                if delimiter == "\t" and '"' in text:
+                    text = _QUOTED_WORD.sub(lambda cell: _quoted(cell[0]), text)
                 yield text.replace(_JOINT, " ")
 
-        delimiter = self.header.delimiter
         reader = csv.reader(remembered(), delimiter=delimiter, skipinitialspace=True, strict=True)
         line = self.header.line + 1
         numbers: list[int] = []
@@ -88,8 +93,9 @@ class Table:
 
     def _check_quotes(self, line: int, spanned: list[str]) -> None:
         """In a file written without quoting, two stray quotes would swallow the rows between."""
-        tabs = len(self.header.cells) - 1
-        if self.header.delimiter == "\t" and any(text.count("\t") == tabs for text in spanned[1:]):
+        delimiter = self.header.delimiter
+        whole = [text.count(delimiter) == len(self.header.cells) - 1 for text in spanned]
+        if any(whole[1:]) and (delimiter == "\t" or (all(whole) and not self.layout.private)):
             problem = "a quote opens here and closes in a later row. Remove it, or quote the cell."
             raise self.file.error(line, problem)
 
@@ -118,7 +124,7 @@ class Table:
         quoted = [
             column for column in cells if self._bare and rows[column].str.starts_with('"').any()
         ]
-        return rows.with_columns(_unquoted(pl.col(column)) for column in quoted)
+        return rows.with_columns(unquoted(pl.col(column)) for column in quoted)
 
     def _check_widths(self, split: pl.DataFrame) -> None:
         width = len(self.header.cells)
@@ -142,9 +148,9 @@ class Table:
         for column in self._positions.keys() & {*self.layout.text_codes, *self.layout.whole_codes}:
             typed = rows.filter(pl.col(column).str.starts_with(TYPED))
             if column not in self.layout.text_codes:
-                typed = typed.remove(pl.col(column).str.contains(rf"^{TYPED}\d+$"))
+                typed = typed.remove(pl.col(column).str.contains(rf"^({TYPED}\d+\|?)+$"))
             for line, cell in typed.select("line", column).head(1).iter_rows():
-                value = "the code" if self.layout.private else repr(cell.removeprefix(TYPED))
+                value = "the code" if self.layout.private else repr(cell.replace(TYPED, ""))
                 raise self.file.error(
                     line,
                     f"{value} is stored as a number or a date, and so may have lost zeros or "
@@ -152,7 +158,11 @@ class Table:
                 )
 
 
-def _unquoted(cell: pl.Expr) -> pl.Expr:
+def _quoted(cell: str) -> str:
+    return '"{}"'.format(cell.replace('"', '""'))
+
+
+def unquoted(cell: pl.Expr) -> pl.Expr:
     """Where a file had no quoting, Excel quotes each cell that has a comma or a quote."""
     excel = cell.str.contains(r'^"([^"]|"")*(,|"")([^"]|"")*"$')
     inner = cell.str.slice(1).str.head(-1).str.replace_all('""', '"', literal=True)

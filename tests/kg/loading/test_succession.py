@@ -7,9 +7,11 @@ from itertools import permutations
 import pytest
 
 from kg.errors import KgError
-from kg.loading.load import unload
+from kg.loading.load import dry_run, unload
 from kg.query.describe import status
+from kg.readers.inputs import read_inputs
 from tests.helpers import (
+    ATC,
     CCS,
     LINKS,
     OBO,
@@ -211,3 +213,16 @@ def test_a_phecodex_map_is_no_release_of_a_phecode_map(tmp_path):
         "PHECODE:250.2",
         "PHECODEX:EM_202.2",
     }
+
+
+def test_a_list_that_stops_early_does_not_retire_the_rest(tmp_path):
+    rows = ["A,Gut", *(f"A10BA{n:02},Drug {n}" for n in range(99))]
+    for year, kept in ((2025, rows), (2026, rows[:5] + rows[6:70])):
+        (tmp_path / f"atc_{year}.csv").write_text("\n".join(["atc_code,atc_name", *kept]))
+    assert assembled(tmp_path).concepts.filter("retired")["id"].to_list() == ["ATC:A10BA04"]
+    assert "before the last 30 codes" in dry_run(read_inputs([tmp_path])).notes[0]
+
+
+def test_a_formulary_renames_no_drug(tmp_path):
+    (tmp_path / "ours_2027.csv").write_text("atc_code,name\nA10BA02,Sugar pill 500 mg\n")
+    assert concepts(assembled(tmp_path, ATC).concepts)["ATC:A10BA02"]["name"] == "metformin"

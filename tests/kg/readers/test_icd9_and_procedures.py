@@ -102,6 +102,11 @@ def test_a_gem_of_unclear_direction_is_refused(tmp_path):
         read(tmp_path / "map.txt")
 
 
+def test_cms_descriptions_saved_with_tabs(tmp_path):
+    (tmp_path / "saved.txt").write_text('0010\tCholera\n25000\t"Diabetes, plain"\n')
+    assert names(read(tmp_path / "saved.txt"))["ICD9CM:250.00"] == "Diabetes, plain"
+
+
 def test_a_list_of_numbers_and_words_is_not_taken_for_icd9(tmp_path):
     (tmp_path / "people.txt").write_text("1021 Mr Secret\n1022 Mrs Secret\n")
     (tmp_path / "wards.csv").write_text("code,name\n001,North ward\n250,Diabetes ward\n")
@@ -115,6 +120,7 @@ def test_a_list_of_numbers_and_words_is_not_taken_for_icd9(tmp_path):
     ("path", "old", "new", "message"),
     [
         (DXREF, "'0020 '", "20", "line 4: '20' is not a code of ICD9CM.* spreadsheet"),
+        (DXREF, "'0020 ','135  '", "1000,1", "line 4: '1000' is in category 1 only with a zero"),
         (PRREF, "'0020 '", "2", "line 4: '2' is not a code of ICD9PROC.* spreadsheet"),
         (MULTI_DX, "'3.3'", "3.2", "line 4: CCSDX:M3.2 has the name 'Complicated"),
         (PCS[0], "'0016070'", "16070", "line 2: '16070' is not a code of ICD10PCS"),

@@ -100,6 +100,10 @@ def test_parquet_and_xlsx_say_the_same_as_csv(tmp_path):
     [
         "code,name,parent\nA.1,Top,NA\nB,Side,\n7,Low,a1|B\n",
         "id;label;parent_id;note\nWard:A.1;Top;;\nB;Side;-;\n'7;Low;ward:A.1;\n7;Low;b;why\n",
+        "id,code,name,parent_id\n1,7,Low,7|B\n7,A.1,Top,\nB,B,Side,\n",
+        "id,code,name,parent\n1,7,Low,2|3\n2,A.1,Top,NULL\n3,B,Side,\n",
+        "code,name,parent\nA.1,Top,NA\nB,Side,\nNa,Sodium,\n7,Low,A.1|B\n",
+        'code\tname\tparent\nA.1\t"Big" ward\t\nB\tSide\t\n7\tLow\tA.1|B\n',
         "code,name,parent,phecode\nA.1,Top,,250\nB,Side,,250\n7,Low,A.1 | B,250\n",
     ],
 )
@@ -107,6 +111,37 @@ def test_parents_as_people_write_them(tmp_path, text):
     (tmp_path / "own.csv").write_text(text)
     edges = own(tmp_path / "own.csv").statements.edges
     assert pairs(edges, "IS_A") == {("Ward:7", "Ward:A.1"), ("Ward:7", "Ward:B")}
+
+
+def test_a_parent_that_may_be_an_id_or_a_code_is_refused(tmp_path):
+    (tmp_path / "own.csv").write_text(
+        "id,code,name,parent\n1,2,Knives,\n2,1,Pills,\n3,3,Hearts,2\n"
+    )
+    with pytest.raises(InputError, match="line 4: the parent '2' is one row's id and another's"):
+        own(tmp_path / "own.csv")
+
+
+def test_a_merged_cell_is_the_parent_of_each_of_its_rows(tmp_path):
+    rows = [ROWS[0], ["A", "Top"], ["B", "One", "A"], ["C", "Two"]]
+    book = openpyxl.load_workbook(workbook(tmp_path / "a.xlsx", Codes=rows))
+    book["Codes"].merge_cells("C3:C4")
+    book.save(tmp_path / "a.xlsx")
+    assert own(tmp_path / "a.xlsx").statements.edges["start"].to_list() == ["Ward:B", "Ward:C"]
+
+
+@pytest.mark.parametrize("other", ["atc_code", "phecode", "rxcui"])
+def test_own_codes_beside_other_codes_are_never_taken_for_icd(tmp_path, other):
+    (tmp_path / "own.csv").write_text(f"code,name,{other}\nD001,Sugar pill,A10BA02\n")
+    assert names(own(tmp_path / "own.csv")) == {"Ward:D001": "Sugar pill"}
+    with pytest.raises(InputError, match="--system"):
+        read(tmp_path / "own.csv")
+
+
+def test_an_ontology_lists_its_own_terms_and_not_those_that_it_imports(tmp_path):
+    added = 'ontology: mine\n\n[Term]\nid: MINE:1\nname: Mine\nsynonym: "a ! {b}" EXACT []\n'
+    statements = read(edited(OBO, tmp_path, "ontology: toy\n", added)).statements
+    assert statements.lists == ("MINE",)
+    assert concepts(statements.concepts)["MINE:1"]["synonyms"] == ["a ! {b}"]
 
 
 def test_a_footer_is_counted_and_is_no_code(tmp_path):
@@ -158,7 +193,17 @@ def test_a_number_that_the_sheet_shows_with_zeros_is_refused(tmp_path):
         ("1.10", "1.1", "line 4: Ward:1.1 has the name 'Kidney care', but 'Heart care' on line 3"),
         ("1.10", "10-Jan", "line 4: the code '10-Jan' reads as a date"),
         ("1.10", "01.10.2026", "line 4: the code '01.10.2026' reads as a date"),
-        ("1.10", "1.09E+15", "line 4: .* reads as a date or a number"),
+        ("1.10", "01. Okt", "line 4: the code '01. Okt' reads as a date"),
+        ("1.10", "#REF!", "line 4: the code '#REF!'"),
+        ("Kidney care", "#NAME?", "line 4: the name is '#NAME.'"),
+        ("parent", "parent concept", "line 1: the column 'parentconcept' seems to hold parents"),
+        ("synonyms", "parent 2", "line 1: the column 'parent2' seems to hold parents"),
+        (
+            "Sodium checks,1.10,\nNA1,None",
+            '"Sodium checks,1.10,\nNA1,None"',
+            "line 7: a quote opens",
+        ),
+        ("1.10", "1.09E+15", "line 4: .* reads as a date, a number"),
         ("checks,1.10", "checks,1.100", "line 7: the parent '1.100' is not among"),
         ("All care,,", "All care,NA1,", "line 8: .* cycle: Ward:1 -> Ward:NA1 -> Ward:NA -> "),
         ("All care,,", "All care,1,", "line 2: .* cycle: Ward:1 -> Ward:1"),

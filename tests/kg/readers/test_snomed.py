@@ -114,6 +114,20 @@ def test_a_later_international_release_leaves_an_extension_and_its_map(release, 
     assert (f"SNOMED:{DIABETES}", "ICD10CM:E11.9") in pairs(found.edges, "MAPS_TO")
 
 
+def test_a_later_copy_can_retire_a_concept_but_an_earlier_one_cannot(tmp_path):
+    release = write_rf2(tmp_path / "release", year=2020)
+    for year, retired in ((2019, False), (2025, True)):
+        gps = edited(DATA / "gps.tsv", tmp_path, f"{OLD}\t1", f"{OLD}\t0")
+        found = assembled(release, gps.rename(tmp_path / f"gps_{year}.tsv")).concepts
+        assert concepts(found)[f"SNOMED:{OLD}"]["retired"] is retired
+
+
+def test_an_empty_file_in_a_release_is_refused(release):
+    next(release.rglob("*Language*.txt")).write_text("")
+    with pytest.raises(InputError, match=r"Language.*: it is empty"):
+        read(release)
+
+
 def test_the_map_may_come_alone(release):
     (path,) = release.rglob("*ExtendedMap*")
     assert len(pairs(read(path).statements.edges, "MAPS_TO")) == 4

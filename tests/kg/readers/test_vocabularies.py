@@ -125,6 +125,8 @@ def test_links_of_unclear_vocabulary_are_refused(tmp_path, text, message):
         (CCS, "'E1122','50'", "'E1121','49'", "line 4: ICD10CM:E11.21 has the category"),
         (ORDER, "00004 C61 ", "4 C61 ", "line 4: '4 C61"),
         (ORDER, "C61    ", "C6     ", "line 4: 'C6' is not a code of ICD10CM"),
+        (ORDER, "Several injuries, late effect\n", "Sever", "line 23: the name 'Sever' is cut"),
+        (TABULAR, "utf-8", "ANSI", "line 1: unknown encoding"),
         (TABULAR, "</section>", "", "the XML is damaged"),
         (ATC, "A10BA03", "A10BA3", "line 8: 'A10BA3' is not a code of ATC"),
         (PHECODES, '"008.5"', "8.5", "line 3: '8.5' .* spreadsheet"),
