@@ -1,0 +1,147 @@
+"""Time and memory of `kg load` on generated SNOMED CT releases, one ten times the other.
+
+    python benchmarks/large_release.py [ACTIVE_CONCEPTS]
+
+The releases are Snapshots with about the International Edition's rows for each concept.
+"""
+
+import json
+import random
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from contextlib import ExitStack, suppress
+from itertools import count
+from pathlib import Path
+
+import psutil
+from scratch import scratch_graph, wipe
+
+from kg.codes import passes_verhoeff
+from kg.server.local import LocalServer
+
+RETIRED_PER_ACTIVE = 0.4
+FSN, SYNONYM = "900000000000003001", "900000000000013009"
+INFERRED, PREFERRED, ACCEPTABLE = "900000000000011006", "900000000000548007", "900000000000549004"
+MEMBER = "refsetId referencedComponentId"
+FILES = {
+    "sct2_Concept_Snapshot": "definitionStatusId",
+    "sct2_Description_Snapshot-en": "conceptId languageCode typeId term caseSignificanceId",
+    "sct2_Relationship_Snapshot": (
+        "sourceId destinationId relationshipGroup typeId characteristicTypeId modifierId"
+    ),
+    "der2_cRefset_LanguageSnapshot-en": f"{MEMBER} acceptabilityId",
+    "der2_cRefset_AssociationSnapshot": f"{MEMBER} targetComponentId",
+    "der2_iisssccRefset_ExtendedMapSnapshot": (
+        f"{MEMBER} mapGroup mapPriority mapRule mapAdvice mapTarget"
+    ),
+}
+
+
+def concept_id(number: int) -> str:
+    stem = f"{1_000_000 + number}00"
+    return next(stem + digit for digit in "0123456789" if passes_verhoeff(stem + digit))
+
+
+def generate(folder: Path, active: int) -> int:
+    """Write a release, and return its number of rows."""
+    chance, serial, rows = random.Random(0), count(10**9), count()
+    words = ["".join(chance.choices("abcdefghilmnoprstu", k=8)) for _ in range(20_000)]
+    ids = [concept_id(number) for number in range(round(active * (1 + RETIRED_PER_ACTIVE)))]
+    with ExitStack() as stack:
+        files = [stack.enter_context((folder / f"{n}_INT_20260101.txt").open("w")) for n in FILES]
+        for file, columns in zip(files, FILES.values(), strict=True):
+            print(
+                "id", "effectiveTime", "active", "moduleId", *columns.split(), sep="\t", file=file
+            )
+        concepts, terms, relationships, languages, associations, maps = files
+
+        def row(file, key, in_force, *cells):
+            key = key or str(uuid.UUID(int=chance.getrandbits(128)))
+            cells = (key, "20260101", str(int(in_force)), "900000000000207008", *cells)
+            file.write("\t".join(cells) + "\r\n")
+            next(rows)
+
+        def relate(source, target, kind, in_force):
+            row(
+                relationships, str(next(serial)), in_force, source, target, "0", kind, INFERRED, "0"
+            )
+
+        for number, concept in enumerate(ids):
+            in_use = number < active
+            row(concepts, concept, in_use, "900000000000074008")
+            for position in range(chance.choice((2, 3, 4, 4))):
+                key, term = str(next(serial)), " ".join(chance.choices(words, k=4))
+                kind, term = (SYNONYM, term) if position else (FSN, f"{term} (disorder)")
+                row(terms, key, position < 3, concept, "en", kind, term, "900000000000448009")
+                for dialect in ("900000000000509007", "900000000000508004"):
+                    row(
+                        languages, "", True, dialect, key, PREFERRED if position < 2 else ACCEPTABLE
+                    )
+            for _ in range(chance.choice((1, 1, 2, 2, 2)) if number else 0):
+                relate(
+                    concept,
+                    ids[chance.randrange(number // 3, number // 2 + 1)],
+                    "116680003",
+                    in_use,
+                )
+            for _ in range(5):
+                relate(concept, chance.choice(ids), "363698007", in_use and chance.random() < 0.4)
+            if not in_use:
+                row(
+                    associations,
+                    "",
+                    True,
+                    "900000000000526001",
+                    concept,
+                    ids[chance.randrange(active)],
+                )
+            elif chance.random() < 0.4:
+                target = f"{chance.choice('EIJKMN')}{chance.randrange(1000) / 10:04.1f}"
+                row(maps, "", True, "447562003", concept, "1", "1", "TRUE", "ALWAYS", target)
+    return next(rows)
+
+
+def measure(folder: Path, server: psutil.Process) -> tuple[float, list[float], dict]:
+    """Seconds; the peak GB of kg, of Neo4j and of both at one time; and the load's report."""
+    command = [sys.executable, Path(__file__).parent.parent / "cli.py", "load", folder, "--json"]
+    peaks, started = [0.0, 0.0, 0.0], time.perf_counter()
+    with tempfile.TemporaryFile() as output:
+        process = psutil.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                now = [item.memory_info().rss / 1e9 for item in (process, server)]
+                peaks = list(map(max, peaks, [*now, sum(now)]))
+            time.sleep(0.05)
+        if process.returncode:
+            sys.exit(f"kg load {folder} failed.")
+        output.seek(0)
+        return time.perf_counter() - started, peaks, json.load(output)
+
+
+def main() -> None:
+    largest = int(sys.argv[1]) if sys.argv[1:] else 370_000
+    seconds = []
+    with scratch_graph() as graph:
+        server = psutil.Process(LocalServer().running().pid)
+        for active in (largest // 10, largest // 10, largest):  # the first warms the server up
+            with tempfile.TemporaryDirectory() as folder:
+                rows = generate(Path(folder), active)
+                wipe(graph)
+                taken, (own, java, both), report = measure(Path(folder), server)
+            snomed = report["concepts"]["SNOMED"]
+            if snomed["total"] - snomed["retired"] != active:
+                sys.exit(f"Expected {active:,} active concepts, and got {snomed}.")
+            edges = sum(change["total"] for change in report["edges"].values())
+            print(
+                f"{active:,} active concepts, {rows:,} rows, {edges:,} edges: {taken:.1f} s; "
+                f"GB at the peak: kg {own:.2f}, Neo4j {java:.2f}, together {both:.2f}"
+            )
+            seconds.append(taken)
+    print(f"Ten times the rows took {seconds[-1] / seconds[-2]:.1f} times as long.")
+
+
+if __name__ == "__main__":
+    main()
