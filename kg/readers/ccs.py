@@ -86,7 +86,7 @@ def coded_rows(found: Collector, layout: Layout) -> Rows:
     """The rows that have a code, without AHRQ's single quotes or what Excel leaves of them."""
     codes = [column for column in layout.columns if not column.endswith("name")]
     rows = found.table(layout).with_columns(unguarded(pl.col(codes)))
-    quoted = pl.col("^.*name$").str.replace(r"^'(.*)'$", "${1}").str.strip_chars()
+    quoted = pl.col("^.*name$").str.replace(r"^'+(.*?)'+$", "${1}").str.strip_chars()
     return rows.with_columns(quoted).skip(pl.col("code") == "", "no code")
 
 

@@ -38,9 +38,10 @@ _LANDMARKS = {
     "ICD9CM": {"001": "cholera", "002": "typhoid", "250": "diabetes", "428": "heart failure"},
     "ICD9PROC": {
         "00.0": "ultrasound",
-        "01.0": "puncture",
+        "36.1": "bypass",
+        "51.2": "cholecystectomy",
         "47.0": "appendectomy",
-        "74": "cesarean",
+        "01.0": "puncture",
     },
 }
 

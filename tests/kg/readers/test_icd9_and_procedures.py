@@ -45,6 +45,7 @@ def test_full_names_win_over_abbreviations():
 
 def test_markers_and_the_tags_of_lower_levels_are_no_categories():
     assert not {"CCSDX:0", "CCSPR:0", "CCSDX:6571"} & set(WHOLE.concepts["id"])
+    assert names(read(DXREF))["CCSDX:657"] == "Mood"
     assert reasons(read(DXREF)) == {"above the header": 1, "no code": 1}
 
 
