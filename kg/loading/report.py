@@ -40,14 +40,16 @@ class Report:
     def of(
         cls, change: sync.Difference, wanted: Assembly, given: dict[str, SourceSummary]
     ) -> "Report":
-        # A code list can put the rows of earlier sources on hold, and then those are reported too.
-        keys = [*given] if change.stale_edges.is_empty() else [*given, *wanted.waiting]
-        report = cls(
-            list(given.values()),
-            sync.concept_changes(change, wanted),
-            sync.edge_changes(change, wanted),
-            [item for key in dict.fromkeys(keys) for item in wanted.waiting[key]],
-        )
+        # A load can hold the rows of earlier sources or release some, and then those show too.
+        released = set(change.new_edges["source"].unique())
+        unused = [
+            item
+            for key in dict.fromkeys([*given, *wanted.waiting])
+            for item in wanted.waiting[key]
+            if key in given or item.source in released or not change.stale_edges.is_empty()
+        ]
+        changes = sync.concept_changes(change, wanted), sync.edge_changes(change, wanted)
+        report = cls(list(given.values()), *changes, unused)
         if nameless := change.new_concepts["name"].null_count():
             report.notes.append(
                 f"{nameless:,} new concepts have no name, and get no vector until a loaded file "

@@ -14,6 +14,7 @@ from kg.store import tables
 from tests.helpers import (
     ATC,
     CCS,
+    DATA,
     LINKS,
     NOTES,
     ORDER,
@@ -71,6 +72,13 @@ def test_the_report_counts_what_was_written(graph):
     assert first.concepts["ICD10CM"] == sync.ConceptChange(9, 0, 0, total=9, retired=0)
     assert second.concepts["ICD10CM"] == sync.ConceptChange(14, 8, 0, total=23, retired=0)
     assert {kind: change.total for kind, change in second.edges.items()} == status(graph)["edges"]
+
+
+def test_loading_ndc_map_reports_what_medi_still_waits_for(graph):
+    load_files(graph, DATA / "medi.csv")
+    report = load_files(graph, DATA / "ndc_map.csv")
+    assert linked(graph, "ATC:A10BA02") == {"ICD10CM:E11.9", "ICD9CM:250.00"}
+    assert ["newmab"] in [item.examples for item in report.unused if item.source == "medi"]
 
 
 def test_an_edited_file_replaces_itself_and_a_namesake_does_not(graph, tmp_path):
