@@ -14,25 +14,25 @@ from kg.statements import VOUCHED
 def admit(stored: dict[str, Source], new: list[Source]) -> dict[str, Source]:
     """`stored` and `new` together."""
     sources = dict(stored)
-    for source in sorted(new, key=lambda source: source.name):
-        _add(sources, source, [old for old in stored.values() if old.key in sources], new)
     keys = {source.key for source in new}
+    for source in sorted(new, key=lambda source: source.name):
+        others = [sources[key] for key in stored if key in sources and key != source.key]
+        _add(sources, source, others, keys)
     for one, other in permutations(sources.values(), 2):
         if one.key in keys:
             _check_order(one, other)
     return sources
 
 
-def _add(
-    sources: dict[str, Source], source: Source, loaded: list[Source], new: list[Source]
-) -> None:
+def _add(sources: dict[str, Source], source: Source, others: list[Source], new: set[str]) -> None:
+    """`others` were loaded before, and `new` has the keys of all that this load was given."""
     known = sources.get(source.key)
     fresh = not (known and known.digest == source.digest and known.origin == source.origin)
     follows: set[str] = set()
-    for old in (sources[old.key] for old in loaded if old.key != source.key):
+    for old in others:
         if old.series == source.series and old.places & source.places:
             follows |= _take_place(sources, old, source)
-        elif fresh and _is_edit_elsewhere(source, old) and old.key not in {s.key for s in new}:
+        elif fresh and old.key not in new and _is_edit_elsewhere(source, old):
             follows |= {old.key, *old.follows}
     if known and not fresh:
         release = _restated_release(known, source)

@@ -30,10 +30,8 @@ def inferred_groups(parents: pl.DataFrame, listed: pl.DataFrame) -> pl.DataFrame
     """
     parent_of = parents.rename({"end": "parent"})
     below, step = [listed.clear()], listed
-    while not (
-        step := step.join(parent_of, on="start").select(start="parent", end=_END)
-    ).is_empty():
-        step = step.unique()
+    while not step.is_empty():
+        step = step.join(parent_of, on="start").select(start="parent", end=_END).unique()
         below.append(step)
     above_listed = pl.concat(below).unique().join(listed, on="start", how="anti")
     groups = [above_listed.filter(_START.is_unique())]

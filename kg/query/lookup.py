@@ -2,12 +2,9 @@
 
 from dataclasses import dataclass
 
-import neo4j
-
 from kg.codes import SYSTEMS, checked_system, concept_id, official_code, system_called
 from kg.errors import KgError
 from kg.store.connection import Graph
-from kg.store.cypher import statement, with_label
 from kg.store.state import read_state
 
 
@@ -80,6 +77,5 @@ def _loosely(graph: Graph, system: str, code: str) -> list[str]:
     """Case and dots may differ, unless the code is all digits: 1.10 is not 11.0."""
     if not any(map(str.isalpha, code)):
         return []
-    text = with_label(statement("internal/find_loosely"), system)
-    parameters = {"code": code.upper().replace(".", "")}
-    return [row["id"] for row in graph.execute(text, parameters, neo4j.RoutingControl.READ)]
+    rows = graph.read("internal/find_loosely", system, code=code.upper().replace(".", ""))
+    return [row["id"] for row in rows]

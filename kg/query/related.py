@@ -1,5 +1,6 @@
 """A concept's nearest concepts, by embedding or by co-occurrence."""
 
+from kg.codes import checked_system
 from kg.errors import KgError
 from kg.query.lookup import Concept, known_system
 from kg.store.connection import Graph, Rows
@@ -11,8 +12,9 @@ MAX_K = 1000
 def by_embedding(graph: Graph, concept: Concept, k: int = 10, system: str | None = None) -> Rows:
     """`id`, `name`, `distance` and `retired` of the `k` nearest, from cypher/related.cypher."""
     _check_k(k)
-    run = read_state(graph).served_run()
-    system = known_system(graph, system) if system else None
+    state = read_state(graph)
+    run = state.served_run()
+    system = checked_system(system, state.systems) if system else None
     if concept.name is None:
         raise KgError(
             f"{concept.id} has no name, and so no vector. Load a file that names it, or try "

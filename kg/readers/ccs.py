@@ -77,7 +77,7 @@ def read_names(file: InputFile, system: str | None = None) -> Reading:
     system, prefix = _NAMED[NAMES.header(file).names["code"]]
     rows = coded_rows(found, NAMES)
     rows = rows.skip(pl.col("code").str.contains(r"^(\.[A-Z]?|0)$"), "a marker, not a category")
-    rows = rows.with_columns(code=prefix + pl.col("code"), name=_label("name"))
+    rows = rows.with_columns(code=prefix + pl.col("code"), name=untagged("name"))
     found.concepts(rows.identify("code", system).distinct("id", "name"), Authority.OFFICIAL)
     return found.finish()
 
@@ -117,7 +117,7 @@ def state_groups(found: Collector, rows: Rows, categories: str) -> Rows:
     ).identify("group", categories, "group_id")
     groups = rows.where(pl.struct("group", "level1_name", "level2_name").is_first_distinct())
     groups = groups.identify("top", categories, "top_id")
-    groups = groups.with_columns(_label("level1_name"), _label("level2_name"))
+    groups = groups.with_columns(untagged("level1_name"), untagged("level2_name"))
     found.concepts(groups, Authority.OFFICIAL, "top_id", "level1_name")
     lower = groups.where(second != "")
     found.concepts(lower, Authority.OFFICIAL, "group_id", "level2_name")
@@ -125,5 +125,5 @@ def state_groups(found: Collector, rows: Rows, categories: str) -> Rows:
     return rows
 
 
-def _label(column: str) -> pl.Expr:
+def untagged(column: str) -> pl.Expr:
     return pl.col(column).str.replace(CATEGORY_TAG, "")

@@ -65,9 +65,7 @@ def read_multi_level(file: InputFile, system: str | None = None) -> Reading:
 def _state_category_names(found: Collector, rows: Rows, column: str, categories: str) -> None:
     """A group of one category has its full name, which the single-level file abbreviates."""
     number = pl.col(column).str.extract(ccs.CATEGORY_TAG).str.extract(r"^(\d+)\.?$")
-    named = rows.with_columns(
-        category=number, name=pl.col(column).str.replace(ccs.CATEGORY_TAG, "")
-    )
+    named = rows.with_columns(category=number, name=ccs.untagged(column))
     _check_zeros(named)
     named = named.where(pl.col("category").is_not_null()).identify("category", categories)
     found.concepts(named, Authority.MENTION)

@@ -65,8 +65,8 @@ class Collector:
         stated = rows.frame.select(id=key, name=text, authority=int(authority), **properties)
         self._concepts.append(stated)
 
-    def synonyms(self, rows: Rows, key: str = "id", term: str = "term") -> None:
-        self._synonyms.append(rows.frame.select(id=key, term=term))
+    def synonyms(self, rows: Rows) -> None:
+        self._synonyms.append(rows.frame.select("id", "term"))
 
     def edges(
         self, rows: Rows, kind: str, start: str, end: str, **properties: pl.Expr | str | bool

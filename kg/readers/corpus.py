@@ -1,6 +1,6 @@
 """From annotation files to a corpus's co-occurrence statements. Only counts come out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -61,22 +61,19 @@ def read(files: list[InputFile], corpus: Corpus, system: str | None = None) -> R
 def _mentions(
     files: list[InputFile], corpus: Corpus, system: str | None, ledger: Ledger
 ) -> pl.DataFrame:
-    frames: list[pl.DataFrame] = []
-    for file in files:
-        rows = annotations.read(file, ledger, system, corpus.name_column)
-        frames.append(rows.frame)
-        together = replace(rows, frame=pl.concat(frames))
-        if together["patient"].is_null().n_unique() > 1:
-            problem = "only some files of the corpus have a patient column. Add it to all."
-            raise file.error(None, problem)
-        together.refuse(
-            pl.col("patient") != pl.col("patient").first().over("document"),
-            "this note has another patient on an earlier row. Make note ids unique.",
-        )
-    mentions = pl.concat(frames).drop("line")
+    parts = [annotations.read(file, ledger, system, corpus.name_column) for file in files]
+    mentions = pl.concat(rows.frame.with_columns(file=n) for n, rows in enumerate(parts))
+    patient = pl.col("patient")
+    for number in mentions.filter(patient.is_null() != patient.first().is_null())["file"].head(1):
+        problem = "only some files of the corpus have a patient column. Add it to all."
+        raise files[number].error(None, problem)
+    disputed = mentions.filter(patient != patient.first().over("document"))
+    for number, line in disputed.select("file", "line").head(1).iter_rows():
+        problem = "this note has another patient on an earlier row. Make note ids unique."
+        raise files[number].error(line, problem)
     if mentions["concept"].is_null().all():
         raise files[0].error(None, "no annotation has a code. Check the code column.")
-    return mentions
+    return mentions.drop("file", "line")
 
 
 def _concepts(mentions: pl.DataFrame) -> pl.DataFrame:

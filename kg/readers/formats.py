@@ -1,7 +1,7 @@
 """Every format, and which one a file has by its content."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kg.readers import (
@@ -52,7 +52,7 @@ def _file(matches: Callable[[InputFile], bool], read: FileReader) -> Format:
 
 
 def _table(layout: Layout, read: FileReader) -> Format:
-    return Format(layout.matches, lambda files, system: read(files[0], system), layout=layout)
+    return replace(_file(layout.matches, read), layout=layout)
 
 
 # The first match wins: a link table may also have an ATC table's two columns.

@@ -89,11 +89,11 @@ class _Chooser:
 
     def choose(self, path: Path) -> None:
         """A file that the user named must give something. What lies in a folder need not."""
-        objections, usable = {}, False
+        objections, usable, named = {}, False, path.is_file()
         with progress("Looking at files", None) as advance:
             for file in discover(path):
                 kind = self._forced or formats.recognise(file, self._system, self._with_notes)
-                if objection := self._objection(file, kind):
+                if objection := self._objection(file, kind, named):
                     objections[file.place] = objection
                 elif kind:
                     usable = True
@@ -101,7 +101,7 @@ class _Chooser:
                 advance(1)
         causes = {str(place): cause for place, (cause, _) in objections.items()}
         self.passed_over |= causes
-        if path.is_file() and not usable:
+        if named and not usable:
             if len(objections) != 1:
                 raise KgError(_nothing_found([path], causes))
             ((place, (cause, remedy)),) = objections.items()
@@ -123,8 +123,8 @@ class _Chooser:
                 files[:] = [file for file in files if file not in spare] or files
         return groups
 
-    def _objection(self, file: InputFile, kind: str | None) -> tuple[str, str] | None:
-        """The cause and the remedy."""
+    def _objection(self, file: InputFile, kind: str | None, named: bool) -> tuple[str, str] | None:
+        """The cause and the remedy, which is shown only for a path that was `named`."""
         if not file.start.strip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"):
             if _OF_A_RELEASE.match(file.label):  # the rest would load, as if it were whole
                 raise file.error(None, "it is empty. Download or unpack the release again.")
@@ -139,7 +139,7 @@ class _Chooser:
             return "it has codes and names, but of no known system", "Give --system NAME."
         if kind is None and is_nested_zip(file):
             return "it is a zip within a zip", "Unpack the outer one."
-        return None if kind else (_UNKNOWN, _hint(file))
+        return None if kind else (_UNKNOWN, _hint(file) if named else "")
 
 
 def _hint(file: InputFile) -> str:

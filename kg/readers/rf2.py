@@ -130,12 +130,10 @@ class _Release:
         )
 
     def _current(self, part: str, narrow: Callable[[Rows], Rows]) -> Rows | None:
-        frame = current_rows(self.parts[part], part, self.found.ledger, narrow)
-        if frame is None:
-            return None
-        published = frame["time"].filter(frame["time"] != UNPUBLISHED)
-        self._dates.append(release_in(str(published.max())))
-        return Rows(frame, self.parts[part][0], self.found.ledger)
+        if rows := current_rows(self.parts[part], part, self.found.ledger, narrow):
+            published = rows.where(pl.col("time") != UNPUBLISHED)["time"]
+            self._dates.append(release_in(str(published.max())))
+        return rows
 
 
 def _of_known(rows: Rows, concepts: Rows, what: str) -> Rows:

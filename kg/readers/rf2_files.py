@@ -78,7 +78,7 @@ def sort_files(files: list[InputFile]) -> tuple[dict[str, list[InputFile]], dict
 
 def current_rows(
     files: list[InputFile], part: str, ledger: Ledger, narrow: Callable[[Rows], Rows]
-) -> pl.DataFrame | None:
+) -> Rows | None:
     """The rows that `narrow` keeps and that no later row replaces. None if there are no rows.
 
     A component's latest row is found before its `active` is tested, as a Full release needs.
@@ -95,7 +95,7 @@ def current_rows(
         return None
     latest = pl.concat(times).group_by("key").agg(latest=pl.col("time").max())
     rows = Rows(pl.concat(kept).join(latest, on="key", maintain_order="left"), files[0], ledger)
-    return rows.skip(pl.col("time") < pl.col("latest"), "replaced by a later row", "key").frame
+    return rows.skip(pl.col("time") < pl.col("latest"), "replaced by a later row", "key")
 
 
 def _checked(rows: Rows) -> Rows:

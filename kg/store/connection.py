@@ -14,7 +14,7 @@ from neo4j import exceptions
 from hcoe.progress import progress
 from kg.errors import KgError
 from kg.server.local import USERNAME, LocalServer
-from kg.store.cypher import statement
+from kg.store.cypher import statement, with_label
 
 Rows = list[dict[str, Any]]
 
@@ -50,16 +50,20 @@ def local_server() -> Address:
 
 
 class Graph:
-    """Runs Cypher. A `name` is that of a file in cypher/."""
+    """Runs Cypher. A `name` is that of a file in cypher/, and a `label` fills its `SYSTEM`."""
 
     def __init__(self, driver: neo4j.Driver, address: Address) -> None:
         self.driver, self.address = driver, address
 
-    def read(self, name: str, /, **parameters: Any) -> Rows:
-        return self.execute(statement(name), parameters, neo4j.RoutingControl.READ)
+    def read(self, name: str, label: str | None = None, /, **parameters: Any) -> Rows:
+        return self.execute(
+            with_label(statement(name), label), parameters, neo4j.RoutingControl.READ
+        )
 
-    def write(self, name: str, /, **parameters: Any) -> Rows:
-        return self.execute(statement(name), parameters, neo4j.RoutingControl.WRITE)
+    def write(self, name: str, label: str | None = None, /, **parameters: Any) -> Rows:
+        return self.execute(
+            with_label(statement(name), label), parameters, neo4j.RoutingControl.WRITE
+        )
 
     def write_batches(
         self, name: str, rows: Iterable[Any], total: int, label: str, size: int, **parameters: Any

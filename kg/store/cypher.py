@@ -30,8 +30,10 @@ def default_parameters(name: str) -> dict[str, Any]:
     return json.loads(line[1]) if line else {}
 
 
-def with_label(text: str, label: str) -> str:
+def with_label(text: str, label: str | None) -> str:
     """Put `label`, quoted, in place of `SYSTEM`."""
+    if label is None:
+        return text
     if not re.fullmatch(r"\w+", label):
         raise KgError(f"{label!r} cannot be a system. Give its concepts ids such as MINE:1.")
     return text.replace("`SYSTEM`", f"`{label}`")

@@ -8,14 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
-import neo4j
 import polars as pl
 
 from hcoe.progress import progress
 from kg.errors import KgError
 from kg.statements import EDGE_KEY, EDGE_PROPERTIES, GRAPH_CONCEPTS, GRAPH_EDGES, system_of
 from kg.store.connection import Graph, Rows
-from kg.store.cypher import statement, with_label
 
 _ROWS_PER_BATCH = 10_000
 _CONCEPTS_PER_PAGE = 50_000
@@ -104,8 +102,7 @@ def _write_concepts(graph: Graph, name: str, concepts: pl.DataFrame, activity: s
     def write(batch: pl.DataFrame) -> Rows:
         system = batch["system"][0]
         columns = {column: batch[column].to_list() for column in GRAPH_CONCEPTS}
-        text = with_label(statement(name), system)
-        return graph.execute(text, columns | {"system": system}, neo4j.RoutingControl.WRITE)
+        return graph.write(name, system, system=system, **columns)
 
     _in_batches(concepts.with_columns(system_of("id")).partition_by("system"), write, activity)
 

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-import neo4j
 import numpy as np
 
 from hcoe.cells import Points, partition, room_of
@@ -13,7 +12,6 @@ from hcoe.progress import progress
 from kg.codes import split_id
 from kg.errors import KgError
 from kg.store.connection import Graph, Rows
-from kg.store.cypher import statement, with_label
 
 CENTRAL_PER_SYSTEM = 250
 
@@ -83,8 +81,7 @@ def _build_indexes(graph: Graph, sizes: Counter[str], dimension: int) -> None:
     weights = {"kg_concept_central": 0, "kg_concept_cell": 0}
     for system, size in sizes.items():
         name = f"kg_embedding_{system}"
-        text = with_label(statement("internal/create_vector_index"), system)
-        graph.execute(text, {"name": name, "dimension": dimension}, neo4j.RoutingControl.WRITE)
+        graph.write("internal/create_vector_index", system, name=name, dimension=dimension)
         weights[name] = size
     shown = 0
     with progress("Indexing vectors", sizes.total()) as advance:
