@@ -21,7 +21,7 @@ MAX_LINE_BYTES = 100_000
 MAX_BYTES = 2**30
 MAX_STREAMED_BYTES = 2**34
 MAX_EXPANSION = 200
-"""How many times its packed size a file may unpack to. Real ones reach about 25."""
+"""How many times its packed size a file may unpack to. Real ones reach 33."""
 
 _ANY_EXPANSION_BYTES = 2**26
 _HEAD_BYTES = 2**16

@@ -18,7 +18,7 @@ def diagnoses_or_procedures(rows: Rows, given: str | None = None) -> str:
     for candidates in (fits, [system for system in fits if system == given], named):
         if len(candidates) == 1:
             return candidates[0]
-    if (codes.str.len_chars() == 4).sum() >= _SURELY_PROCEDURES:
+    if codes.is_empty() or (codes.str.len_chars() == 4).sum() >= _SURELY_PROCEDURES:
         return "ICD9PROC"
     raise rows.file.error(
         rows["line"][0],

@@ -11,6 +11,8 @@ from kg.statements import Authority
 
 # Order number, code, billable flag, short name, long name.
 _LINE = r"^\d{5} (?P<code>.{7}) [01] (?P<short>.{60}) (?P<name>.*\S)"
+# The sections led by a letter look like diagnoses: B020ZZZ, a CT scan, would be B02.0ZZZ, zoster.
+_PCS_ONLY = re.compile(r"\d|[BCDFG].{5}[A-Z]|HZ|X.?[A-Z]")
 _EXPECTED = "in the order file's fixed columns (the code at 7, the long name at 78)"
 
 
@@ -19,10 +21,10 @@ def is_diagnoses(file: InputFile) -> bool:
 
 
 def is_procedures(file: InputFile) -> bool:
-    """A PCS code has three or seven characters. The list starts with those led by a digit."""
+    """A PCS code has three or seven characters, and some are no diagnosis by their start."""
     codes = [found["code"].strip() for line in file.head if (found := re.match(_LINE, line))]
-    led_by_digit = any(code[:1].isdigit() for code in codes)
-    return led_by_digit and follows(file, _LINE) and 2 * _of_pcs_length(codes) > len(codes)
+    telling = any(map(_PCS_ONLY.match, codes))
+    return telling and follows(file, _LINE) and 2 * _of_pcs_length(codes) > len(codes)
 
 
 def _of_pcs_length(codes: list[str]) -> int:

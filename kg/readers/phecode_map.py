@@ -64,7 +64,7 @@ def _with_systems(rows: Rows, given: str | None) -> Rows:
     # The catalog heads its maps of both editions ICD10, and the better known one is the WHO's.
     if names["code"] in icd.ICD10_HEADERS:
         clinical = official_ids("ICD10CM", rows["code"]).str.contains(CM_ONLY).any()
-        if given == "ICD10CM" and not clinical:
+        if given == "ICD10CM" and not clinical and not rows.frame.is_empty():
             raise rows.file.error(
                 rows["line"][0],
                 f"codes such as {rows['code'][0]!r} under the header ICD10 are the WHO's ICD-10, "

@@ -103,6 +103,27 @@ def test_a_gem_of_unclear_direction_is_refused(tmp_path):
         read(tmp_path / "map.txt")
 
 
+@pytest.mark.parametrize(
+    ("code", "system"),
+    [
+        *((code, "ICD10PCS") for code in ("B020ZZZ", "GZ10ZZZ", "HZ2ZZZZ", "X2A5312", "XW03321")),
+        *((code, "ICD10CM") for code in ("C441021", "H401110", "X58XXXA", "S72001A")),
+    ],
+)
+def test_an_excerpt_of_an_order_file_keeps_its_system(tmp_path, code, system):
+    (tmp_path / "part.txt").write_text(f"00001 {code} 1 {'Short':60} Short name\n")
+    assert read(tmp_path / "part.txt").statements.lists == (system,)
+
+
+@pytest.mark.parametrize(
+    "text", ["icd_code,icd_version,long_title\n,9,Nothing\n", "ICD10,PheCode\nA00,\n"]
+)
+def test_a_table_without_a_usable_row_is_refused(tmp_path, text):
+    (tmp_path / "table.csv").write_text(text)
+    with pytest.raises(InputError, match="nothing in it can be used"):
+        read(tmp_path / "table.csv", system="ICD10CM" if "Phe" in text else None)
+
+
 def test_cms_descriptions_saved_with_tabs(tmp_path):
     (tmp_path / "saved.txt").write_text('0010\tCholera\n25000\t"Diabetes, plain"\n')
     assert names(read(tmp_path / "saved.txt"))["ICD9CM:250.00"] == "Diabetes, plain"
