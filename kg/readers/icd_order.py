@@ -12,7 +12,7 @@ from kg.statements import Authority
 # Order number, code, billable flag, short name, long name.
 _LINE = r"^\d{5} (?P<code>.{7}) [01] (?P<short>.{60}) (?P<name>.*\S)"
 # The sections led by a letter look like diagnoses: B020ZZZ, a CT scan, would be B02.0ZZZ, zoster.
-_PCS_ONLY = re.compile(r"\d|[BCDFG].{5}[A-Z]|HZ|X.?[A-Z]")
+_PCS_ONLY = re.compile(r"\d|[BCDFG](?=.{6})\d*[A-Z]|HZ|X.?[A-Z]")
 _EXPECTED = "in the order file's fixed columns (the code at 7, the long name at 78)"
 
 

@@ -106,7 +106,10 @@ def test_a_gem_of_unclear_direction_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("code", "system"),
     [
-        *((code, "ICD10PCS") for code in ("B020ZZZ", "GZ10ZZZ", "HZ2ZZZZ", "X2A5312", "XW03321")),
+        *(
+            (code, "ICD10PCS")
+            for code in ("B020ZZZ", "B210Y10", "GZ10ZZZ", "HZ2ZZZZ", "X2A5312", "XW03321")
+        ),
         *((code, "ICD10CM") for code in ("C441021", "H401110", "X58XXXA", "S72001A")),
     ],
 )
