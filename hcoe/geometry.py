@@ -37,6 +37,23 @@ def path_sums(nodes: Tensor, paths: Tensor, curvature: float) -> Tensor:
     return torch.cat(sums)
 
 
+def distances(left: Tensor, right: Tensor, curvature: float) -> Tensor:
+    """From each float64 point of `left` to each of `right`."""
+    rooms = [1 - curvature * points.square().sum(-1) for points in (left, right)]
+    return _from_gaps(torch.cdist(left, right), torch.outer(*rooms), curvature)
+
+
+def paired_distances(left: Tensor, right: Tensor, curvature: float) -> Tensor:
+    """From each float64 point of `left` to the one in the same row of `right`."""
+    rooms = [1 - curvature * points.square().sum(-1) for points in (left, right)]
+    return _from_gaps((left - right).norm(dim=-1), rooms[0] * rooms[1], curvature)
+
+
+def _from_gaps(gaps: Tensor, rooms: Tensor, curvature: float) -> Tensor:
+    """acosh(1 + 2x²) as 2 asinh(x), which stays exact for near points."""
+    return 2 * (gaps * (curvature / rooms).sqrt()).asinh() / math.sqrt(curvature)
+
+
 def clamped_share(points: Tensor, curvature: float) -> float:
     """The share of float64 `points` that sit where geoopt clamps."""
     radius = points.norm(dim=-1) * math.sqrt(curvature)

@@ -56,3 +56,41 @@ def ancestor_pairs(data: HeteroData) -> Tensor:
     while (further := reach + reach @ reach).nnz > reach.nnz:
         reach = further
     return torch.from_numpy(np.stack(reach.nonzero())).long()
+
+
+def depths(data: HeteroData) -> Tensor:
+    """A concept's level, or one more than its deepest parent's depth if that is more."""
+    child, parent = data[CONCEPT, "IS_A", CONCEPT].edge_index
+    depth: Tensor = data[CONCEPT].level
+    while not (deeper := depth.scatter_reduce(0, child, depth[parent] + 1, "amax")).equal(depth):
+        depth = deeper
+    return depth
+
+
+def parent_mask(data: HeteroData) -> Tensor:
+    """The concepts that others are placed under: levels 1 to 4, and a DAG's inner concepts."""
+    concepts = data[CONCEPT]
+    parents: Tensor = concepts.fixed_levels & (concepts.level < LEVELS)
+    parents[training_edges(data)[1]] = True
+    parents &= concepts.named & concepts.trainable
+    return parents
+
+
+def of_system(data: HeteroData, *systems: str) -> Tensor:
+    return torch.from_numpy(np.isin(data[CONCEPT].system, systems))
+
+
+def numbered(keys: list[str]) -> Tensor:
+    """A number from 0 for each key, the same for equal keys."""
+    numbers: dict[str, int] = {}
+    return torch.tensor([numbers.setdefault(key, len(numbers)) for key in keys], dtype=torch.long)
+
+
+def removable(data: HeteroData) -> Tensor:
+    """The concepts of families that can be held out: those with a parent, and nothing below."""
+    concepts = data[CONCEPT]
+    family = numbered(concepts.family)
+    child, parent = data[CONCEPT, "IS_A", CONCEPT].edge_index
+    needed = concepts.fixed_levels & (concepts.level < LEVELS)
+    needed[parent[family[child] != family[parent]]] = True
+    return torch.isin(family, family[child]) & ~torch.isin(family, family[needed])

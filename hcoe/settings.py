@@ -7,6 +7,11 @@ from hcoe.errors import HcoeError
 
 Pooling = Literal["mean", "cls", "pooler"]
 Recipe = Literal["default", "paper"]
+Sides = Literal["both", "parent", "child", "none"]
+Baseline = Literal["poincare", "cones", "rotate"]
+Vector = Literal["path", "node"]
+
+DIMENSIONS = range(8, 1025)
 
 LEVELS = 5
 MASKED = -1
@@ -28,7 +33,11 @@ _OWN_POOLING: dict[str, Pooling] = {
 
 @dataclass(frozen=True)
 class Settings:
-    """Everything that decides a run's vectors, given the graph. The defaults are the paper's."""
+    """Everything that decides a run's vectors, given the graph. The defaults are the paper's.
+
+    Only the paper recipe reads `margin`, `sides`, `sibling_share`, `validation_share` and
+    `patience`.
+    """
 
     recipe: Recipe = "paper"
     encoder: str = ENCODER_ALIASES["biobert"]
@@ -39,7 +48,8 @@ class Settings:
     weight_decay: float = 1e-5
     batch_size: int = 64
     epochs: int = 20
-    serve: Literal["path", "node"] = "path"
+    serve: Vector = "path"
+    sides: Sides = "both"
     # The paper leaves these open.
     sibling_share: float = 0.5
     validation_share: float = 0.1
@@ -51,6 +61,13 @@ class Settings:
             raise HcoeError(f"Cannot train for {self.epochs} epochs. Give 1 or more.")
         if not 0 <= self.seed < 2**32:
             raise HcoeError(f"The seed {self.seed} is out of range. Give 0 to {2**32 - 1}.")
+        if self.dimension not in DIMENSIONS:
+            raise HcoeError(
+                f"The dimension {self.dimension} is out of range. "
+                f"Give {DIMENSIONS[0]} to {DIMENSIONS[-1]}."
+            )
+        if self.sides != "both" and self.recipe != "paper":
+            raise HcoeError("--sides chooses among the paper's losses. Add --recipe paper.")
 
     @property
     def curvature(self) -> float:
@@ -60,7 +77,16 @@ class Settings:
 
 RECIPES: dict[Recipe, Settings] = {
     "paper": Settings(),
-    "default": Settings(recipe="default", encoder=ENCODER_ALIASES["minilm"], pooling="mean"),
+    "default": Settings(
+        recipe="default",
+        encoder=ENCODER_ALIASES["minilm"],
+        pooling="mean",
+        learning_rate=3e-3,
+        weight_decay=0.01,
+        batch_size=512,
+        epochs=40,
+        serve="node",
+    ),
 }
 
 
@@ -71,6 +97,9 @@ def recipe_settings(
     pooling: Pooling | None = None,
     epochs: int | None = None,
     seed: int = 0,
+    dimension: int | None = None,
+    serve: Vector | None = None,
+    sides: Sides = "both",
 ) -> Settings:
     """A recipe with the user's choices applied. `encoder` is an alias, a hub name or a folder."""
     base = RECIPES[recipe]
@@ -81,4 +110,7 @@ def recipe_settings(
         pooling=pooling or _OWN_POOLING.get(model, base.pooling),
         epochs=base.epochs if epochs is None else epochs,
         seed=seed,
+        dimension=base.dimension if dimension is None else dimension,
+        serve=serve or base.serve,
+        sides=sides,
     )

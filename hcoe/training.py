@@ -1,38 +1,37 @@
-"""Fits the level projections with the paper's two-sided triplet loss."""
+"""The one trainer: a graph, its encoded names and settings in, a model and its vectors out."""
 
-import copy
-import logging
-import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
+from hcoe.default import training as default
+from hcoe.default.model import TextModel, lineage_of
+from hcoe.default.placement import Calibration, find
 from hcoe.errors import HcoeError
-from hcoe.geometry import poincare_ball
-from hcoe.hierarchy import CONCEPT, ancestor_pairs, training_edges
-from hcoe.model import LevelProjection
-from hcoe.progress import progress
-from hcoe.sampling import NO_NEGATIVE, TripletSampler
+from hcoe.geometry import distances
+from hcoe.hierarchy import CONCEPT, training_edges
+from hcoe.names import Names
+from hcoe.pairs import PairSet
+from hcoe.paper import training as paper
+from hcoe.paper.model import LevelProjection
 from hcoe.settings import Settings
 
-log = logging.getLogger(__name__)
-
 MIN_EDGES = 2
-_VALIDATION_BATCH = 4096
+
+Model = TextModel | LevelProjection
 
 
 @dataclass(frozen=True)
-class History:
-    """Mean loss per edge after each epoch. `best_epoch` counts from 1."""
+class Fit:
+    """`node` has a float64 point for each concept. `account` says how training went."""
 
-    training_edges: int
-    validation_edges: int
-    training_loss: list[float]
-    validation_loss: list[float]
-    best_epoch: int
+    model: Model
+    node: Tensor
+    account: dict[str, Any]
+    calibrations: list[Calibration] = field(default_factory=list)
 
 
 def checked_device(name: str) -> torch.device:
@@ -55,99 +54,62 @@ def check_trainable(data: HeteroData) -> None:
         )
 
 
-def triplet_loss(ball: Any, points: Tensor, usable: Tensor, margin: float) -> Tensor:
-    """Σ max(0, d(anchor, positive) − d(anchor, negative) + α), over both sides.
-
-    `points` is edges × 4 × dimension, ordered as in TripletSampler.triplets. `usable` is
-    edges × 2 and says which of the two negatives exist.
-    """
-    distance = ball.dist(points[:, [0, 0, 1]], points[:, [1, 2, 3]])
-    loss: Tensor = ((distance[:, :1] - distance[:, 1:] + margin).relu() * usable).sum()
-    return loss
-
-
 def fit(
-    data: HeteroData, features: Tensor, settings: Settings, device: torch.device | str = "cpu"
-) -> tuple[LevelProjection, History]:
-    """Train on the paths of `data`, with a row of `features` for each concept.
+    data: HeteroData,
+    names: Names,
+    settings: Settings,
+    device: torch.device | str = "cpu",
+    withheld: Tensor | None = None,
+) -> Fit:
+    """Train by `settings.recipe`. The result is on the CPU.
 
-    Returns the model of the epoch with the lowest loss on held-out edges, on the CPU.
+    `withheld` holds (descendant, ancestor) columns, two or more steps apart, that must not be
+    trained on. The paper recipe trains on no such pair in any case.
     """
     check_trainable(data)
-    generator = torch.Generator().manual_seed(settings.seed)
-    edges = training_edges(data)
-    sampler = TripletSampler(edges, ancestor_pairs(data), settings.sibling_share)
-    edges = _shuffled(edges, generator)
-    held_out = max(1, round(settings.validation_share * edges.size(1)))
-    validation = sampler.triplets(edges[:, :held_out], generator)
-    edges = edges[:, held_out:]
-
-    trainer = _Trainer(features, data[CONCEPT].level, settings, device)
-    training_loss: list[float] = []
-    validation_loss: list[float] = []
-    best_epoch, best_model = 0, trainer.model
-    with progress("Training", settings.epochs * edges.size(1)) as advance:
-        for epoch in range(1, settings.epochs + 1):
-            total = 0.0
-            triplets = sampler.triplets(_shuffled(edges, generator), generator)
-            for batch in triplets.split(settings.batch_size):
-                total += trainer.step(batch)
-                advance(len(batch))
-            training_loss.append(total / len(triplets))
-            loss = trainer.mean_loss(validation)
-            log.info(f"Epoch {epoch}: loss {training_loss[-1]:.3f}, on held-out edges {loss:.3f}")
-            if not math.isfinite(loss):
-                raise HcoeError(f"Training diverged in epoch {epoch}. Try another encoder.")
-            if loss < min(validation_loss, default=math.inf):
-                best_epoch, best_model = epoch, copy.deepcopy(trainer.model)
-            validation_loss.append(loss)
-            if epoch - best_epoch >= settings.patience:
-                log.info(f"Stopping early: epoch {best_epoch} was the best")
-                break
-    best_model.fill_untrained(set(data[CONCEPT].level[edges.unique()].tolist()))
-    history = History(edges.size(1), held_out, training_loss, validation_loss, best_epoch)
-    return best_model.cpu(), history
+    size = data[CONCEPT].num_nodes
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(settings.seed)
+        if settings.recipe == "paper":
+            features = names.features[:size]
+            projection, history = paper.fit(data, features, settings, device)
+            node = projection.node_vectors(features, data[CONCEPT].level)
+            loss = min(history.validation_loss, default=None)
+            return Fit(projection, node, {"loss": loss, **asdict(history)})
+        hidden = PairSet(torch.zeros(2, 0).long() if withheld is None else withheld, size)
+        model, node, calibrations, account = default.fit(data, names, settings, device, hidden)
+        return Fit(model, node, account, calibrations)
 
 
-def _shuffled(edges: Tensor, generator: torch.Generator) -> Tensor:
-    return edges[:, torch.randperm(edges.size(1), generator=generator)]
+def restore(weights: dict[str, Tensor], settings: Settings) -> Model:
+    if settings.recipe == "default":
+        return TextModel.from_weights(weights, settings.dimension)
+    model = LevelProjection(
+        weights["maps.0.weight"].size(1), settings.dimension, settings.curvature
+    )
+    model.load_state_dict(weights)
+    return model
 
 
-class _Trainer:
-    """The model and its optimiser, with their inputs on one device."""
+def extend(model: Model, data: HeteroData, node: Tensor, rows: Tensor, features: Tensor) -> Tensor:
+    """Node vectors for the concepts `rows`, which were not trained on. `node` has the others'."""
+    if isinstance(model, TextModel):
+        return default.extend(model, data, node, rows, features)
+    return model.node_vectors(features, data[CONCEPT].level[rows])
 
-    def __init__(
-        self, features: Tensor, level: Tensor, settings: Settings, device: torch.device | str
-    ) -> None:
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(settings.seed)
-            self.model = LevelProjection(features.size(1), settings.dimension, settings.curvature)
-        self.model.to(device)
-        self.features, self.level = features.to(device), level.to(device)
-        self.margin = settings.margin
-        self.ball = poincare_ball(settings.curvature, torch.float32).to(device)
-        self.optimizer = torch.optim.Adam(
-            self.model.parameters(),
-            lr=settings.learning_rate,
-            weight_decay=settings.weight_decay,
-            fused=True,
-        )
 
-    def step(self, batch: Tensor) -> float:
-        self.optimizer.zero_grad()
-        loss = self._loss(batch)
-        torch.autograd.backward(loss)
-        self.optimizer.step()
-        return loss.item()
+@dataclass(frozen=True)
+class Parents:
+    """Candidate parents of one system and level (None in a DAG), and whether each has children."""
 
-    @torch.no_grad()
-    def mean_loss(self, triplets: Tensor) -> float:
-        batches = triplets.split(_VALIDATION_BATCH)
-        return sum(self._loss(batch).item() for batch in batches) / len(triplets)
+    system: str
+    level: int | None
+    node: Tensor
+    have_children: Tensor
 
-    def _loss(self, batch: Tensor) -> Tensor:
-        batch = batch.to(self.features.device)
-        nodes = batch.flatten()
-        points = self.ball.expmap0(self.model(self.features[nodes], self.level[nodes]))
-        usable = batch[:, 2:] != NO_NEGATIVE
-        return triplet_loss(self.ball, points.view(len(batch), 4, -1), usable, self.margin)
+    def scores(self, model: Model, calibrations: list[Calibration], texts: Tensor) -> Tensor:
+        """Texts × candidates, from the texts' points. The default recipe's scores are logits."""
+        if isinstance(model, LevelProjection):
+            return -distances(texts, self.node, model.curvature)
+        calibration = find(calibrations, self.system, self.level)
+        return calibration.logits(lineage_of(texts), lineage_of(self.node), self.have_children)

@@ -1,7 +1,7 @@
 """The coding systems, and the official spelling of their codes. A code is always text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 
@@ -39,6 +39,9 @@ PREFIX_HIERARCHIES = frozenset(
     {"ATC", "ICD10", "ICD10CM", "ICD10PCS", "ICD9CM", "ICD9PROC", "PHECODEX"}
 )
 """The systems in which every code that starts with another is its descendant."""
+
+GROUPERS = {"ICD10CM": "CCSDX", "ICD9CM": "CCSDX", "ICD10PCS": "CCSPR", "ICD9PROC": "CCSPR"}
+"""The system that gives each its levels 1 to 3."""
 
 ZERO_PADDED = frozenset({"ICD10PCS", "ICD9CM", "ICD9PROC", "PHECODE"})
 """The systems whose codes change when they are read as numbers."""
@@ -122,6 +125,27 @@ def split_id(identifier: str) -> tuple[str, str]:
     """The system and the code."""
     system, _, code = identifier.partition(":")
     return system, code
+
+
+def systems_and_code(text: str, loaded: Sequence[str]) -> tuple[list[str], str]:
+    """A user's own code may hold a colon, so only the name of a system makes a prefix."""
+    prefix, colon, code = text.strip().partition(":")
+    if colon and (system := system_called(prefix, loaded)):
+        return [system], code.strip()
+    return sorted({*SYSTEMS, *loaded}), text.strip()
+
+
+def possible_ids(text: str, loaded: Sequence[str]) -> list[str]:
+    """What an id or a bare code may stand for, in kg's systems and in those `loaded`."""
+    systems, code = systems_and_code(text, loaded)
+    ids = []
+    for system in systems:
+        if system in SYSTEMS:
+            spellings = {official_code(system, code)}
+        else:  # an id is taken as written, so that codes which differ in case alone can be had
+            spellings = {code} if len(systems) == 1 else {code, code.upper(), code.lower()}
+        ids += [concept_id(system, spelling) for spelling in spellings if spelling]
+    return ids
 
 
 def prefixes(identifier: str) -> list[str]:

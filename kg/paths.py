@@ -17,6 +17,22 @@ def has_levels(identifier: str) -> bool:
     return system in SYSTEMS and system != "SNOMED"
 
 
+def family(identifier: str, name: str | None) -> str:
+    """What near-copies have in common, so that they are held out together and weigh as one.
+
+    That is an ATC substance's name, whatever its route, and the first four characters of an ICD
+    code, which its left and right twins share. Any other concept is a family of its own.
+    """
+    system, code = split_id(identifier)
+    if not has_levels(identifier) or _coded_level(identifier) < LEVELS:
+        return identifier
+    if system == "ATC":
+        return f"ATC {name.casefold()}" if name else identifier
+    whole, dot, decimals = code.partition(".")
+    stem = f"{whole}.{decimals[:1]}" if dot else code[:4]
+    return f"{'ICD10CM' if system == 'ICD10' else system}:{stem}"
+
+
 def _coded_level(identifier: str) -> int:
     """A dotted system has its whole codes at 4 and the rest at 5, as ICD has."""
     system, code = split_id(identifier)

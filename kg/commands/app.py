@@ -7,7 +7,7 @@ import sys
 import typer
 
 from hcoe.errors import HcoeError
-from kg.commands import db, demo, export, fetch, load, query, show, train
+from kg.commands import db, demo, evaluate, export, fetch, load, query, show, text, train
 from kg.commands.output import say
 from kg.errors import KgError
 
@@ -29,9 +29,12 @@ for command in (
     train.runs,
     train.publish,
     query.related,
+    text.search,
+    text.place,
     query.query,
 ):
     app.command()(command)
+app.add_typer(evaluate.app, name="evaluate")
 app.add_typer(export.app, name="export")
 app.add_typer(db.app, name="db")
 

@@ -26,8 +26,8 @@ def demo(
                 "This graph holds your own data, so the demo leaves it as it is and adds no "
                 "sample. For the whole demo, set KG_HOME to a new folder and unset NEO4J_URI."
             )
-        if found := example(graph):
-            print_related(*found)
+        if concept := example(graph):
+            print_related(graph, [concept])
         else:
             say("It has no vectors yet: run `kg train`, then `kg related CODE`.")
         say("")

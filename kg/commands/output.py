@@ -78,3 +78,7 @@ def concept_cells(row: dict[str, Any]) -> dict[str, Any]:
     cells = row | {"name": marked(row["name"], row["retired"])}
     del cells["retired"]
     return cells
+
+
+def twins_cell(row: dict[str, Any]) -> str:
+    return {0: "", 1: "+1 twin"}.get(row["twins"], f"+{row['twins']} twins")

@@ -5,14 +5,23 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from kg.commands.output import JsonOption, concept_cells, print_json, print_table, say, titled
+from kg.commands.output import (
+    JsonOption,
+    concept_cells,
+    marked,
+    print_json,
+    print_table,
+    say,
+    titled,
+    twins_cell,
+)
 from kg.commands.show import CodeArgument
 from kg.errors import KgError
 
 if TYPE_CHECKING:
     from kg.query.lookup import Concept
+    from kg.store.connection import Graph
 
-_HEADERS = {"score": "NPMI", "count": "Notes"}
 _NUMBERS_SHOWN = 8
 
 
@@ -25,32 +34,66 @@ def related(
     as_json: JsonOption = False,
 ) -> None:
     """List the nearest concepts."""
-    from kg.query.lookup import resolve
-    from kg.query.related import by_cooccurrence, by_embedding
+    from kg.query.lookup import resolve, resolve_substance
+    from kg.query.related import by_cooccurrence, to_any
     from kg.store.connection import connect
 
     if corpus is not None and by != "cooccurrence":
         raise KgError("--corpus goes with --by cooccurrence. Give both.")
     with connect() as graph:
-        concept = resolve(graph, code)
-        if by == "embedding":
-            rows = by_embedding(graph, concept, k, system)
-        else:
+        if by == "cooccurrence":
+            concept = resolve(graph, code)
             rows = by_cooccurrence(graph, concept, k, system, corpus)
-    if as_json:
-        print_json(rows)
+            print_json(rows) if as_json else _print_cooccurring(concept, rows)
+        elif as_json:
+            print_json(to_any(graph, resolve_substance(graph, code), k, system))
+        else:
+            print_related(graph, resolve_substance(graph, code), k, system)
+
+
+def print_related(
+    graph: "Graph", origins: list["Concept"], k: int = 10, system: str | None = None
+) -> None:
+    """The nearest by embedding, with twins folded and recorded indications marked."""
+    from kg.query.related import recorded_links, to_any
+    from kg.query.twins import folded
+
+    named = [(origin.id, origin.name) for origin in origins]
+    rows, own_twins = folded(lambda count: to_any(graph, origins, count, system), k, named)
+    title = titled(" ".join(origin.id for origin in origins), origins[0].name, origins[0].retired)
+    drug = origins[0].id.startswith("ATC:")
+    across = any(row["id"].startswith("ATC:") != drug for row in rows)
+    linked = recorded_links(graph, origins) if across else set()
+    cells = [
+        (
+            row["id"],
+            marked(row["name"], row["retired"]),
+            row["distance"],
+            ", ".join(filter(None, ["recorded" * (row["id"] in linked), twins_cell(row)])),
+        )
+        for row in rows
+    ]
+    if cells:
+        print_table(f"Related to {title}", ("Id", "Name", "Distance", ""), cells)
     else:
-        print_related(concept, rows)
+        say(f"Nothing else is related to {title}")
+    if own_twins:
+        say(f"Left out: {own_twins} of its own laterality and encounter twins. See --json.", "dim")
+    if across:
+        say(
+            "A near drug and diagnosis are the model's guess, and no advice. `recorded`: a loaded "
+            "source links the two, maybe for the substance by another route.",
+            "dim",
+        )
 
 
-def print_related(concept: "Concept", rows: list[dict[str, Any]]) -> None:
+def _print_cooccurring(concept: "Concept", rows: list[dict[str, Any]]) -> None:
     title = titled(concept.id, concept.name, concept.retired)
     if not rows:
         say(f"Nothing is related to {title}")
         return
-    rows = list(map(concept_cells, rows))
-    headers = [_HEADERS.get(key, key.capitalize()) for key in rows[0]]
-    print_table(f"Related to {title}", headers, (list(row.values()) for row in rows))
+    cells = (list(concept_cells(row).values()) for row in rows)
+    print_table(f"Related to {title}", ("Id", "Name", "NPMI", "Notes", "Corpus"), cells)
 
 
 def query(

@@ -14,7 +14,7 @@ from kg.commands.output import (
     titled,
 )
 
-CodeArgument = Annotated[str, typer.Argument(help="An id or a bare code, dotted or not.")]
+CodeArgument = Annotated[str, typer.Argument(help="An id, a bare code or a whole name.")]
 
 _ROWS_SHOWN = 15
 _ORIGINS = {"user": "you", "demo": "the demo", "sample": "the demo: a model-written illustration"}

@@ -5,30 +5,38 @@ from typing import Annotated
 
 import typer
 
-from hcoe.settings import ENCODER_ALIASES, Pooling, Recipe, recipe_settings
+from hcoe.settings import ENCODER_ALIASES, Pooling, Recipe, Sides, Vector, recipe_settings
 from kg.commands.output import JsonOption, print_json, print_table, say
 from kg.errors import KgError
 from kg.runs.record import DEMO_RUN, list_runs, read_record
 
 DeviceOption = Annotated[str, typer.Option(help="Where to compute: cpu, cuda, cuda:1.")]
+PoolingOption = Annotated[Pooling | None, typer.Option(help="In place of the usual one.")]
+SystemsOption = Annotated[
+    list[str] | None, typer.Option(metavar="SYSTEM", help="Only this system. May be repeated.")
+]
+UnderOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="CODE", help="Only this code's subtree. May be repeated."),
+]
 
 
 def train(
-    recipe: Annotated[Recipe, typer.Option(help="MiniLM, or the paper's BioBERT.")] = "default",
+    recipe: Annotated[Recipe, typer.Option(help="Ours on MiniLM, or the paper's.")] = "default",
     encoder: Annotated[
         str | None, typer.Option(help=f"A hub name, a folder, or {', '.join(ENCODER_ALIASES)}.")
     ] = None,
-    pooling: Annotated[Pooling | None, typer.Option(help="In place of the usual one.")] = None,
-    system: Annotated[
-        list[str] | None, typer.Option(metavar="SYSTEM", help="Only this system. May be repeated.")
-    ] = None,
-    under: Annotated[
-        list[str] | None,
-        typer.Option(metavar="CODE", help="Only this code's subtree. May be repeated."),
-    ] = None,
+    pooling: PoolingOption = None,
+    system: SystemsOption = None,
+    under: UnderOption = None,
     name: Annotated[str | None, typer.Option(help="The run's name.")] = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same vectors.")] = 0,
-    epochs: Annotated[int | None, typer.Option(help="At most this many. [default: 20]")] = None,
+    epochs: Annotated[int | None, typer.Option(help="[default: 40; paper: up to 20]")] = None,
+    dimension: Annotated[int | None, typer.Option(help="Of the ball. [default: 256]")] = None,
+    serve: Annotated[
+        Vector | None, typer.Option(help="The vectors to publish. [default: node; paper: path]")
+    ] = None,
+    sides: Annotated[Sides, typer.Option(help="Which of the paper's two losses.")] = "both",
     device: DeviceOption = "cpu",
     as_json: JsonOption = False,
 ) -> None:
@@ -39,7 +47,16 @@ def train(
 
     if name == DEMO_RUN:
         raise KgError(f"The name {DEMO_RUN} is kept for `kg demo`. Give another --name.")
-    settings = recipe_settings(recipe, encoder=encoder, pooling=pooling, epochs=epochs, seed=seed)
+    settings = recipe_settings(
+        recipe,
+        encoder=encoder,
+        pooling=pooling,
+        epochs=epochs,
+        seed=seed,
+        dimension=dimension,
+        serve=serve,
+        sides=sides,
+    )
     with connect() as graph:
         run = training.train(
             graph, settings, name=name, systems=system or (), under=under or (), device=device
@@ -50,11 +67,13 @@ def train(
         return
     metrics = run.record.metrics
     say(f"Trained and published {run.record.name}: {published:,} concepts have a vector.", "bold")
-    say(
-        f"Best epoch: {metrics['best_epoch']} of {len(metrics['validation_loss'])}, with a loss of "
-        f"{min(metrics['validation_loss']):.3f} on held-out edges. "
-        f"Path vectors clamped at the rim: {metrics['clamped_share']:.1%}."
-    )
+    if metrics.get("best_epoch"):
+        say(
+            f"Best epoch: {metrics['best_epoch']} of {len(metrics['validation_loss'])}, with a "
+            f"loss of {metrics['loss']:.3f} on held-out edges."
+        )
+    if settings.serve == "path":
+        say(f"Path vectors clamped at the rim: {metrics['clamped_share']:.1%}.")
     if metrics["nameless"]:
         say(f"{metrics['nameless']:,} concepts have no name, and so no vector.")
 
@@ -79,11 +98,11 @@ def runs(as_json: JsonOption = False) -> None:
                 record.settings.recipe,
                 record.settings.encoder,
                 record.metrics["concepts"],
-                min(record.metrics["validation_loss"]),
+                record.settings.serve,
             )
             for record in records
         )
-        print_table("", ("Run", "Served", "Recipe", "Encoder", "Concepts", "Loss"), rows)
+        print_table("", ("Run", "Served", "Recipe", "Encoder", "Concepts", "Vectors"), rows)
     else:
         say("There are no runs. `kg train` makes one.")
 

@@ -6,9 +6,8 @@ from kg.loading.load import Plan, carry_out
 from kg.loading.report import Report
 from kg.loading.sources import stored_sources
 from kg.query.lookup import Concept, find
-from kg.query.related import by_embedding
 from kg.runs.record import DEMO_RUN, delete_run
-from kg.store.connection import Graph, Rows
+from kg.store.connection import Graph
 from kg.store.state import read_state, steady
 
 EXAMPLE = "ICD10CM:E11.21"
@@ -38,12 +37,12 @@ def train_demo(graph: Graph) -> None:
     publish(graph, train(graph, recipe_settings(), name=DEMO_RUN))
 
 
-def example(graph: Graph) -> tuple[Concept, Rows] | None:
-    """A concept and its neighbours, if a run is served: diabetic nephropathy, or else any."""
+def example(graph: Graph) -> Concept | None:
+    """A concept with a vector, if a run is served: diabetic nephropathy, or else any."""
     if read_state(graph).run is None:
         return None
     embedded = [row["id"] for row in graph.read("internal/list_embedded")]
     if not embedded:
         return None
     (concept,) = find(graph, [EXAMPLE if EXAMPLE in embedded else min(embedded)])
-    return concept, by_embedding(graph, concept)
+    return concept

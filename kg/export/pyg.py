@@ -11,7 +11,7 @@ from hcoe.hierarchy import CONCEPT
 from hcoe.settings import LEVELS, MASKED
 from kg.export.network import Network, checked_hierarchy, select, to_networkx
 from kg.export.output import replacing
-from kg.paths import Paths, has_levels
+from kg.paths import Paths, family, has_levels
 from kg.store.connection import Graph
 
 UNTRAINED_SYSTEMS = frozenset({"PHECODE", "PHECODEX"})
@@ -34,9 +34,14 @@ def to_pyg(graph: Graph, systems: Sequence[str] = (), under: Sequence[str] = ())
 
 
 def from_network(
-    network: Network, systems: Sequence[str] = (), under: Sequence[str] = ()
+    network: Network,
+    systems: Sequence[str] = (),
+    under: Sequence[str] = (),
+    whole: Sequence[str] = (),
 ) -> HeteroData:
-    ids = sorted(select(checked_hierarchy(network), systems, under))
+    """The systems in `whole` are taken whatever `systems` and `under` say."""
+    added = (key for key in network if network.nodes[key]["system"] in whole)
+    ids = sorted(select(checked_hierarchy(network), systems, under).union(added))
     index = {identifier: row for row, identifier in enumerate(ids)}
     edges: dict[str, list[tuple[str, str, dict[str, Any]]]] = {kind: [] for kind in _ATTRIBUTES}
     for start, end, properties in network.edges(data=True):
@@ -51,6 +56,7 @@ def from_network(
     concepts.system = [network.nodes[identifier]["system"] for identifier in ids]
     concepts.name = [network.nodes[identifier]["name"] or "" for identifier in ids]
     concepts.synonyms = [network.nodes[identifier]["synonyms"] for identifier in ids]
+    concepts.family = list(map(family, ids, concepts.name))
     concepts.retired = torch.tensor([network.nodes[key]["retired"] for key in ids]).bool()
     concepts.named = torch.tensor(list(map(bool, concepts.name)), dtype=torch.bool)
     concepts.trainable = torch.tensor([s not in UNTRAINED_SYSTEMS for s in concepts.system]).bool()

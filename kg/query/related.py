@@ -1,5 +1,8 @@
 """A concept's nearest concepts, by embedding or by co-occurrence."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from kg.codes import checked_system
 from kg.errors import KgError
 from kg.query.lookup import Concept, known_system
@@ -11,7 +14,7 @@ MAX_K = 1000
 
 def by_embedding(graph: Graph, concept: Concept, k: int = 10, system: str | None = None) -> Rows:
     """`id`, `name`, `distance` and `retired` of the `k` nearest, from cypher/related.cypher."""
-    _check_k(k)
+    check_k(k)
     state = read_state(graph)
     run = state.served_run()
     system = checked_system(system, state.systems) if system else None
@@ -34,6 +37,25 @@ def by_embedding(graph: Graph, concept: Concept, k: int = 10, system: str | None
     return graph.read("related", id=concept.id, k=k, system=system)
 
 
+def to_any(
+    graph: Graph, origins: Sequence[Concept], k: int = 10, system: str | None = None
+) -> Rows:
+    """The `k` nearest to any of `origins`, such as a substance's codes, less those themselves."""
+    check_k(k)
+    own, count = {origin.id for origin in origins}, min(MAX_K, k + len(origins) - 1)
+    rows = [row for origin in origins for row in by_embedding(graph, origin, count, system)]
+    nearest: dict[str, Any] = {}
+    for row in sorted(rows, key=lambda row: (row["distance"], row["id"])):
+        nearest.setdefault(row["id"], row)
+    return [row for key, row in nearest.items() if key not in own][:k]
+
+
+def recorded_links(graph: Graph, origins: Sequence[Concept]) -> set[str]:
+    """The ids that a loaded source joins to any of `origins` as drug and indication."""
+    rows = (row for origin in origins for row in graph.read("internal/neighbours", id=origin.id))
+    return {row["id"] for row in rows if row["type"] == "INDICATED_FOR"}
+
+
 def by_cooccurrence(
     graph: Graph,
     concept: Concept,
@@ -42,7 +64,7 @@ def by_cooccurrence(
     corpus: str | None = None,
 ) -> Rows:
     """`id`, `name`, `score` (NPMI), `count`, `corpus` and `retired`: cypher/cooccurring.cypher."""
-    _check_k(k)
+    check_k(k)
     sources = graph.read("internal/list_sources")
     corpora = [row["name"] for row in sources if row["format"] == "annotations"]
     if not corpora:
@@ -53,6 +75,6 @@ def by_cooccurrence(
     return graph.read("cooccurring", id=concept.id, k=k, system=system, corpus=corpus)
 
 
-def _check_k(k: int) -> None:
+def check_k(k: int) -> None:
     if not 1 <= k <= MAX_K:
         raise KgError(f"-k is {k}. Give 1 to {MAX_K}.")

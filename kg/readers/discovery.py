@@ -24,6 +24,14 @@ def discover(path: Path) -> Iterator[InputFile]:
         yield from _opened(InputFile(file))
 
 
+def single_file(path: Path) -> InputFile:
+    """The one input at `path`, which may be packed or a workbook."""
+    found = [] if path.is_dir() else list(discover(path))
+    if len(found) != 1:
+        raise InputError(path, None, "it is a folder, or has several files or sheets. Give one.")
+    return found[0]
+
+
 def _below(folder: Path) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise InputError(Path(error.filename), None, f"cannot be read: {error.strerror}.")

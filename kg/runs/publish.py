@@ -1,18 +1,22 @@
 """Makes a run the served one."""
 
 import logging
-from dataclasses import asdict
+import shutil
+import uuid
+from dataclasses import asdict, replace
 
 import polars as pl
 import torch
 from torch import Tensor
+from torch_geometric.data import HeteroData
 
-from hcoe.encoder import Encoder
 from hcoe.hierarchy import CONCEPT
-from hcoe.training import checked_device
+from hcoe.names import Names
+from hcoe.training import checked_device, extend
 from kg.errors import KgError
 from kg.export.pyg import to_pyg
-from kg.runs.embedding import concept_table, encode_names, with_path_sums
+from kg.runs.embedding import Embeddings, concept_table, encode_names, encoder_of
+from kg.runs.record import editions_folder
 from kg.runs.run import Run
 from kg.store import vectors
 from kg.store.connection import Graph
@@ -25,53 +29,66 @@ def publish(graph: Graph, run: Run, device: str = "cpu") -> int:
     """Write a vector onto each named concept in the run's scope, and return how many.
 
     The graph is taken as it is now: concepts that were loaded or renamed since training are
-    embedded with the run's model, and every path is summed afresh.
+    embedded with the run's model, and every path is summed afresh. If that changes the run's
+    concepts, the result is kept as an edition beside the runs, for `served_space`.
     """
     record, settings = run.record, run.record.settings
     processor = checked_device(device)
     with steady(graph):
         log.info(f"Publishing {record.name}")
-        data = to_pyg(graph, record.systems, record.under)
-        if not data[CONCEPT].named.any():
-            raise KgError(
-                f"The graph has no named concept in the scope of {record.name}. "
-                "Load what it was trained on."
-            )
-        node = _node_vectors(run, concept_table(data), processor)
-        embeddings = with_path_sums(data, node, settings.curvature)
-        served = embeddings.path if settings.serve == "path" else embeddings.node
+        saved, now = run.embeddings, _current(graph, run, processor)
+        edition = None
+        if not (now.concepts.equals(saved.concepts) and now.names.equals(saved.names)):
+            edition = uuid.uuid4().hex
+            replace(run, embeddings=now).save(editions_folder() / edition)
         properties = asdict(settings) | {
             "name": record.name,
+            "created": record.created,
+            "edition": edition,
             "curvature": settings.curvature,
             "saw_sample": record.saw_sample,
         }
-        vectors.serve(graph, properties, embeddings.concepts["id"].to_list(), served.numpy())
-    return len(served)
+        ids, points = now.concepts["id"].to_list(), now.vectors(settings.serve).numpy()
+        del now
+        vectors.serve(graph, properties, ids, points)
+        for folder in editions_folder().glob("*"):
+            if folder.name != edition:
+                shutil.rmtree(folder)
+    return len(ids)
 
 
-def _node_vectors(run: Run, concepts: pl.DataFrame, device: torch.device) -> Tensor:
-    saved = run.embeddings
-    matched = concepts.with_row_index("row").join(
-        saved.concepts.with_row_index("saved_row"), on=["id", "name", "level"], how="left"
-    )
-    known = matched.drop_nulls("saved_row")
-    new = matched.filter(pl.col("saved_row").is_null(), pl.col("name") != "")
-    node = saved.node.new_zeros(len(concepts), saved.node.size(1))
-    node[known["row"].to_list()] = saved.node[known["saved_row"].to_list()]
-    if not new.is_empty():
-        log.info(f"Embedding {len(new):,} concepts that were loaded or renamed since training")
-        features = encode_names(_same_encoder(run, device), new["name"].to_list())
-        levels = torch.tensor(new["level"].to_list())
-        node[new["row"].to_list()] = run.model.node_vectors(features, levels)
-    return node
-
-
-def _same_encoder(run: Run, device: torch.device) -> Encoder:
-    settings = run.record.settings
-    encoder = Encoder(settings.encoder, settings.pooling, device)
-    if encoder.fingerprint != run.record.encoder_fingerprint:
+def _current(graph: Graph, run: Run, device: torch.device) -> Embeddings:
+    data = to_pyg(graph, run.record.systems, run.record.under)
+    if not data[CONCEPT].named.any():
         raise KgError(
-            f"The encoder {settings.encoder} is no longer the one that {run.record.name} was "
-            "trained on, so new concepts would land in the wrong place. Restore it, or train again."
+            f"The graph has no named concept in the scope of {run.record.name}. "
+            "Load what it was trained on."
         )
-    return encoder
+    names = Names.of(data, lambda texts: _features(run, texts, device))
+    return Embeddings.of(
+        data, names, _node_vectors(run, data, names), run.record.settings.curvature
+    )
+
+
+def _features(run: Run, texts: list[str], device: torch.device) -> Tensor:
+    saved = run.embeddings
+    rows = {text: row for row, text in enumerate(saved.names["text"])}
+    features = saved.features[[rows.get(text, 0) for text in texts]]
+    if new := [row for row, text in enumerate(texts) if text and text not in rows]:
+        encoder = encoder_of(run.record, device)
+        features[new] = encode_names(encoder, [texts[row] for row in new]).half()
+    return features
+
+
+def _node_vectors(run: Run, data: HeteroData, names: Names) -> Tensor:
+    saved, key = run.embeddings, ["id", "name", "level"]
+    earlier = saved.concepts.select(key).with_row_index("saved")
+    matched = concept_table(data).join(earlier, on=key, how="left", maintain_order="left")
+    row = torch.tensor(matched["saved"].cast(pl.Int64).fill_null(-1).to_list())
+    node = saved.node[row]
+    node[row < 0] = 0
+    (new,) = torch.where((row < 0) & data[CONCEPT].named)
+    if len(new):
+        log.info(f"Embedding {len(new):,} concepts that were loaded or renamed since training")
+        node[new] = extend(run.model, data, node, new, names.features[new].float())
+    return node

@@ -21,7 +21,10 @@ RECORD_FILE = "run.json"
 
 @dataclass(frozen=True)
 class RunRecord:
-    """`systems` and `under` are the run's scope. `saw_sample`: the demo's sample was loaded."""
+    """`systems` and `under` are the run's scope. `saw_sample`: the demo's sample was loaded.
+
+    `calibrations` has the fields of each of hcoe.default.placement's.
+    """
 
     name: str
     created: str
@@ -31,6 +34,7 @@ class RunRecord:
     under: list[str]
     saw_sample: bool
     metrics: dict[str, Any]
+    calibrations: list[dict[str, Any]]
 
     def to_json(self) -> str:
         return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=2) + "\n"
@@ -42,11 +46,22 @@ def run_folder(name: str) -> Path:
     return home() / "runs" / name
 
 
+def editions_folder() -> Path:
+    """Holds the served run as published, if that was with other concepts than it was trained on."""
+    return home() / "served"
+
+
 def read_record(name: str) -> RunRecord:
-    """The run in the folder called `name`, which may have been renamed or copied here."""
-    path = run_folder(name) / RECORD_FILE
-    if not path.exists():
+    if not (run_folder(name) / RECORD_FILE).exists():
         raise KgError(f"There is no run called {name!r}. `kg runs` lists them.")
+    return read_folder(run_folder(name))
+
+
+def read_folder(folder: Path) -> RunRecord:
+    """The run takes the name of its folder, which may have been renamed or copied here."""
+    path, name = folder / RECORD_FILE, folder.absolute().name
+    if not path.exists():
+        raise KgError(f"{folder} is no run: it has no {RECORD_FILE}. Give a run's folder.")
     try:
         fields = json.loads(path.read_bytes())
         if (version := fields.pop("format_version")) > FORMAT_VERSION:

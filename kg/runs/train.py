@@ -1,19 +1,21 @@
 """From the graph to a saved run."""
 
 import logging
+import time
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from functools import partial
 
 from hcoe.encoder import Encoder
 from hcoe.geometry import clamped_share
-from hcoe.hierarchy import CONCEPT
+from hcoe.names import Names
 from hcoe.settings import Settings
 from hcoe.training import check_trainable, checked_device, fit
 from kg.errors import KgError
 from kg.export.pyg import to_pyg
 from kg.query.lookup import loaded_system, resolve
-from kg.runs.embedding import encode_names, with_path_sums
+from kg.runs.embedding import Embeddings, encode_names
 from kg.runs.record import RunRecord, run_folder
 from kg.runs.run import Run
 from kg.store.connection import Graph
@@ -47,10 +49,11 @@ def train(
     saw_sample = any(row["origin"] == "sample" for row in graph.read("internal/list_sources"))
     data = to_pyg(graph, systems, under)
     check_trainable(data)
-    features = encode_names(encoder, data[CONCEPT].name)
-    model, history = fit(data, features, settings, processor)
-    node = model.node_vectors(features, data[CONCEPT].level)
-    embeddings = with_path_sums(data, node, settings.curvature)
+    names = Names.of(data, partial(encode_names, encoder))
+    start = time.perf_counter()
+    result = fit(data, names, settings, processor)
+    seconds = time.perf_counter() - start
+    embeddings = Embeddings.of(data, names, result.node, settings.curvature)
 
     record = RunRecord(
         name=name,
@@ -62,11 +65,13 @@ def train(
         saw_sample=saw_sample,
         metrics={
             "concepts": len(embeddings.concepts),
-            "nameless": len(node) - len(embeddings.concepts),
+            "nameless": len(result.node) - len(embeddings.concepts),
             "clamped_share": clamped_share(embeddings.path, settings.curvature),
-            **asdict(history),
+            "seconds": round(seconds, 1),
+            **result.account,
         },
+        calibrations=[asdict(calibration) for calibration in result.calibrations],
     )
-    run = Run(record, model, embeddings)
+    run = Run(record, result.model, embeddings)
     log.info(f"Saved the run in {run.save()}")
     return run

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 
 from kg.demo.steps import load_demo
@@ -5,10 +7,38 @@ from kg.loading.load import unload
 from kg.query.describe import status
 from kg.runs.record import list_runs
 from kg.store import vectors
-from tests.helpers import ATC, cypher, kg, load_files, snapshot, wipe
+from tests.helpers import ATC, cypher, kg, kg_json, load_files, snapshot, wipe
 
 
-def test_the_demo_runs_and_the_first_load_takes_its_sample_out(graph, server):
+def check_the_demos_model(tmp_path):
+    """The demo has the tests' one model with a real encoder and real names."""
+    hits = kg_json("search", "kidney damage from diabetes", "--system", "ICD10CM", "-k", "3")
+    assert all(re.match(r"ICD10CM:E(08|09|1.)\.2", hit["id"]) for hit in hits)
+    (tmp_path / "terms.txt").write_text(
+        "steroid-resistant asthma flare\nsitagliptin-like gliptin\n"
+    )
+    asthma, drug = kg_json("place", "--file", tmp_path / "terms.txt")
+    assert (asthma["text"], asthma["parents"][0]["id"]) == (
+        "steroid-resistant asthma flare",
+        "ICD10CM:J45",
+    )
+    assert (
+        0.5
+        < asthma["parents"][0]["confidence"]
+        <= sum(p["confidence"] for p in asthma["parents"])
+        <= 1
+    )
+    assert drug["parents"][0]["id"].startswith("ATC:")
+    assert re.search(
+        r"ICD10CM:E11.*recorded", kg("related", "Metformin", "--system", "ICD10CM").stdout
+    )
+    folded = kg("related", "E11.3211").stdout
+    assert "Left out: 3 of its own laterality" in folded
+    assert "E11.3212" not in folded
+    assert "ICD10CM:E11.3212" in [row["id"] for row in kg_json("related", "E11.3211")]
+
+
+def test_the_demo_runs_and_the_first_load_takes_its_sample_out(graph, server, tmp_path):
     result = kg("demo")
     assert result.returncode == 0, result.stderr
     assert "model-written illustration" in result.stdout
@@ -18,6 +48,7 @@ def test_the_demo_runs_and_the_first_load_takes_its_sample_out(graph, server):
     found = status(graph)
     assert all(row["embedded"] == row["concepts"] for row in found["systems"])
     assert len(found["edges"]) == 5
+    check_the_demos_model(tmp_path)
 
     assert "sample and the demo's run out" in load_files(graph, ATC).notes[0]
     found = status(graph)

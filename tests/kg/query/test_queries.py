@@ -1,11 +1,13 @@
+import numpy as np
 import pytest
 
 from kg.errors import KgError
 from kg.query.adhoc import parse_parameters, run_query
 from kg.query.describe import describe
-from kg.query.lookup import resolve
-from kg.query.related import by_cooccurrence, by_embedding
+from kg.query.lookup import resolve, resolve_substance
+from kg.query.related import by_cooccurrence, by_embedding, to_any
 from kg.readers.corpus import Corpus
+from kg.store.vectors import serve
 from tests.helpers import ATC, NOTES, load_files, snapshot
 
 
@@ -113,3 +115,20 @@ def test_own_codes_are_found_in_any_case_and_never_guessed(graph, tmp_path):
     for text, message in {"ab": "ambiguous", "A01": "ambiguous", "110": "no concept"}.items():
         with pytest.raises(KgError, match=message):
             resolve(graph, text)
+
+
+def test_a_name_stands_for_its_concept_and_a_substance_for_its_codes(loaded):
+    assert resolve(loaded, " METFORMIN ").id == "ATC:A10BA02"
+    routes = resolve_substance(loaded, "dexamethasone")
+    assert [concept.id for concept in routes] == ["ATC:H02AB02", "ATC:S01BA01"]
+    with pytest.raises(KgError, match=r"ambiguous.*\n.*H02AB02.*\n.*S01BA01"):
+        resolve(loaded, "dexamethasone")
+    with pytest.raises(KgError, match="kg search"):
+        resolve(loaded, "metform")
+
+    points = {"H02AB02": 0.1, "S01BA01": 0.5, "A10BA02": 0.2, "A10BA03": 0.55, "A10": -0.5}
+    ids = [f"ATC:{code}" for code in points]
+    serve(loaded, {"name": "line", "curvature": 1}, ids, np.array([list(points.values())]).T)
+    found = to_any(loaded, resolve_substance(loaded, "dexamethasone"), k=2)
+    assert [row["id"] for row in found] == ["ATC:A10BA03", "ATC:A10BA02"]
+    assert found[0]["distance"] == pytest.approx(2 * (np.arctanh(0.55) - np.arctanh(0.5)))

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -6,8 +7,10 @@ import pytest
 import torch
 
 from hcoe.geometry import poincare_ball
+from hcoe.hierarchy import training_edges
 from hcoe.settings import recipe_settings
 from kg.errors import KgError
+from kg.export.pyg import to_pyg
 from kg.export.vectors import read_vectors, save_vectors
 from kg.query.describe import describe, status
 from kg.query.lookup import resolve
@@ -32,6 +35,7 @@ def served(graph):
 
 
 def test_every_named_concept_gets_the_mobius_sum_of_its_path(loaded, quick, tmp_path):
+    quick = replace(quick, serve="path")
     load_files(loaded, NOTES, notes=Corpus("ward", 2, name_column="span"))
     publish(loaded, train(loaded, quick, name="first"))
     for row in status(loaded)["systems"]:
@@ -161,8 +165,7 @@ def test_a_deep_polyhierarchy_trains_on_every_edge_and_answers(graph, quick, tmp
     load_files(graph, tmp_path / "ladder.csv", system="Ladder")
     run = train(graph, quick, name="ladder", systems=["LADDER"])
     assert publish(graph, run) == 120
-    metrics = run.record.metrics
-    assert metrics["training_edges"] + metrics["validation_edges"] == 59 * 4
+    assert training_edges(to_pyg(graph)).size(1) == 59 * 4
 
     concept = resolve(graph, "ladder:B59")
     found = describe(graph, concept)

@@ -1,5 +1,7 @@
 """The trainable part of HCOE."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
@@ -32,6 +34,10 @@ class LevelProjection(nn.Module):
         ball = poincare_ball(self.curvature).to(features.device)
         chunks = zip(features.split(_ROWS_AT_ONCE), level.split(_ROWS_AT_ONCE), strict=True)
         return torch.cat([ball.expmap0(self(x, levels).double()) for x, levels in chunks])
+
+    def embed(self, texts: Sequence[str], features: Tensor, level: Tensor) -> Tensor:
+        """As the default recipe's model does. This one has no use for the spelling of `texts`."""
+        return self.node_vectors(features, level)
 
     def fill_untrained(self, trained: set[int]) -> None:
         """Give each level that saw no data the map of the nearest level that did.

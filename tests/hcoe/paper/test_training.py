@@ -1,34 +1,29 @@
 import math
 from dataclasses import replace
+from types import SimpleNamespace
 
-import networkx as nx
 import pytest
 import torch
 
+from hcoe import training
 from hcoe.errors import HcoeError
 from hcoe.geometry import poincare_ball
 from hcoe.hierarchy import CONCEPT, ancestor_pairs, path_edges, training_edges
-from hcoe.model import LevelProjection
+from hcoe.names import Names
+from hcoe.paper.model import LevelProjection
+from hcoe.paper.training import triplet_loss
 from hcoe.settings import MASKED, Settings, recipe_settings
-from hcoe.training import checked_device, fit, triplet_loss
-from kg.export.pyg import from_network
+from hcoe.training import checked_device
+from tests.graphs import exported
 
 QUICK = Settings(dimension=16, learning_rate=1e-2, margin=1.0, epochs=12)
 
 
-def exported(edges, nameless=()):
-    network = nx.MultiDiGraph()
-    for child, parent in edges:
-        network.add_edge(child, parent, type="IS_A")
-    for node in network:
-        network.add_node(
-            node,
-            system=node.split(":")[0],
-            synonyms=[],
-            retired=False,
-            name=None if node in nameless else node,
-        )
-    return from_network(network)
+def fit(data, features, settings):
+    result = training.fit(
+        data, Names(data[CONCEPT].name, torch.arange(len(features)), features), settings
+    )
+    return result.model, SimpleNamespace(**result.account)
 
 
 @pytest.fixture(scope="module")
@@ -121,6 +116,29 @@ def test_training_brings_children_to_their_own_parents(forest):
 
     assert placed(replace(QUICK, learning_rate=0.0)) < 0.2
     assert placed(QUICK) > 0.6
+
+
+def test_each_ablation_trains_on_its_own_side_or_not_at_all(forest):
+    def first_loss(sides):
+        settings = replace(QUICK, sides=sides, epochs=1, learning_rate=0.0)
+        return fit(*forest, settings)[1].validation_loss[0]
+
+    parent, child = first_loss("parent"), first_loss("child")
+    assert 0 < parent != child
+    assert parent + child == pytest.approx(first_loss("both"))
+    untrained, history = fit(*forest, replace(QUICK, sides="none"))
+    unmoved, _ = fit(*forest, replace(QUICK, epochs=1, learning_rate=0.0))
+    assert history.training_loss == []
+    assert torch.equal(untrained.maps[0].weight, unmoved.maps[0].weight)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"sides": "child"}, "--recipe paper"), ({"dimension": 4}, "8 to 1024")],
+)
+def test_settings_that_make_no_sense_are_refused(options, message):
+    with pytest.raises(HcoeError, match=message):
+        recipe_settings(**options)
 
 
 def test_a_seed_decides_the_model(forest):

@@ -6,7 +6,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hcoe.sampling import NO_NEGATIVE, TripletSampler
+from hcoe.pairs import NONE
+from hcoe.paper.sampling import TripletSampler
 
 # Edges run from a larger number to a smaller, so they cannot make a cycle.
 dags = st.sets(
@@ -28,7 +29,7 @@ def test_a_negative_is_never_the_anchor_its_ancestor_or_its_descendant(edges, sh
         assert (child, parent) in edges
         for anchor, negative in zip((child, parent), negatives, strict=True):
             allowed = set(closure) - {anchor, *nx.all_neighbors(closure, anchor)}
-            assert negative in (allowed or {NO_NEGATIVE})
+            assert negative in (allowed or {NONE})
 
 
 @pytest.mark.parametrize(

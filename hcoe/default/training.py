@@ -1,0 +1,120 @@
+"""The default recipe's stages in order: lineage, calibration, settling and relations."""
+
+import logging
+import math
+from collections.abc import Iterable
+from statistics import fmean
+
+import torch
+from torch import Generator, Tensor
+from torch_geometric.data import HeteroData
+
+from hcoe.default import links
+from hcoe.default.ancestry import Ancestry, ancestries
+from hcoe.default.lineage import LineageTrainer, batches
+from hcoe.default.model import TextModel, lineage_of, lineage_size, points
+from hcoe.default.placement import Calibration, calibrate, set_aside
+from hcoe.default.relations import RelationTrainer
+from hcoe.default.settling import settle, smoothed
+from hcoe.default.spelling import Spelling, hashed
+from hcoe.errors import HcoeError
+from hcoe.hierarchy import CONCEPT, depths, parent_mask
+from hcoe.names import Names
+from hcoe.pairs import PairSet
+from hcoe.progress import progress
+from hcoe.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_MIN_STEPS_PER_EPOCH = 4
+_CALIBRATION_POINT = 0.7
+"""The share of the steps that do without the codes set aside. The rest learn those too."""
+_RELATION_STEPS = 0.6
+_MIN_RELATION_STEPS_PER_EPOCH = 10
+
+
+def fit(
+    data: HeteroData,
+    names: Names,
+    settings: Settings,
+    device: torch.device | str,
+    withheld: PairSet,
+) -> tuple[TextModel, Tensor, list[Calibration], dict[str, object]]:
+    """The model on the CPU, each concept's node vector, the calibrations, and an account."""
+    generator = Generator().manual_seed(settings.seed)
+    examples = ancestries(data, names.owner, withheld)
+    families = sum(float(ancestry.weight.sum()) for ancestry in examples)
+    steps = settings.epochs * max(_MIN_STEPS_PER_EPOCH, round(families / settings.batch_size))
+    model, lineage, calibrations, loss = _fit_lineage(
+        data, names, examples, settings, steps, device, generator
+    )
+    settle(lineage, examples, ~parent_mask(data), generator)
+    lineage = smoothed(lineage, data)
+
+    relations = links.relations(data, withheld)
+    features, depth = names.features[: len(lineage)], depths(data)
+    shares = torch.tensor([relation.share for relation in relations])
+    count = max(round(_RELATION_STEPS * steps), _MIN_RELATION_STEPS_PER_EPOCH * settings.epochs)
+    turns = torch.multinomial(shares, count, replacement=True, generator=generator).tolist()
+    trainer = RelationTrainer(model, features, lineage, depth, settings, count)
+    _run("Training links", (trainer.step(relations[turn], generator) for turn in turns), count)
+    directions = model.directions(features, trainer.lineage, trainer.offsets).cpu()
+    learned = sorted({relation.name for relation in relations})
+    account = {"steps": steps + count, "loss": loss, "learned_from": learned}
+    return model.cpu(), points(directions, depth, settings.curvature), calibrations, account
+
+
+def extend(
+    model: TextModel, data: HeteroData, node: Tensor, rows: Tensor, features: Tensor
+) -> Tensor:
+    """Node vectors for the concepts `rows`, from their names and their ancestors in `node`."""
+    size = len(node)
+    lineage = lineage_of(node)
+    lineage[rows] = model.read_texts([data[CONCEPT].name[row] for row in rows.tolist()], features)
+    examples = ancestries(data, torch.arange(size), PairSet(rows.new_zeros(2, 0), size))
+    new = torch.zeros(size, dtype=torch.bool).index_fill(0, rows, True)
+    settle(lineage, examples, new, Generator().manual_seed(0))
+    lineage = smoothed(lineage, data)
+    return points(model.directions(features, lineage[rows]), depths(data)[rows], model.curvature)
+
+
+def _fit_lineage(
+    data: HeteroData,
+    names: Names,
+    examples: list[Ancestry],
+    settings: Settings,
+    steps: int,
+    device: torch.device | str,
+    generator: Generator,
+) -> tuple[TextModel, Tensor, list[Calibration], float]:
+    texts, parents = hashed(names.text), parent_mask(data)
+    used = torch.cat([ancestry.name for ancestry in examples]).unique()
+    spelling = Spelling.of(texts[used.numpy()], lineage_size(settings.dimension))
+    model = TextModel(names.features.size(1), spelling, settings.dimension)
+    spread, mean = torch.std_mean(names.features[used], dim=0, correction=0)
+    model.mean, model.spread = mean, spread.clamp(min=1e-6)
+    bags = spelling.bags(texts)
+    trainer = LineageTrainer(model.to(device), names.features, bags, len(parents), settings, steps)
+
+    def train(label: str, allowed: Tensor, count: int) -> float:
+        drawn = batches(examples, allowed, count, settings.batch_size, generator)
+        return _run(label, (trainer.step(*batch, generator) for batch in drawn), count)
+
+    aside, first = set_aside(data, generator), int(_CALIBRATION_POINT * steps)
+    train("Training the hierarchy", ~aside, first)
+    lineage = smoothed(trainer.vectors(parents), data, ~aside)
+    calibrations = calibrate(data, examples, aside, lineage, parents, generator)
+    loss = train("Training on all codes", torch.ones_like(aside), steps - first)
+    return model, trainer.vectors(parents), calibrations, loss
+
+
+def _run(label: str, steps: Iterable[float], count: int) -> float:
+    """Take the steps, and return the mean loss of the last tenth."""
+    losses = []
+    with progress(label, count) as advance:
+        for loss in steps:
+            if not math.isfinite(loss):
+                raise HcoeError("Training diverged. Try another encoder.")
+            losses.append(loss)
+            advance(1)
+    return fmean(losses[-math.ceil(count / 10) :])

@@ -1,0 +1,1 @@
+"""The relations benchmark: held-out splits, tasks, rules that learn nothing, and baselines."""

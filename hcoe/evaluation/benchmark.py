@@ -1,0 +1,162 @@
+"""Runs every method on every test, for each seed, and pools the seeds."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import torch
+from torch_geometric.data import HeteroData
+
+from hcoe.errors import HcoeError
+from hcoe.evaluation import baselines
+from hcoe.evaluation.cases import Cases
+from hcoe.evaluation.catalogue import Test, catalogue
+from hcoe.evaluation.methods import Method
+from hcoe.evaluation.metrics import Estimate
+from hcoe.evaluation.plan import Plan
+from hcoe.evaluation.rules import rules
+from hcoe.evaluation.spaces import Fixed, Table, Trained
+from hcoe.evaluation.split import TEST, VALIDATION, Split, split
+from hcoe.evaluation.tasks import Outcome, Task, UnavailableError
+from hcoe.names import Names
+from hcoe.progress import progress
+from hcoe.settings import Pooling, Settings
+from hcoe.training import Fit, check_trainable, fit
+
+log = logging.getLogger(__name__)
+
+Encode = Callable[[str, Pooling], Names]
+"""The graph's names by an encoder and a pooling."""
+
+
+@dataclass
+class _Tally:
+    """What the seeds have given so far, by test and by method."""
+
+    methods: dict[str, dict[str, Any]] = field(default_factory=dict)
+    outcomes: dict[str, dict[str, list[Outcome]]] = field(default_factory=dict)
+    sizes: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)
+
+
+def benchmark(
+    data: HeteroData,
+    encode: Encode,
+    plan: Plan,
+    tables: Sequence[Table] = (),
+    device: torch.device | str = "cpu",
+) -> dict[str, Any]:
+    """`tests`, `methods` and `skipped`, as JSON can hold them. docs/evaluation.md has the keys."""
+    tests, tally = catalogue(data), _Tally()
+    for seed in plan.seeds:
+        log.info(f"Seed {seed}: holding data out")
+        held = split(data, seed)
+        tasks = _draw(tests, Cases(held, VALIDATION if plan.on_validation else TEST), tally)
+        for method, cost in _methods(held, encode, plan, tables, device):
+            _measure(method, cost, tasks, tally)
+    shown = [test for test in tests if test.key not in tally.skipped]
+    return {
+        "tests": {test.key: _pooled(test, tally, plan) for test in shown},
+        "skipped": {test.title: tally.skipped[test.key] for test in tests if test not in shown},
+        "methods": tally.methods,
+    }
+
+
+def _draw(tests: list[Test], cases: Cases, tally: _Tally) -> list[tuple[Test, Task]]:
+    tasks = []
+    for test in tests:
+        try:
+            task = test.draw(cases)
+        except UnavailableError as reason:
+            tally.skipped[test.key] = str(reason)
+        else:
+            tasks.append((test, task))
+            size = int(task.items.shown.sum()), task.items.bootstrap.groups
+            tally.sizes.setdefault(test.key, []).append(size)
+    if not tasks:
+        raise HcoeError(
+            "The graph is too small to hold anything out. Load ICD with CCS, ATC or another "
+            "hierarchy, or widen --system and --under."
+        )
+    check_trainable(cases.split.training)
+    return tasks
+
+
+def _methods(
+    held: Split, encode: Encode, plan: Plan, tables: Sequence[Table], device: torch.device | str
+) -> Iterator[tuple[Method, dict[str, float]]]:
+    """One at a time, so that only one model is in memory, each with what its training took."""
+    frozen = {name: Fixed.frozen(name, held, encode(*key)) for name, key in plan.frozen().items()}
+    last: tuple[Settings, Fit, dict[str, float]] | None = None
+    for entrant in plan.models():
+        settings = replace(entrant.settings, seed=held.seed)
+        names = encode(settings.encoder, settings.pooling)
+        if last is None or last[0] != settings:
+            log.info(f"Seed {held.seed}: training {entrant.name}")
+            last, training_names, start = None, held.training_names(names), time.perf_counter()
+            result = fit(held.training, training_names, settings, device, held.withheld)
+            epochs = len(result.account.get("validation_loss", range(settings.epochs)))
+            last = settings, result, {"seconds": time.perf_counter() - start, "epochs": epochs}
+            del result, training_names
+        yield Trained(entrant, held, names, last[1]), last[2]
+    del last
+    for baseline in plan.baselines:
+        epochs, start = plan.epochs or baselines.EPOCHS, time.perf_counter()
+        method = baselines.train_baseline(baseline, held, epochs)
+        yield method, {"seconds": time.perf_counter() - start, "epochs": epochs}
+    names = encode(*next(iter(plan.frozen().values())))
+    untrained = [*frozen.values(), *(Fixed.of(table, held) for table in tables)]
+    for method in (*untrained, *rules(held, names, held.training_names(names))):
+        yield method, {}
+
+
+def _measure(
+    method: Method, cost: dict[str, float], tasks: list[tuple[Test, Task]], tally: _Tally
+) -> None:
+    about = {"kind": method.kind, "remark": method.remark, "learned_links": method.learned_links}
+    record = tally.methods.setdefault(method.name, about)
+    for key, value in cost.items():
+        record.setdefault(key, []).append(value)
+    with progress(f"Scoring {method.name}", None) as advance:
+        for test, task in tasks:
+            takes_part = test.paper_task or not method.paper_tasks_only
+            if takes_part and (outcome := task.measure(method)):
+                tally.outcomes.setdefault(test.key, {}).setdefault(method.name, []).append(outcome)
+            advance(1)
+
+
+def _pooled(test: Test, tally: _Tally, plan: Plan) -> dict[str, Any]:
+    """A method or figure that some seed lacks is left out: its mean would be of other data."""
+    outcomes = {
+        name: found
+        for name, found in tally.outcomes[test.key].items()
+        if len(found) == len(plan.seeds)
+    }
+    rows = {}
+    for name, found in outcomes.items():
+        keys = [key for key in found[0].figures if all(key in one.figures for one in found)]
+        rows[name] = {
+            "scoring": [one.scoring for one in found],
+            "figures": {key: _mean([one.figures[key] for one in found]) for key in keys},
+        }
+    cases, groups = zip(*tally.sizes[test.key], strict=True)
+    return {
+        "title": test.title,
+        "description": test.description,
+        "uses_links": test.uses_links,
+        "cases": list(cases),
+        "groups": list(groups),
+        "results": rows,
+        "published": test.published,
+    }
+
+
+def _mean(estimates: list[Estimate]) -> dict[str, Any]:
+    resamples = np.mean([estimate.resamples for estimate in estimates], axis=0)
+    low, high = np.percentile(resamples, [2.5, 97.5]).tolist()
+    values = [estimate.value for estimate in estimates]
+    return {"value": fmean(values), "low": low, "high": high, "by_seed": values}

@@ -1,0 +1,221 @@
+"""Draws each test's cases from a split. What is drawn depends on the graph and the seed alone."""
+
+from functools import cached_property
+
+import torch
+from torch import Generator, Tensor
+
+from hcoe.evaluation.methods import Placing, Question, Relation, Vectors
+from hcoe.evaluation.split import TEST, TRAINING, VALIDATION, Split, parts
+from hcoe.evaluation.tasks import (
+    Indications,
+    Items,
+    OneHop,
+    Placement,
+    UnavailableError,
+    YesOrNo,
+)
+from hcoe.hierarchy import (
+    CONCEPT,
+    ancestor_pairs,
+    named_paths,
+    numbered,
+    of_system,
+    training_edges,
+)
+from hcoe.pairs import NONE, PairSet, matches
+from hcoe.settings import LEVELS, MASKED
+
+NEGATIVES = 10
+MAX_POSITIVES = 5000
+"""For each test and part."""
+
+_CANDIDATES = 64  # drawn for each positive, of which the first distinct and wrong ones are kept
+
+
+class Cases:
+    """`reported` is the part that figures are given for."""
+
+    def __init__(self, split: Split, reported: int) -> None:
+        self.split, self.reported = split, reported
+        self.data, self.concepts = split.training, split.training[CONCEPT]
+        self.size = self.concepts.num_nodes
+        self.family, self.paths = numbered(self.concepts.family), named_paths(self.data)
+
+    def ancestors(self, systems: tuple[str, ...]) -> YesOrNo:
+        """Against ten siblings, filled up with unrelated concepts."""
+        generator = self._generator()
+        (below, above), part = self._distant(systems, generator)
+        edges = training_edges(self.data)
+        parents, children = PairSet(edges, self.size), PairSet(edges.flip(0), self.size)
+        parent = parents.draw_present(below, generator).repeat_interleave(_CANDIDATES)
+        siblings = children.draw_present(parent, generator).view(-1, _CANDIDATES)
+        drawn = torch.cat([siblings, _draw(self._members(*systems), len(below), generator)], dim=1)
+        wrong = _first(drawn, ~self._related.contains(below.unsqueeze(1), drawn), NEGATIVES)
+        return self._yes_or_no("ancestor", below, above, wrong, part, self.family[below])
+
+    def same_depth(self, systems: tuple[str, ...]) -> YesOrNo:
+        """Against ten wrong concepts of the true ancestor's level, on node vectors."""
+        generator = self._generator()
+        (below, above), part = self._distant(systems, generator)
+        members = self._members(*systems)
+        by_level = PairSet(torch.stack([self.concepts.level[members], members]), self.size)
+        level = self.concepts.level[above].repeat_interleave(_CANDIDATES)
+        drawn = by_level.draw_present(level, generator).view(-1, _CANDIDATES)
+        wrong = _first(drawn, ~self._related.contains(below.unsqueeze(1), drawn), NEGATIVES)
+        return self._yes_or_no("ancestor", below, above, wrong, part, self.family[below], "node")
+
+    def one_hop(self, systems: tuple[str, ...]) -> OneHop:
+        generator, members = self._generator(), self._members(*systems)
+        edges = training_edges(self.data)
+        edges = edges[:, torch.isin(edges[0], members)]
+        part = parts(self._ids(edges[0]), 0.5, self.split.seed)
+        level = self.concepts.level[edges[0]]
+        chosen = torch.cat([_sample(part * (level == n), generator) for n in range(2, LEVELS + 1)])
+        child, parent = edges[:, chosen]
+        drawn = _draw(members, len(child), generator)
+        other = _first(drawn, ~self._related.contains(child.unsqueeze(1), drawn), 1)[:, 0]
+        child, parent, chosen, other = (x[other != NONE] for x in (child, parent, chosen, other))
+        question = Question("parent", child.repeat(2), torch.cat([parent, other]))
+        return OneHop(question, level[chosen], self._items(part[chosen], self.family[child]))
+
+    def drug_links(self, system: str) -> YesOrNo:
+        """A held-out ingredient's diagnosis, against one that only other drugs are linked to."""
+        generator, task = self._generator(), self.indications(system)
+        item, position = torch.where(task.truth)
+        chosen = _sample(task.items.part[item], generator)
+        item, position = item[chosen], position[chosen]
+        drug = PairSet(task.codes, self.size).draw_present(item, generator)
+        drawn = _draw(torch.arange(len(task.diagnoses)), len(item), generator)
+        wrong = _first(task.diagnoses[drawn], ~task.truth[item.unsqueeze(1), drawn], 1)
+        right = task.diagnoses[position]
+        return self._yes_or_no("indication", drug, right, wrong, task.items.part[item], item)
+
+    def indications(self, system: str) -> Indications:
+        """Among the diagnoses that any drug is linked to: the others would be easy negatives."""
+        split = self.split
+        drug, diagnosis = split.position[split.full[CONCEPT, "INDICATED_FOR", CONCEPT].edge_index]
+        usable = torch.isin(diagnosis, self._members(system))
+        usable &= (drug != MASKED) & self.concepts.named[drug]
+        if not usable.any():
+            raise UnavailableError(f"no named drug is linked to {system}")
+        diagnoses = diagnosis[usable].unique()
+        held = usable & (split.link_part != TRAINING)
+        ingredients, item = split.ingredient[held].unique(return_inverse=True)
+        truth = torch.zeros(len(ingredients), len(diagnoses), dtype=torch.bool)
+        truth[item, torch.searchsorted(diagnoses, diagnosis[held])] = True
+        part = torch.zeros_like(ingredients).scatter(0, item, split.link_part[held])
+        items = self._items(part * ~truth.all(1), ingredients)
+        return Indications(torch.stack([item, drug[held]]).unique(dim=1), diagnoses, truth, items)
+
+    def phecodes(self, system: str) -> YesOrNo:
+        """A code of the same integer-level PheCode, against ten that share none."""
+        generator, full = self._generator(), self.split.full
+        code, phecode = full[CONCEPT, "MAPS_TO", CONCEPT].edge_index
+        code, whole = self.split.position[code], full[CONCEPT].path[phecode, LEVELS - 2]
+        usable = of_system(full, "PHECODE")[phecode] & (whole != MASKED)
+        usable &= torch.isin(code, self._members(system))
+        if not usable.any():
+            raise UnavailableError(f"no map from {system} to PheCodes is loaded")
+        pairs, size = torch.stack([code, whole])[:, usable], full[CONCEPT].num_nodes
+        of_code, codes = PairSet(pairs, size), pairs[0].unique()
+        families = (self.concepts.family[row] for row in codes.tolist())
+        part = parts((f"phecode {family}" for family in families), 0.5, self.split.seed)
+        chosen = _sample(part, generator)
+        query, part = codes[chosen], part[chosen]
+        shared = of_code.draw_present(query, generator)
+        partner = PairSet(pairs.flip(0), size).draw_other(shared, query, generator)
+        drawn = _draw(codes, len(query), generator)
+        item, row = matches(query, pairs[0])
+        shares = of_code.contains(drawn[item], pairs[1, row].unsqueeze(1)).long()
+        apart = torch.zeros_like(drawn).index_add(0, item, shares) == 0
+        wrong = _first(drawn, apart & (partner != query).unsqueeze(1), NEGATIVES)
+        return self._yes_or_no("similar", query, partner, wrong, part, self.family[query])
+
+    def placement(self, system: str, level: int | None) -> Placement:
+        """Codes of one name, such as a drug's routes, are one case, right under any parent."""
+        split, full = self.split, self.split.full[CONCEPT]
+        held = of_system(split.full, system) & (split.part != TRAINING) & full.named & ~full.retired
+        if level is None:
+            pairs, known = training_edges(split.full), training_edges(self.data)
+        else:
+            pairs, known = (
+                torch.stack([torch.arange(len(paths)), paths[:, level - 1]])
+                for paths in (named_paths(split.full), self.paths)
+            )
+        child, parent = pairs[:, held[pairs[0]] & (pairs[1] != MASKED)]
+        if len(child) == 0:
+            raise UnavailableError(f"no held-out {system} code has such a parent")
+        among = full.system[int(parent[0])] if level else system
+        candidates = self._members(among)
+        if level is not None:
+            candidates = candidates[self.concepts.level[candidates] == level]
+        parent = split.position[parent]
+        child, parent = (ends[torch.isin(parent, candidates)] for ends in (child, parent))
+        keys = [f"{full.family[row]} {full.name[row].casefold()}" for row in child.tolist()]
+        item = numbered(keys)
+        rows = torch.zeros(len(set(keys)), dtype=torch.long).scatter_reduce(0, item, child, "amax")
+        mine = torch.isin(known[0], self._members(system)) & torch.isin(known[1], candidates)
+        placing = Placing(rows, candidates, known[:, mine & (known[0] != known[1])], among, level)
+        truth = torch.stack([item, torch.searchsorted(candidates, parent)])
+        return Placement(placing, truth, self._items(split.part[rows], numbered(full.family)[rows]))
+
+    @cached_property
+    def _related(self) -> PairSet:
+        above, itself = ancestor_pairs(self.data), torch.arange(self.size).expand(2, -1)
+        return PairSet(torch.cat([above, above.flip(0), itself], dim=1), self.size)
+
+    def _generator(self) -> Generator:
+        return Generator().manual_seed(self.split.seed)
+
+    def _ids(self, rows: Tensor) -> list[str]:
+        return [self.concepts.id[row] for row in rows.tolist()]
+
+    def _items(self, part: Tensor, group: Tensor) -> Items:
+        return Items(part, group, self.reported, self.split.seed)
+
+    def _members(self, *systems: str) -> Tensor:
+        (rows,) = torch.where(of_system(self.data, *systems) & self.concepts.named)
+        if len(rows) == 0:
+            raise UnavailableError(f"no named {systems[0]} concept is loaded")
+        return rows
+
+    def _distant(self, systems: tuple[str, ...], generator: Generator) -> tuple[Tensor, Tensor]:
+        part = self.split.distant_part * torch.isin(self.split.distant[0], self._members(*systems))
+        chosen = _sample(part, generator)
+        return self.split.distant[:, chosen], part[chosen]
+
+    def _yes_or_no(
+        self,
+        relation: Relation,
+        left: Tensor,
+        right: Tensor,
+        wrong: Tensor,
+        part: Tensor,
+        group: Tensor,
+        vectors: Vectors = "any",
+    ) -> YesOrNo:
+        """A positive is left out if nothing wrong could be drawn for it."""
+        options = torch.cat([right.unsqueeze(1), wrong], dim=1)
+        item, column = torch.where((options != NONE) & (wrong != NONE).any(1, keepdim=True))
+        question = Question(relation, left[item], options[item, column], vectors)
+        return YesOrNo(question, column == 0, self._items(part[item], group[item]))
+
+
+def _sample(part: Tensor, generator: Generator) -> Tensor:
+    """Up to MAX_POSITIVES positions of each held-out part."""
+    order = torch.randperm(len(part), generator=generator)
+    return torch.cat([order[part[order] == which][:MAX_POSITIVES] for which in (VALIDATION, TEST)])
+
+
+def _draw(pool: Tensor, rows: int, generator: Generator) -> Tensor:
+    return pool[torch.randint(len(pool), (rows, _CANDIDATES), generator=generator)]
+
+
+def _first(drawn: Tensor, allowed: Tensor, count: int) -> Tensor:
+    """The first `count` distinct, allowed values of each row, and NONE where there are fewer."""
+    ordered, order = drawn.sort(dim=1, stable=True)
+    repeated = torch.zeros_like(allowed).scatter(1, order[:, 1:], ordered.diff(dim=1) == 0)
+    usable = allowed & ~repeated
+    columns = (~usable).argsort(dim=1, stable=True)[:, :count]
+    return torch.where(usable.gather(1, columns), drawn.gather(1, columns), NONE)

@@ -1,0 +1,137 @@
+"""The benchmark's tests, with the figures that the paper gives for its own."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+from torch_geometric.data import HeteroData
+
+from hcoe.evaluation.cases import Cases
+from hcoe.evaluation.tasks import Task
+from hcoe.hierarchy import CONCEPT
+
+_DIAGNOSES = ("ICD10CM", "ICD9CM", "ICD10")
+_ATC = ("ATC",)
+
+_ANCESTORS = "Ancestors two or more steps up, against ten siblings or else unrelated concepts."
+_SAME_DEPTH = "Ancestors two or more steps up, against ten wrong concepts of the same level."
+_ONE_HOP = (
+    "Is a child nearer to its parent than to an unrelated concept? These edges are trained on."
+)
+_PLACEMENT = "Held-out {}, placed by name alone. Nothing of them was in training."
+
+
+@dataclass(frozen=True)
+class Test:
+    """`published` has the paper's figures by the name of the method and of the figure."""
+
+    key: str
+    title: str
+    description: str
+    draw: Callable[[Cases], Task]
+    published: dict[str, dict[str, float]] = field(default_factory=dict)
+    uses_links: bool = False
+
+    @property
+    def paper_task(self) -> bool:
+        return "HCOE" in self.published
+
+
+def catalogue(data: HeteroData) -> list[Test]:
+    """Diagnoses are of ICD-10-CM, or of another ICD if that is not there. Each DAG has a test."""
+    concepts = data[CONCEPT]
+    named = {s for s, name in zip(concepts.system, concepts.name, strict=True) if name}
+    free = {
+        s
+        for s, fixed in zip(concepts.system, concepts.fixed_levels.tolist(), strict=True)
+        if not fixed
+    }
+    icd = next((system for system in _DIAGNOSES if system in named), _DIAGNOSES[0])
+    dags = [
+        Test(
+            f"parents_{system}",
+            f"Parents of {system} terms",
+            _PLACEMENT.format("leaves"),
+            partial(Cases.placement, system=system, level=None),
+        )
+        for system in sorted(free & named)
+    ]
+    return [*_paper_tests(icd), *_harder_tests(icd), *dags]
+
+
+def _paper_tests(icd: str) -> list[Test]:
+    grouped = (icd, "CCSDX")
+    return [
+        Test(
+            "icd_to_icd",
+            "ICD to ICD",
+            _ANCESTORS,
+            lambda cases: cases.ancestors(grouped),
+            {"HCOE": {"f1": 75.6}, "HCOE, no training": {"f1": 47.6}},
+        ),
+        Test(
+            "atc_to_atc",
+            "ATC to ATC",
+            _ANCESTORS,
+            lambda cases: cases.ancestors(_ATC),
+            {"HCOE": {"f1": 76.3}, "HCOE, no training": {"f1": 51.6}},
+        ),
+        Test(
+            "icd_to_atc",
+            "ICD to ATC",
+            "A held-out ingredient's diagnosis, against one other diagnosis.",
+            lambda cases: cases.drug_links(icd),
+            {"HCOE": {"f1": 56.7}, "HiT": {"f1": 53.2}},
+            uses_links=True,
+        ),
+        Test(
+            "ccs_to_phecode",
+            "CCS to PheCode",
+            "Two codes of one integer-level PheCode, against ten of others. PheCodes are unseen.",
+            lambda cases: cases.phecodes(icd),
+            {"HCOE": {"f1": 80.6}, "HiT": {"f1": 76.5}},
+        ),
+        Test(
+            "one_hop_icd",
+            "One hop, ICD",
+            _ONE_HOP,
+            lambda cases: cases.one_hop(grouped),
+            {"frozen BioBERT": {"level_5": 58.6}},
+        ),
+        Test("one_hop_atc", "One hop, ATC", _ONE_HOP, lambda cases: cases.one_hop(_ATC)),
+    ]
+
+
+def _harder_tests(icd: str) -> list[Test]:
+    placements = (
+        ("icd_category", "ICD category", "families", icd, 4),
+        ("ccs_category", "CCS category", "families", icd, 3),
+        ("atc_class", "ATC level 4", "substances", "ATC", 4),
+    )
+    return [
+        *(
+            Test(
+                f"same_depth_{label.lower()}",
+                f"Same-depth ancestors on node vectors, {label}",
+                _SAME_DEPTH,
+                partial(Cases.same_depth, systems=systems),
+            )
+            for label, systems in (("ICD", (icd, "CCSDX")), ("ATC", _ATC))
+        ),
+        *(
+            Test(
+                f"placement_{key}",
+                f"Placement, {label}",
+                _PLACEMENT.format(what),
+                partial(Cases.placement, system=system, level=level),
+            )
+            for key, label, what, system, level in placements
+        ),
+        Test(
+            "indications",
+            "Indications of held-out ingredients",
+            "Ranks all diagnoses that any drug is linked to. The drug keeps its place in ATC.",
+            lambda cases: cases.indications(icd),
+            uses_links=True,
+        ),
+    ]

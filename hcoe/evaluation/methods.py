@@ -1,0 +1,56 @@
+"""What the benchmark asks of anything that it compares."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from torch import Tensor
+
+Relation = Literal["ancestor", "parent", "indication", "similar"]
+Vectors = Literal["node", "served", "any"]
+Kind = Literal["model", "baseline", "rule"]
+
+
+@dataclass(frozen=True)
+class Question:
+    """Is `right` an ancestor of `left`, its parent, an indication of it, or of the same PheCode?
+
+    Both are rows of the training graph. `vectors` says which of a model's may answer.
+    """
+
+    relation: Relation
+    left: Tensor
+    right: Tensor
+    vectors: Vectors = "served"
+
+
+@dataclass(frozen=True)
+class Placing:
+    """Where do the held-out concepts `rows` of the full graph belong, among `candidates`?
+
+    `known` has the (concept, candidate) columns of the training graph. `level` is None in a DAG.
+    """
+
+    rows: Tensor
+    candidates: Tensor
+    known: Tensor
+    system: str
+    level: int | None
+
+
+class Method:
+    """Higher scores mean yes. A method leaves out what it has no answer to."""
+
+    kind: Kind = "rule"
+    calibrated = False
+    paper_tasks_only = False
+
+    def __init__(self, name: str, remark: str = "", *, learned_links: bool = False) -> None:
+        self.name, self.remark, self.learned_links = name, remark, learned_links
+
+    def answer(self, question: Question) -> dict[str, Tensor]:
+        """Scores by each of its ways of scoring, the plainest first. Validation picks one."""
+        return {}
+
+    def place(self, placing: Placing) -> Tensor | None:
+        """Rows × candidates. If the method is `calibrated`, they are logits."""
+        return None

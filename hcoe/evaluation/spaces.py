@@ -1,0 +1,140 @@
+"""Methods that answer by the distance between vectors."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from hcoe.evaluation.methods import Kind, Method, Placing, Question
+from hcoe.evaluation.metrics import UNKNOWN, checked
+from hcoe.evaluation.plan import Entrant
+from hcoe.evaluation.split import Split
+from hcoe.geometry import distances, paired_distances, path_sums
+from hcoe.hierarchy import CONCEPT, named_paths, parent_mask
+from hcoe.names import Names
+from hcoe.settings import LEVELS, MASKED
+from hcoe.training import Fit, Parents
+
+DEPTH_WEIGHTS = (0.0, -1.0, -0.5, 0.5, 1.0, 1.5, 2.0, 4.0, 8.0, 16.0, 64.0)
+"""For −(d(u, v) + λ (|v| − |u|)), where |x| is the distance from the origin and v the ancestor."""
+
+_PAIRS_AT_ONCE = 4096
+
+
+def in_chunks(score: Callable[[Tensor, Tensor], Tensor], question: Question) -> Tensor:
+    chunks = zip(
+        question.left.split(_PAIRS_AT_ONCE), question.right.split(_PAIRS_AT_ONCE), strict=True
+    )
+    return torch.cat([score(left, right) for left, right in chunks])
+
+
+def ball_scores(points: Tensor, curvature: float, question: Question) -> dict[str, Tensor]:
+    near = -in_chunks(lambda a, b: paired_distances(points[a], points[b], curvature), question)
+    if question.relation != "ancestor":
+        return {"distance": near}
+    radius = 2 * (points.norm(dim=1) * curvature**0.5).atanh() / curvature**0.5
+    rise = radius[question.left] - radius[question.right]
+    return {
+        f"distance, λ = {weight:g}" if weight else "distance": near + weight * rise
+        for weight in DEPTH_WEIGHTS
+    }
+
+
+class Trained(Method):
+    """A recipe's model. The vectors that it serves come first among its ways of scoring."""
+
+    kind: Kind = "model"
+
+    def __init__(self, entrant: Entrant, split: Split, names: Names, fit: Fit) -> None:
+        settings, linked = entrant.settings, "indications" in fit.account.get("learned_from", ())
+        remark = f"serves {settings.serve} vectors" if entrant.path_sum else "node vectors alone"
+        super().__init__(entrant.name, remark, learned_links=linked)
+        self.names, self.fit, self.curvature = names, fit, settings.curvature
+        self.calibrated, self.paper_tasks_only = bool(fit.calibrations), not entrant.path_sum
+        self.have_children = parent_mask(split.training)
+        self.points = {"node": checked(fit.node, f"The vectors of {self.name}")}
+        if entrant.path_sum:
+            path = {"path": path_sums(fit.node, named_paths(split.training), self.curvature)}
+            self.points = path | self.points if settings.serve == "path" else self.points | path
+
+    def answer(self, question: Question) -> dict[str, Tensor]:
+        kinds = {"node": ["node"], "served": list(self.points)[:1], "any": list(self.points)}
+        return {
+            f"{kind} {way}": scores
+            for kind in kinds[question.vectors]
+            for way, scores in ball_scores(self.points[kind], self.curvature, question).items()
+        }
+
+    def place(self, placing: Placing) -> Tensor:
+        texts, rows = self.names[placing.rows], placing.candidates
+        points = self.fit.model.embed(
+            texts.text, texts.features, torch.tensor([LEVELS] * len(texts.text))
+        )
+        parents = Parents(
+            placing.system, placing.level, self.fit.node[rows], self.have_children[rows]
+        )
+        return parents.scores(self.fit.model, self.fit.calibrations, points)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Vectors by id, Euclidean if `curvature` is 0, and else points of a Poincaré ball."""
+
+    name: str
+    ids: list[str]
+    vectors: Tensor
+    curvature: float = 0.0
+
+
+class Fixed(Method):
+    """Vectors that were not trained here. `row` has one for each concept of the full graph."""
+
+    kind: Kind = "baseline"
+
+    def __init__(
+        self, name: str, remark: str, split: Split, vectors: Tensor, row: Tensor, curvature: float
+    ) -> None:
+        super().__init__(name, remark)
+        self.vectors, self.curvature = checked(vectors, f"The vectors of {name}"), curvature
+        self.full_row, self.row = row, row[split.position != MASKED]
+
+    @classmethod
+    def frozen(cls, name: str, split: Split, names: Names) -> "Fixed":
+        rows = torch.arange(len(split.position))
+        return cls(name, "the cosine between names", split, names.features, rows, 0)
+
+    @classmethod
+    def of(cls, table: Table, split: Split) -> "Fixed":
+        rows = {identifier: row for row, identifier in enumerate(table.ids)}
+        concepts = split.full[CONCEPT]
+        row = torch.tensor([rows.get(identifier, MASKED) for identifier in concepts.id])
+        covered = (row != MASKED)[concepts.named & concepts.trainable].double().mean()
+        remark = (
+            f"{'Poincaré' if table.curvature else 'Euclidean'}, from elsewhere, so it may have "
+            f"seen what is held out here; it has {covered:.1%} of the concepts, and the rest score "
+            "last"
+        )
+        return cls(table.name, remark, split, table.vectors, row, table.curvature)
+
+    def answer(self, question: Question) -> dict[str, Tensor]:
+        left, right = self.row[question.left], self.row[question.right]
+        asked, vectors = Question(question.relation, left, right), self.vectors
+        if self.curvature:
+            answers = ball_scores(vectors, self.curvature, asked)
+        else:
+            cosine = in_chunks(lambda a, b: torch.cosine_similarity(vectors[a], vectors[b]), asked)
+            gap = in_chunks(lambda a, b: (vectors[a] - vectors[b]).norm(dim=1), asked)
+            answers = {"cosine": cosine, "distance": -gap}
+        absent = (left == MASKED) | (right == MASKED)
+        return {way: scores.masked_fill(absent, UNKNOWN) for way, scores in answers.items()}
+
+    def place(self, placing: Placing) -> Tensor:
+        rows, columns = self.full_row[placing.rows], self.row[placing.candidates]
+        left, right = self.vectors[rows], self.vectors[columns]
+        if self.curvature:
+            scores = -distances(left, right, self.curvature)
+        else:
+            scores = normalize(left) @ normalize(right).T
+        return scores.masked_fill((rows == MASKED).unsqueeze(1) | (columns == MASKED), UNKNOWN)

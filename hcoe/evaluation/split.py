@@ -1,0 +1,172 @@
+"""What a seed holds out, and the graph that is left to train on."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import compress
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch_geometric.data import HeteroData
+
+from hcoe.hierarchy import CONCEPT, named_paths, numbered, of_system, removable, training_edges
+from hcoe.names import Names, listed
+from hcoe.pairs import PairSet
+from hcoe.settings import LEVELS, MASKED
+
+TRAINING, VALIDATION, TEST = range(3)
+
+_FAMILY_SHARE = 0.1
+_INGREDIENT_SHARE = 0.15
+_PAIR_SHARE = 0.05
+_FULL_PAIR_SHARE = 20_000  # concepts. A larger system has as many pairs held out, not more.
+
+
+def parts(keys: Iterable[str], share: float, seed: int) -> Tensor:
+    """TRAINING, VALIDATION or TEST for each key. The last two each get `share` of the keys.
+
+    Validation does not depend on the seed, so what is tuned on it is no seed's test data.
+    """
+    keys = list(keys)
+    part = {
+        key: VALIDATION
+        if _uniform(f"validation {key}") < share
+        else TEST * (_uniform(f"{seed} {key}") < share / (1 - share))
+        for key in set(keys)
+    }
+    return torch.tensor([part[key] for key in keys], dtype=torch.long)
+
+
+def _uniform(key: str) -> float:
+    return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest()) / 2**64
+
+
+@dataclass(frozen=True)
+class Split:
+    """`training` is `full` less PheCodes, held-out codes and the links of held-out ingredients.
+
+    `part` is that of each concept of `full`, and `position` its row in `training` or MASKED.
+    `link_part` is that of each INDICATED_FOR edge of `full`, and `ingredient` numbers their
+    substances. `distant` has the (descendant, ancestor) rows of `training` that are two or more
+    steps apart, and `distant_part` their parts.
+    """
+
+    seed: int
+    full: HeteroData
+    training: HeteroData
+    part: Tensor
+    position: Tensor
+    link_part: Tensor
+    ingredient: Tensor
+    distant: Tensor
+    distant_part: Tensor
+
+    @property
+    def withheld(self) -> Tensor:
+        return self.distant[:, self.distant_part != TRAINING]
+
+    def training_names(self, names: Names) -> Names:
+        """From the names of `full`."""
+        rows = {text: row for row, text in enumerate(names.text)}
+        text, owner = listed(self.training)
+        return Names(text, owner, names.features[[rows[item] for item in text]])
+
+
+def split(data: HeteroData, seed: int) -> Split:
+    concepts = data[CONCEPT]
+    free = removable(data) & concepts.trainable
+    part = parts(concepts.family, _FAMILY_SHARE, seed) * free
+    held = part != TRAINING
+    spoken = _texts_of(data, held)
+    # The same words in another vocabulary, or under a retired code, would give the answer away.
+    echo = torch.tensor([_plain(name) in spoken for name in concepts.name])
+    echo[data[CONCEPT, "IS_A", CONCEPT].edge_index[1]] = False
+    echo &= ~concepts.fixed_levels | (concepts.level == LEVELS)
+    kept = concepts.trainable & ~held & ~echo
+
+    links = data[CONCEPT, "INDICATED_FOR", CONCEPT]
+    drugs = links.edge_index[0]
+    substances = [
+        (name or concepts.name[row] or concepts.id[row]).casefold()
+        for name, row in zip(links.ingredient, drugs.tolist(), strict=True)
+    ]
+    link_part = parts((f"ing {name}" for name in substances), _INGREDIENT_SHARE, seed)
+    family = numbered(concepts.family)
+    unlinked = torch.isin(family[drugs], family[drugs[link_part != TRAINING]])
+    ungrouped = _grouped_by_held_out(data, kept)
+    hidden = {
+        "INDICATED_FOR": unlinked,
+        "GROUPED_IN": ungrouped[data[CONCEPT, "GROUPED_IN", CONCEPT].edge_index[0]],
+    }
+    position = torch.where(kept, kept.cumsum(0) - 1, MASKED)
+    training = _subgraph(data, position, hidden)
+    left = training[CONCEPT]
+    left.path[ungrouped[kept], :3] = MASKED
+    left.synonyms = [[t for t in terms if _plain(t) not in spoken] for terms in left.synonyms]
+
+    distant = _distant_pairs(training)
+    pair_part = _pair_parts(data, training, distant, seed)
+    ingredient = numbered(substances)
+    return Split(seed, data, training, part, position, link_part, ingredient, distant, pair_part)
+
+
+def _pair_parts(full: HeteroData, training: HeteroData, pairs: Tensor, seed: int) -> Tensor:
+    ids, part = training[CONCEPT].id, torch.zeros_like(pairs[0])
+    for system, size in Counter(full[CONCEPT].system).items():
+        mine = of_system(training, system)[pairs[0]]
+        keys = (f"{ids[below]} {ids[above]}" for below, above in pairs[:, mine].T.tolist())
+        part[mine] = parts(keys, _PAIR_SHARE * min(1, _FULL_PAIR_SHARE / size), seed)
+    return part
+
+
+def _plain(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+def _texts_of(data: HeteroData, mask: Tensor) -> set[str]:
+    text, owner = listed(data)
+    return set(map(_plain, compress(text, mask[owner].tolist()))) - {""}
+
+
+def _grouped_by_held_out(data: HeteroData, kept: Tensor) -> Tensor:
+    """The categories whose CCS group was inferred from held-out codes alone."""
+    groups, path = data[CONCEPT, "GROUPED_IN", CONCEPT], data[CONCEPT].path
+    code = groups.edge_index[0]
+    listed_codes = code[~groups.inferred]
+    rows = torch.arange(len(kept))
+    below_any, below_kept = path[listed_codes, 3], path[listed_codes[kept[listed_codes]], 3]
+    lost = torch.isin(rows, below_any) & ~torch.isin(rows, below_kept)
+    return lost & torch.isin(rows, code[groups.inferred])
+
+
+def _subgraph(data: HeteroData, position: Tensor, hidden: dict[str, Tensor]) -> HeteroData:
+    """PyG's own `subgraph` cannot select from the attributes that are lists."""
+
+    def select(values: Any, mask: Tensor) -> Any:
+        return list(compress(values, mask.tolist())) if isinstance(values, list) else values[mask]
+
+    kept = position != MASKED
+    part = HeteroData()
+    for key, values in data[CONCEPT].items():
+        part[CONCEPT][key] = int(kept.sum()) if key == "num_nodes" else select(values, kept)
+    path = part[CONCEPT].path
+    part[CONCEPT].path = torch.where(path == MASKED, MASKED, position[path])
+    for kind, store in data.edge_items():
+        mask = kept[store.edge_index].all(0) & ~hidden.get(kind[1], torch.tensor(False))
+        for key, values in store.items():
+            ends = key == "edge_index"
+            part[kind][key] = position[values[:, mask]] if ends else select(values, mask)
+    return part
+
+
+def _distant_pairs(data: HeteroData) -> Tensor:
+    concepts, paths = data[CONCEPT], named_paths(data)
+    below, level = torch.where(
+        (paths != MASKED) & (concepts.fixed_levels & concepts.named)[:, None]
+    )
+    above = paths[below, level]
+    direct = PairSet(training_edges(data), concepts.num_nodes)
+    return torch.stack([below, above])[:, (below != above) & ~direct.contains(below, above)]

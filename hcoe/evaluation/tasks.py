@@ -1,0 +1,182 @@
+"""The four shapes of a test, each of which turns a method's scores into figures."""
+
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+import torch
+from torch import Tensor
+
+from hcoe.evaluation import metrics
+from hcoe.evaluation.methods import Method, Placing, Question
+from hcoe.evaluation.metrics import Bootstrap, Estimate
+from hcoe.evaluation.split import VALIDATION
+
+PLAIN_F1 = "plain_f1"
+_QUERIES_AT_ONCE = 1024
+
+
+class UnavailableError(Exception):
+    """The graph lacks what a test needs. The message says what."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`scoring` is the way of scoring that validation chose."""
+
+    figures: dict[str, Estimate]
+    scoring: str = ""
+
+
+@dataclass(frozen=True)
+class Items:
+    """The part (VALIDATION or TEST) and the bootstrap group of each item of a test."""
+
+    part: Tensor
+    group: Tensor
+    reported: int
+    seed: int
+    bootstrap: Bootstrap = field(init=False)
+
+    def __post_init__(self) -> None:
+        if not (self.tuning.any() and self.shown.any()):
+            raise UnavailableError("the graph has too few such cases to hold any out")
+        object.__setattr__(self, "bootstrap", Bootstrap(self.group[self.shown], self.seed))
+
+    @property
+    def tuning(self) -> Tensor:
+        return self.part == VALIDATION
+
+    @property
+    def shown(self) -> Tensor:
+        return self.part == self.reported
+
+
+class Task(Protocol):
+    @property
+    def items(self) -> Items: ...
+
+    def measure(self, method: Method) -> Outcome | None: ...
+
+
+def _answers(method: Method, question: Question) -> dict[str, Tensor]:
+    answers = method.answer(question)
+    return {way: metrics.checked(s, f"The scores of {method.name}") for way, s in answers.items()}
+
+
+@dataclass(frozen=True)
+class YesOrNo:
+    """Precision, recall and F1, with the way of scoring and the threshold chosen on validation."""
+
+    question: Question
+    label: Tensor
+    items: Items
+
+    def measure(self, method: Method) -> Outcome | None:
+        if not (answers := _answers(method, self.question)):
+            return None
+        tuning, shown, bootstrap = self.items.tuning, self.items.shown, self.items.bootstrap
+        tuned = {
+            w: metrics.best_threshold(s[tuning], self.label[tuning]) for w, s in answers.items()
+        }
+        truth = self.label[shown]
+
+        def figures(way: str) -> dict[str, Estimate]:
+            yes = answers[way][shown].double() >= tuned[way][0]
+            hits = (yes & truth).double()
+            return {
+                "precision": bootstrap.share(hits, yes),
+                "recall": bootstrap.share(hits, truth),
+                "f1": bootstrap.share(2 * hits, yes.double() + truth),
+            }
+
+        best, plain = max(tuned, key=lambda way: tuned[way][1]), next(iter(tuned))
+        found = figures(best)
+        if self.question.relation == "ancestor" and method.kind != "rule":
+            found[PLAIN_F1] = figures(plain)["f1"]
+        return Outcome(found, best)
+
+
+@dataclass(frozen=True)
+class OneHop:
+    """How often a child is nearer to its parent than to an unrelated concept, by its level.
+
+    The first half of `question` has the parents, and the second half the unrelated concepts.
+    """
+
+    question: Question
+    level: Tensor
+    items: Items
+
+    def measure(self, method: Method) -> Outcome | None:
+        if not (answers := _answers(method, self.question)):
+            return None
+        way, scores = next(iter(answers.items()))
+        parent, unrelated = scores.view(2, -1)[:, self.items.shown]
+        level = self.level[self.items.shown]
+        figures = {
+            f"level_{n}": self.items.bootstrap.share(
+                (parent > unrelated) & (level == n), level == n
+            )
+            for n in level.unique().tolist()
+        }
+        return Outcome(figures, way)
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Hits@1, Hits@10 and MRR. `truth` has (item, position among the candidates) columns."""
+
+    placing: Placing
+    truth: Tensor
+    items: Items
+
+    def measure(self, method: Method) -> Outcome | None:
+        ranks, confidences = [], []
+        for chunk in torch.where(self.items.shown)[0].split(_QUERIES_AT_ONCE):
+            scores = method.place(replace(self.placing, rows=self.placing.rows[chunk]))
+            if scores is None:
+                return None
+            metrics.checked(scores, f"The scores of {method.name}")
+            item, position = self.truth[:, torch.isin(self.truth[0], chunk)]
+            truth = torch.zeros_like(scores, dtype=torch.bool)
+            truth[torch.searchsorted(chunk, item), position] = True
+            ranks.append(metrics.ranks(scores, truth))
+            confidences.append(scores.softmax(1).amax(1))
+        rank, bootstrap = torch.cat(ranks), self.items.bootstrap
+        figures = {
+            "hits_at_1": bootstrap.share(rank == 1),
+            "hits_at_10": bootstrap.share(rank <= 10),
+            "mrr": bootstrap.share(1 / rank),
+        }
+        if method.calibrated:
+            confidence = torch.cat(confidences).double()
+            figures["calibration_error"] = bootstrap.calibration_error(confidence, rank == 1)
+        return Outcome(figures)
+
+
+@dataclass(frozen=True)
+class Indications:
+    """AUROC and Recall@10 for each ingredient, which scores as the best of its ATC codes.
+
+    `codes` has (item, drug) columns. `truth` is items × diagnoses.
+    """
+
+    codes: Tensor
+    diagnoses: Tensor
+    truth: Tensor
+    items: Items
+
+    def measure(self, method: Method) -> Outcome | None:
+        item, drug = self.codes
+        width = len(self.diagnoses)
+        left, right = drug.repeat_interleave(width), self.diagnoses.repeat(len(drug))
+        if not (answers := _answers(method, Question("indication", left, right))):
+            return None
+        way, pairs = next(iter(answers.items()))
+        by_code = pairs.view(-1, width)
+        shown = torch.where(self.items.shown)[0]
+        rows = [(by_code[item == number].amax(0), self.truth[number]) for number in shown]
+        aurocs = torch.tensor([metrics.auroc(*row) for row in rows])
+        recalls = torch.tensor([metrics.recall_at(*row, 10) for row in rows])
+        share = self.items.bootstrap.share
+        return Outcome({"auroc": share(aurocs), "recall_at_10": share(recalls)}, way)

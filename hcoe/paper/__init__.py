@@ -1,0 +1,1 @@
+"""HCOE as published: an affine map for each level, and a two-sided triplet loss."""

@@ -1,0 +1,104 @@
+"""kg search and kg place."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from kg.commands.output import JsonOption, marked, print_json, print_table, say, twins_cell
+from kg.errors import KgError
+
+if TYPE_CHECKING:
+    from kg.runs.space import Space
+
+TextArgument = Annotated[list[str], typer.Argument(metavar="TEXT", help="Any words.")]
+
+
+def search(
+    words: TextArgument,
+    k: Annotated[int, typer.Option("-k", help="How many.")] = 10,
+    system: Annotated[str | None, typer.Option(help="Search this system only.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Find concepts from free text."""
+    from kg.query.related import check_k
+    from kg.query.twins import folded
+
+    check_k(k)
+    text = " ".join(words)
+    space = _served_space()
+    from kg.runs import search as searching
+
+    if as_json:
+        print_json(searching.search(space, text, k, system))
+        return
+    rows, _ = folded(lambda count: searching.search(space, text, count, system), k)
+    cells = (
+        (row["id"], marked(row["name"], row["retired"]) + _as(row), row["score"], twins_cell(row))
+        for row in rows
+    )
+    print_table(f"Concepts for {text}", ("Id", "Name", "Score", ""), cells)
+
+
+def _served_space() -> "Space":
+    from kg.store.connection import connect
+    from kg.store.state import read_state
+
+    with connect() as graph:
+        read_state(graph).served_run()  # says that there is none before torch is imported
+        from kg.runs.served import served_space
+
+        return served_space(graph)
+
+
+def _as(row: dict[str, Any]) -> str:
+    return f' (as "{row["matched"]}")' if row["matched"] != row["name"] else ""
+
+
+def place(
+    words: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="A new term.")] = None,
+    file: Annotated[Path | None, typer.Option(help="A term on each line.")] = None,
+    system: Annotated[
+        str | None, typer.Option(help="Where to place it. [default: ICD10CM, ICD10PCS or ATC]")
+    ] = None,
+    level: Annotated[
+        int | None,
+        typer.Option(help="1 to 5. 3 is a CCS category, 4 an ICD category or ATC class."),
+    ] = None,
+    k: Annotated[int, typer.Option("-k", help="How many parents.")] = 5,
+    as_json: JsonOption = False,
+) -> None:
+    """Rank parents for a term that no vocabulary has."""
+    from kg.readers.terms import read_terms
+
+    if bool(words) == (file is not None):
+        raise KgError("Give a term, or --file with one on each line, and not both.")
+    terms = read_terms(file) if file else [" ".join(words or ())]
+    space = _served_space()
+    from kg.runs import place as placing
+
+    rankings = placing.place(space, terms, k, system, level)
+    if as_json:
+        placed = [{"text": t, "parents": p} for t, p in zip(terms, rankings, strict=True)]
+        print_json(placed if file else rankings[0])
+        return
+    if file:
+        rows = [(t, *_cells(row)) for t, p in zip(terms, rankings, strict=True) for row in p[:1]]
+        print_table("", ("Term", "Likeliest parent", "Name", "Confidence"), rows)
+        say("--json lists the other parents.", "dim")
+    else:
+        print_table(
+            f"Parents for {terms[0]}", ("Id", "Name", "Confidence"), map(_cells, rankings[0])
+        )
+    if any(row["confidence"] is None for ranking in rankings for row in ranking):
+        say(
+            "A confidence needs the default recipe, a level above 5, and a system that was trained "
+            "on with at least 300 families of codes.",
+            "dim",
+        )
+
+
+def _cells(parent: dict[str, Any]) -> tuple[str, str, str]:
+    confidence = parent["confidence"]
+    shown = "not calibrated" if confidence is None else f"{min(confidence, 0.99):.0%}"
+    return parent["id"], parent["name"], shown

@@ -1,0 +1,1 @@
+"""Benchmarks on the loaded graph, and their reports."""

@@ -1,0 +1,90 @@
+"""The relations benchmark on the loaded graph. It changes neither the graph nor the runs."""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch_geometric.data import HeteroData
+
+from hcoe.encoder import Encoder
+from hcoe.evaluation.baselines import check_installed
+from hcoe.evaluation.benchmark import benchmark
+from hcoe.evaluation.plan import Plan
+from hcoe.evaluation.spaces import Table
+from hcoe.hierarchy import CONCEPT
+from hcoe.names import Names
+from hcoe.settings import Pooling
+from hcoe.training import check_trainable, checked_device
+from kg.errors import KgError
+from kg.export.network import to_networkx
+from kg.export.pyg import from_network
+from kg.query.lookup import loaded_system, resolve
+from kg.readers.vector_table import read_vectors
+from kg.runs.embedding import encode_names
+from kg.store.connection import Graph
+from kg.store.state import read_state
+
+log = logging.getLogger(__name__)
+
+
+def evaluate_relations(
+    graph: Graph,
+    plan: Plan,
+    *,
+    vectors: Sequence[tuple[Path, float]] = (),
+    systems: Sequence[str] = (),
+    under: Sequence[str] = (),
+    device: str = "cpu",
+) -> dict[str, Any]:
+    """`vectors` are files, each with its ball's curvature, or 0 if it is Euclidean."""
+    processor = checked_device(device)
+    for baseline in plan.baselines:
+        check_installed(baseline)
+    read_state(graph).require_loaded()
+    systems = [loaded_system(graph, system) for system in systems]
+    under = [resolve(graph, code).id for code in under]
+    wanted = {
+        *plan.frozen().values(),
+        *((m.settings.encoder, m.settings.pooling) for m in plan.models()),
+    }
+    encoders = {key: Encoder(*key, processor) for key in sorted(wanted)}
+
+    log.info("Exporting the graph")
+    sources = graph.read("internal/list_sources")
+    data = from_network(to_networkx(graph), systems, under, whole=["PHECODE"])
+    check_trainable(data)
+    tables = _tables(vectors, data)
+
+    @cache
+    def encode(encoder: str, pooling: Pooling) -> Names:
+        return Names.of(data, partial(encode_names, encoders[encoder, pooling]))
+
+    return {
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "plan": asdict(plan) | {"systems": systems, "under": under},
+        "encoder": plan.models()[0].settings.encoder,
+        "concepts": data[CONCEPT].num_nodes,
+        "sources": [source["name"] for source in sources],
+        "saw_sample": any(source["origin"] == "sample" for source in sources),
+        **benchmark(data, encode, plan, tables, processor),
+    }
+
+
+def _tables(files: Sequence[tuple[Path, float]], data: HeteroData) -> list[Table]:
+    tables = []
+    for number, (path, curvature) in enumerate(files, start=1):
+        if not 0 <= curvature < math.inf:
+            raise KgError(
+                f"The curvature {curvature} is out of range. Give 0 or more, as in 1/768."
+            )
+        ids, vectors = read_vectors(path, data[CONCEPT].id, curvature)
+        log.info(f"{path.name} has vectors for {len(ids):,} concepts")
+        name = f"vectors {number}: {path.name}"
+        tables.append(Table(name, ids, torch.from_numpy(vectors), curvature))
+    return tables

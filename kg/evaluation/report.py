@@ -1,0 +1,120 @@
+"""A benchmark's result as tables, for the terminal and for one self-contained HTML page."""
+
+import json
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import jinja2
+
+from kg.errors import KgError
+from kg.export.output import replacing
+
+Result = dict[str, Any]
+
+_FIGURES = {
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+    "plain_f1": "F1, λ = 0",
+    **{f"level_{level}": f"Level {level}" for level in range(2, 6)},
+    "hits_at_1": "Hits@1",
+    "hits_at_10": "Hits@10",
+    "mrr": "MRR",
+    "calibration_error": "Calibration error",
+    "auroc": "AUROC",
+    "recall_at_10": "Recall@10",
+}
+_KINDS = ("model", "baseline", "rule")
+
+
+@dataclass(frozen=True)
+class Row:
+    """`kind` is model, baseline, rule or published. A figure has `value`, and may have bounds."""
+
+    method: str
+    kind: str
+    figures: list[dict[str, float] | None]
+    scoring: str = ""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    title: str
+    caption: str
+    headers: list[str]
+    rows: list[Row]
+
+
+def preamble(result: Result) -> list[str]:
+    plan = result["plan"]
+    seeds = ", ".join(map(str, plan["seeds"]))
+    lines = [
+        f"{result['concepts']:,} concepts, with the encoder {result['encoder']}. Figures are "
+        f"percentages on {'validation' if plan['on_validation'] else 'test'} data, "
+        f"{'the mean of the seeds' if len(plan['seeds']) > 1 else 'with the seed'} {seeds}, and "
+        "95% bootstrap intervals. Ties count against a method.",
+        "A rule learns nothing. Published figures are from other data and another encoder.",
+    ]
+    if result["saw_sample"]:
+        lines.append(
+            "The demo's drugs, links and PheCodes are model-written: their figures mean little."
+        )
+    return lines
+
+
+def sheets(result: Result) -> list[Sheet]:
+    return [_sheet(test, result["methods"]) for test in result["tests"].values()]
+
+
+def _sheet(test: dict[str, Any], methods: dict[str, Any]) -> Sheet:
+    results = test["results"]
+    keys = [key for key in _FIGURES if any(key in row["figures"] for row in results.values())]
+    rows = []
+    for name in sorted(results, key=lambda name: _KINDS.index(methods[name]["kind"])):
+        kind, linked = methods[name]["kind"], test["uses_links"] and methods[name]["learned_links"]
+        label = f"rule: {name}" if kind == "rule" else name + " (learned from links)" * linked
+        scoring = " / ".join(dict.fromkeys(results[name]["scoring"]))
+        rows.append(Row(label, kind, [results[name]["figures"].get(key) for key in keys], scoring))
+    for name, figures in test["published"].items():
+        if figures.keys() & keys:
+            values = [{"value": figures[key]} if key in figures else None for key in keys]
+            rows.append(Row(f"published: {name}", "published", values, "other data and encoder"))
+    size = f"{fmean(test['cases']):,.0f} cases in {fmean(test['groups']):,.0f} groups."
+    return Sheet(test["title"], f"{test['description']} {size}", [_FIGURES[k] for k in keys], rows)
+
+
+def method_rows(result: Result) -> list[tuple[str, str, str]]:
+    """Each method's name, remark and training time."""
+
+    def cost(method: dict[str, Any]) -> str:
+        if "seconds" not in method:
+            return ""
+        return f"{fmean(method['seconds']):,.0f} s, {fmean(method['epochs']):.3g} epochs"
+
+    return [(name, method["remark"], cost(method)) for name, method in result["methods"].items()]
+
+
+def report_paths(out: Path) -> tuple[Path, Path]:
+    """The HTML and the JSON file for `out`, which is one of them or else their folder."""
+    stem = out if out.suffix.lower() in (".html", ".json") else out / "relations.html"
+    paths = stem.with_suffix(".html"), stem.with_suffix(".json")
+    for path in paths:  # so that a bad place is refused before the work, and not after it
+        if path.exists():
+            raise KgError(f"{path} is already there. Delete it, or give another --out.")
+        with replacing(path):
+            pass
+        path.unlink()
+    return paths
+
+
+def write_report(result: Result, page: Path, data: Path) -> None:
+    with replacing(data) as file:
+        file.write(json.dumps(result, indent=2).encode() + b"\n")
+    source = files(__package__).joinpath("relations.html").read_text(encoding="utf-8")
+    template = jinja2.Template(source, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    parts = {"preamble": preamble(result), "sheets": sheets(result), "methods": method_rows(result)}
+    with replacing(page) as file:
+        file.write(template.render(result=result, **parts).encode())

@@ -1,0 +1,39 @@
+"""A list of terms to place: one on each line, or in one column of a workbook."""
+
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from kg.errors import InputError
+from kg.readers.discovery import single_file
+from kg.readers.grids import TYPED
+from kg.readers.text import tidy
+
+MAX_TERMS = 100_000
+
+_COLUMNS = r'\t|^"([^"]|"")*"[,;]|[,;]"([^"]|"")*"$'
+
+
+def read_terms(path: Path) -> list[str]:
+    """Blank lines are left out. No message repeats a term, since it may be about a patient."""
+    file = single_file(path)
+    numbered = ((number, text) for number, text in enumerate(file.lines(), start=1) if text.strip())
+    lines = list(islice(numbered, MAX_TERMS + 1))
+    if len(lines) > MAX_TERMS:
+        raise InputError(path, None, f"it has more than {MAX_TERMS:,} terms. Split it.")
+    table = pl.DataFrame(lines, {"line": pl.Int64, "text": pl.String}, orient="row")
+    # A spreadsheet pads a row with its empty cells, and quotes one that holds a comma or a quote.
+    text = pl.col("text").str.replace(r'([\s,;]|[\t,;]"")*$', "").str.strip_chars_start()
+    table = table.with_columns(text).remove(pl.col("text").is_in(["", '""']))
+    for line in table.filter(pl.col("text").str.contains(_COLUMNS))["line"].head(1):
+        raise InputError(path, line, "there are several columns. Keep only the terms.")
+    quoted = pl.col("text").str.contains(r'^"([^"]|"")*"$')
+    inner = pl.col("text").str.slice(1).str.head(-1).str.replace_all('""', '"', literal=True)
+    text = pl.when(quoted).then(inner).otherwise("text").str.replace_all(TYPED, "", literal=True)
+    table = table.with_columns(text=tidy(text)).remove(text="")
+    for line in table.remove(pl.col("text").str.contains(r"[\p{L}\p{N}]"))["line"].head(1):
+        raise InputError(path, line, "the term has no letter or digit. Remove the line.")
+    if table.is_empty():
+        raise InputError(path, None, "it has no terms. Write one on each line.")
+    return table["text"].to_list()

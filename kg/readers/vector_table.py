@@ -1,0 +1,89 @@
+"""Vectors from elsewhere: a Parquet table of id and embedding, or text with an id on each row."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from kg.codes import possible_ids, system_called
+from kg.errors import InputError
+from kg.readers.discovery import single_file
+from kg.readers.files import InputFile
+from kg.readers.grids import TYPED, ParquetFile
+
+Vectors = NDArray[np.float64]
+
+_DELIMITERS = "\t;,| "
+
+
+def read_vectors(
+    path: Path, ids: Sequence[str], curvature: float = 0.0
+) -> tuple[list[str], Vectors]:
+    """The rows for those of `ids` that the file has. With a `curvature` they lie in that ball.
+
+    Ids are SYSTEM:code, since a bare code can be of several systems.
+    """
+    file, known = single_file(path), set(ids)
+    systems = sorted({identifier.partition(":")[0] for identifier in known})
+    found: dict[str, Vectors] = {}
+    width = None
+    for line, key, vector in (
+        _packed(file) if isinstance(file, ParquetFile) else _spelled_out(file, systems)
+    ):
+        width = width or len(vector)
+        if ":" not in key:
+            raise file.error(line, f"{key!r} is no id. Write it as in ICD10CM:E11.21.")
+        if len(vector) != width or not width:
+            problem = f"{key} has {len(vector)} numbers, and the first row {width}."
+            raise file.error(line, f"{problem} Give every row the same dimension.")
+        if not np.isfinite(vector).all():
+            raise file.error(line, f"the vector of {key} is not finite. Remove the row.")
+        if curvature * (vector @ vector) >= 1:
+            problem = f"{key} lies outside the ball of curvature {curvature:g}."
+            raise file.error(line, f"{problem} Give the --curvature that it was trained with.")
+        for identifier in known.intersection([key] if key in known else possible_ids(key, systems)):
+            if not np.array_equal(found.setdefault(identifier, vector), vector):
+                raise file.error(line, f"{identifier} has a second, different vector. Keep one.")
+    if not found:
+        problem = "no row has the id of a concept in the graph and then its vector."
+        raise InputError(path, None, f"{problem} Write ids as in ICD10CM:E11.21.")
+    return list(found), np.stack(list(found.values()))
+
+
+def _packed(file: InputFile) -> Iterator[tuple[int, str, Vectors]]:
+    try:
+        with file.open() as stream:
+            table = pl.read_parquet(stream.read(), columns=["id", "embedding"])
+        table = table.cast({"id": pl.String, "embedding": pl.List(pl.Float64)})
+    except pl.exceptions.PolarsError as error:
+        problem = "it is no Parquet table with the columns id and embedding, a list of numbers."
+        raise file.error(None, f"{problem} `kg export vectors` writes an example.") from error
+    rows = zip(table["id"].fill_null(""), table["embedding"].fill_null([]), strict=True)
+    for line, (key, vector) in enumerate(rows, start=1):
+        yield line, key.strip(), vector.to_numpy()
+
+
+def _spelled_out(file: InputFile, systems: list[str]) -> Iterator[tuple[int, str, Vectors]]:
+    """Whatever stands above the first row with an id of `systems` is a title or a header."""
+    delimiter = None
+    for line, text in enumerate(file.lines(), start=1):
+        if delimiter is None:
+            if not system_called(text.partition(":")[0], systems):
+                continue
+            delimiter = next((mark for mark in _DELIMITERS if mark in text.strip()), " ")
+        cells = next(csv.reader([text.strip()], delimiter=delimiter, skipinitialspace=True), [])
+        while cells and not cells[-1].strip():
+            cells.pop()
+        if cells:
+            yield line, cells[0].strip(), _numbers(file, line, cells[1:])
+
+
+def _numbers(file: InputFile, line: int, cells: list[str]) -> Vectors:
+    try:  # a vector has no thousands, so a comma within a cell is a decimal one
+        return np.array([float(cell.lstrip(TYPED).replace(",", ".")) for cell in cells])
+    except ValueError as error:
+        value = str(error).rpartition(": ")[2]
+        raise file.error(line, f"{value} is no number. Keep only the id and the vector.") from error
