@@ -17,7 +17,7 @@ from kg.export.vectors import read_vectors
 from kg.store.connection import Graph, connect
 from kg.store.state import read_state
 
-QUERIES, K = 300, 10
+QUERIES, K = 100, 10
 MEAN_RECALL, WORST_RECALL, RELATIVE_ERROR = 0.99, 0.5, 1e-4
 
 

@@ -67,11 +67,14 @@ def depths(data: HeteroData) -> Tensor:
     return depth
 
 
-def parent_mask(data: HeteroData) -> Tensor:
-    """The concepts that others are placed under: levels 1 to 4, and a DAG's inner concepts."""
+def parent_mask(data: HeteroData, edges: Tensor | None = None) -> Tensor:
+    """The concepts that others are placed under: levels 1 to 4, and a DAG's inner concepts.
+
+    `edges` are some of the training edges, if not all count.
+    """
     concepts = data[CONCEPT]
     parents: Tensor = concepts.fixed_levels & (concepts.level < LEVELS)
-    parents[training_edges(data)[1]] = True
+    parents[(training_edges(data) if edges is None else edges)[1]] = True
     parents &= concepts.named & concepts.trainable
     return parents
 

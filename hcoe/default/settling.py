@@ -9,7 +9,7 @@ from torch_geometric.data import HeteroData
 
 from hcoe.default.ancestry import Ancestry
 from hcoe.default.lineage import lineage_losses
-from hcoe.hierarchy import CONCEPT, parent_mask, training_edges
+from hcoe.hierarchy import CONCEPT, parent_mask
 from hcoe.progress import progress
 
 _STEPS = 12
@@ -29,17 +29,15 @@ def settle(
             _descend(lineage, ancestry, movable, generator, advance)
 
 
-def smoothed(lineage: Tensor, data: HeteroData, known: Tensor | None = None) -> Tensor:
+def smoothed(lineage: Tensor, data: HeteroData, edges: Tensor) -> Tensor:
     """Each parent drawn towards its children, and each other concept towards its siblings.
 
     Training sets a concept apart from its rivals, and so wears away what it shares with them.
-    No ancestor's vector enters a descendant's, so this is no path sum. Concepts outside the mask
-    `known` neither move nor move others.
+    No ancestor's vector enters a descendant's, so this is no path sum.
     """
-    edges = training_edges(data)
-    child, parent = edges if known is None else edges[:, known[edges[0]]]
+    child, parent = edges
     moved = lineage + _TO_CHILDREN * _centres(lineage[child], parent, len(lineage))
-    leaf = ~parent_mask(data)[child]
+    leaf = ~parent_mask(data, edges)[child]
     child, parent = child[leaf], parent[leaf]
     # One ICD category can span CCS categories: N39 has both urinary infection and incontinence.
     grouper = (1 + data[CONCEPT].path[child, 2]) * data[CONCEPT].fixed_levels[child]

@@ -18,7 +18,7 @@ from hcoe.default.relations import RelationTrainer
 from hcoe.default.settling import settle, smoothed
 from hcoe.default.spelling import Spelling, hashed
 from hcoe.errors import HcoeError
-from hcoe.hierarchy import CONCEPT, depths, parent_mask
+from hcoe.hierarchy import CONCEPT, depths, parent_mask, training_edges
 from hcoe.names import Names
 from hcoe.pairs import PairSet
 from hcoe.progress import progress
@@ -49,7 +49,7 @@ def fit(
         data, names, examples, settings, steps, device, generator
     )
     settle(lineage, examples, ~parent_mask(data), generator)
-    lineage = smoothed(lineage, data)
+    lineage = smoothed(lineage, data, training_edges(data))
 
     relations = links.relations(data, withheld)
     features, depth = names.features[: len(lineage)], depths(data)
@@ -74,7 +74,7 @@ def extend(
     examples = ancestries(data, torch.arange(size), PairSet(rows.new_zeros(2, 0), size))
     new = torch.zeros(size, dtype=torch.bool).index_fill(0, rows, True)
     settle(lineage, examples, new, Generator().manual_seed(0))
-    lineage = smoothed(lineage, data)
+    lineage = smoothed(lineage, data, training_edges(data))
     return points(model.directions(features, lineage[rows]), depths(data)[rows], model.curvature)
 
 
@@ -102,8 +102,11 @@ def _fit_lineage(
 
     aside, first = set_aside(data, generator), int(_CALIBRATION_POINT * steps)
     train("Training the hierarchy", ~aside, first)
-    lineage = smoothed(trainer.vectors(parents), data, ~aside)
-    calibrations = calibrate(data, examples, aside, lineage, parents, generator)
+    edges = training_edges(data)
+    edges = edges[:, ~aside[edges[0]]]
+    known = parent_mask(data, edges)  # a new term may be the first child of what was a leaf
+    lineage = smoothed(trainer.vectors(known), data, edges)
+    calibrations = calibrate(data, examples, aside, lineage, known, generator)
     loss = train("Training on all codes", torch.ones_like(aside), steps - first)
     return model, trainer.vectors(parents), calibrations, loss
 
