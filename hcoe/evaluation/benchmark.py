@@ -39,7 +39,7 @@ class _Tally:
 
     methods: dict[str, dict[str, Any]] = field(default_factory=dict)
     outcomes: dict[str, dict[str, list[Outcome]]] = field(default_factory=dict)
-    sizes: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
+    sizes: dict[str, list[tuple[int, int, int | None]]] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
 
 
@@ -75,7 +75,7 @@ def _draw(tests: list[Test], cases: Cases, tally: _Tally) -> list[tuple[Test, Ta
             tally.skipped[test.key] = str(reason)
         else:
             tasks.append((test, task))
-            size = int(task.items.shown.sum()), task.items.bootstrap.groups
+            size = int(task.items.shown.sum()), task.items.bootstrap.groups, task.items.candidates
             tally.sizes.setdefault(test.key, []).append(size)
     if not tasks:
         raise HcoeError(
@@ -143,20 +143,22 @@ def _pooled(test: Test, tally: _Tally, plan: Plan) -> dict[str, Any]:
             "scoring": [one.scoring for one in found],
             "figures": {key: _mean([one.figures[key] for one in found]) for key in keys},
         }
-    cases, groups = zip(*tally.sizes[test.key], strict=True)
+    cases, groups, candidates = zip(*tally.sizes[test.key], strict=True)
     return {
         "title": test.title,
         "description": test.description,
         "uses_links": test.uses_links,
         "cases": list(cases),
         "groups": list(groups),
+        "candidates": candidates[0],
         "results": rows,
         "published": test.published,
     }
 
 
 def _mean(estimates: list[Estimate]) -> dict[str, Any]:
-    resamples = np.mean([estimate.resamples for estimate in estimates], axis=0)
-    low, high = np.percentile(resamples, [2.5, 97.5]).tolist()
+    """The bounds are the seeds' mean bounds: seeds share test data, so more do not narrow them."""
+    bounds = [np.nanpercentile(estimate.resamples, [2.5, 97.5]) for estimate in estimates]
+    low, high = np.mean(bounds, axis=0).tolist()
     values = [estimate.value for estimate in estimates]
     return {"value": fmean(values), "low": low, "high": high, "by_seed": values}

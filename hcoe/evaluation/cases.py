@@ -105,7 +105,7 @@ class Cases:
         truth = torch.zeros(len(ingredients), len(diagnoses), dtype=torch.bool)
         truth[item, torch.searchsorted(diagnoses, diagnosis[held])] = True
         part = torch.zeros_like(ingredients).scatter(0, item, split.link_part[held])
-        items = self._items(part * ~truth.all(1), ingredients)
+        items = self._items(part * ~truth.all(1), ingredients, len(diagnoses))
         return Indications(torch.stack([item, drug[held]]).unique(dim=1), diagnoses, truth, items)
 
     def phecodes(self, system: str) -> YesOrNo:
@@ -158,7 +158,11 @@ class Cases:
         mine = torch.isin(known[0], self._members(system)) & torch.isin(known[1], candidates)
         placing = Placing(rows, candidates, known[:, mine & (known[0] != known[1])], among, level)
         truth = torch.stack([item, torch.searchsorted(candidates, parent)])
-        return Placement(placing, truth, self._items(split.part[rows], numbered(full.family)[rows]))
+        return Placement(
+            placing,
+            truth,
+            self._items(split.part[rows], numbered(full.family)[rows], len(candidates)),
+        )
 
     @cached_property
     def _related(self) -> PairSet:
@@ -171,8 +175,8 @@ class Cases:
     def _ids(self, rows: Tensor) -> list[str]:
         return [self.concepts.id[row] for row in rows.tolist()]
 
-    def _items(self, part: Tensor, group: Tensor) -> Items:
-        return Items(part, group, self.reported, self.split.seed)
+    def _items(self, part: Tensor, group: Tensor, candidates: int | None = None) -> Items:
+        return Items(part, group, self.reported, self.split.seed, candidates)
 
     def _members(self, *systems: str) -> Tensor:
         (rows,) = torch.where(of_system(self.data, *systems) & self.concepts.named)

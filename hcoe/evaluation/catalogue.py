@@ -13,8 +13,12 @@ from hcoe.hierarchy import CONCEPT
 _DIAGNOSES = ("ICD10CM", "ICD9CM", "ICD10")
 _ATC = ("ATC",)
 
-_ANCESTORS = "Ancestors two or more steps up, against ten siblings or else unrelated concepts."
-_SAME_DEPTH = "Ancestors two or more steps up, against ten wrong concepts of the same level."
+_DISTANT = (
+    "Held-out ancestors two or more steps up, against ten {}. Only the default recipe trains on "
+    "the other such pairs."
+)
+_ANCESTORS = _DISTANT.format("siblings or else unrelated concepts")
+_SAME_DEPTH = _DISTANT.format("wrong concepts of the same level")
 _ONE_HOP = (
     "Is a child nearer to its parent than to an unrelated concept? These edges are trained on."
 )

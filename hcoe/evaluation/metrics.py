@@ -21,7 +21,7 @@ Array = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Estimate:
-    """A percentage, and its value in each bootstrap resample."""
+    """A percentage, and its value in each bootstrap resample: NaN in one that has no case."""
 
     value: float
     resamples: Array
@@ -53,7 +53,10 @@ class Bootstrap:
     def share(self, part: Tensor, whole: Tensor | None = None) -> Estimate:
         """The sum of `part` over that of `whole`, or else its mean."""
         whole = torch.ones_like(part) if whole is None else whole
-        return self.estimate([part, whole], lambda a, b: np.asarray(a / np.maximum(b, 1)))
+        estimate = self.estimate([part, whole], lambda a, b: a / np.where(b > 0, b, np.nan))
+        if np.isnan(estimate.value):  # as the precision of a method that never says yes
+            return Estimate(0.0, np.zeros(RESAMPLES))
+        return estimate
 
     def calibration_error(self, confidence: Tensor, right: Tensor) -> Estimate:
         """The mean gap between confidence and accuracy, over ten bins of equal width."""

@@ -17,8 +17,8 @@ _FADING = 0.3
 
 def rules(split: Split, names: Names, training_names: Names) -> list[Method]:
     return [
-        NearestName(split, names, training_names, synonyms=False),
-        NearestName(split, names, training_names, synonyms=True),
+        NearestName(split, names, training_names, any_text=False),
+        NearestName(split, names, training_names, any_text=True),
         Classmates(split),
         Popularity(split),
         Depth(split),
@@ -114,16 +114,18 @@ class Classmates(Method):
 class NearestName(Method):
     """Copies from the known code whose name the frozen encoder finds most similar."""
 
-    def __init__(self, split: Split, names: Names, training_names: Names, synonyms: bool) -> None:
+    def __init__(self, split: Split, names: Names, training_names: Names, any_text: bool) -> None:
         remark = "copies the parent or the links of the most similar known code"
-        super().__init__("nearest name or synonym" if synonyms else "nearest name", remark)
-        self.seed, self.features, self.synonyms = split.seed, names.features, synonyms
-        count = len(training_names.text) if synonyms else split.training[CONCEPT].num_nodes
+        if any_text:
+            remark = "as nearest name, but it also knows synonyms and the parents' own names"
+        super().__init__("nearest text" if any_text else "nearest name", remark)
+        self.seed, self.features, self.any_text = split.seed, names.features, any_text
+        count = len(training_names.text) if any_text else split.training[CONCEPT].num_nodes
         self.owner, self.known = training_names.owner[:count], training_names.features[:count]
         self.links = _Links(split)
 
     def answer(self, question: Question) -> dict[str, Tensor]:
-        if question.relation != "indication" or self.synonyms or len(self.links.drugs) == 0:
+        if question.relation != "indication" or self.any_text or len(self.links.drugs) == 0:
             return {}
         drugs, row = question.left.unique(return_inverse=True)
         similar = normalize(self.known[drugs]) @ normalize(self.known[self.links.drugs]).T
@@ -131,9 +133,12 @@ class NearestName(Method):
         return {"": _untied(best[row, self.links.column[question.right]], self.seed)}
 
     def place(self, placing: Placing) -> Tensor | None:
-        concept, parent = placing.known[:, placing.known[1].argsort(stable=True)]
+        known = placing.known
+        if self.any_text:
+            known = torch.cat([known, placing.candidates.expand(2, -1)], dim=1)
+        concept, parent = known[:, known[1].argsort(stable=True)]
         pair, name = matches(concept, self.owner)
-        if len(name) == 0 or (self.synonyms and len(name) == len(concept)):
+        if len(name) == 0:
             return None
         similar = normalize(self.features[placing.rows]) @ normalize(self.known[name]).T
         parents, starts = np.unique(parent[pair].numpy(), return_index=True)

@@ -22,7 +22,7 @@ TRAINING, VALIDATION, TEST = range(3)
 _FAMILY_SHARE = 0.1
 _INGREDIENT_SHARE = 0.15
 _PAIR_SHARE = 0.05
-_FULL_PAIR_SHARE = 20_000  # concepts. A larger system has as many pairs held out, not more.
+_FULL_PAIR_SHARE = 40_000  # concepts. A larger system has as many pairs held out, not more.
 
 
 def parts(keys: Iterable[str], share: float, seed: int) -> Tensor:
@@ -114,10 +114,11 @@ def split(data: HeteroData, seed: int) -> Split:
 
 
 def _pair_parts(full: HeteroData, training: HeteroData, pairs: Tensor, seed: int) -> Tensor:
-    ids, part = training[CONCEPT].id, torch.zeros_like(pairs[0])
+    """By family, or a code's twin would teach the very pair."""
+    ids, family, part = training[CONCEPT].id, training[CONCEPT].family, torch.zeros_like(pairs[0])
     for system, size in Counter(full[CONCEPT].system).items():
         mine = of_system(training, system)[pairs[0]]
-        keys = (f"{ids[below]} {ids[above]}" for below, above in pairs[:, mine].T.tolist())
+        keys = (f"{family[below]} {ids[above]}" for below, above in pairs[:, mine].T.tolist())
         part[mine] = parts(keys, _PAIR_SHARE * min(1, _FULL_PAIR_SHARE / size), seed)
     return part
 

@@ -29,17 +29,23 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Items:
-    """The part (VALIDATION or TEST) and the bootstrap group of each item of a test."""
+    """The part (VALIDATION or TEST) and the bootstrap group of each item of a test.
+
+    A ranking has `candidates`.
+    """
 
     part: Tensor
     group: Tensor
     reported: int
     seed: int
+    candidates: int | None = None
     bootstrap: Bootstrap = field(init=False)
 
     def __post_init__(self) -> None:
         if not (self.tuning.any() and self.shown.any()):
             raise UnavailableError("the graph has too few such cases to hold any out")
+        if self.candidates is not None and self.candidates < 2:
+            raise UnavailableError("there is only one candidate")
         object.__setattr__(self, "bootstrap", Bootstrap(self.group[self.shown], self.seed))
 
     @property

@@ -15,7 +15,6 @@ from kg.commands.output import (
     titled,
     twins_cell,
 )
-from kg.commands.show import CodeArgument
 from kg.errors import KgError
 
 if TYPE_CHECKING:
@@ -26,7 +25,7 @@ _NUMBERS_SHOWN = 8
 
 
 def related(
-    code: CodeArgument,
+    words: Annotated[list[str], typer.Argument(metavar="CODE", help="An id, a code or a name.")],
     k: Annotated[int, typer.Option("-k", help="How many.")] = 10,
     system: Annotated[str | None, typer.Option(help="Search this system only.")] = None,
     by: Annotated[Literal["embedding", "cooccurrence"], typer.Option()] = "embedding",
@@ -38,6 +37,7 @@ def related(
     from kg.query.related import by_cooccurrence, to_any
     from kg.store.connection import connect
 
+    code = " ".join(words)
     if corpus is not None and by != "cooccurrence":
         raise KgError("--corpus goes with --by cooccurrence. Give both.")
     with connect() as graph:

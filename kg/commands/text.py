@@ -90,9 +90,10 @@ def place(
         print_table(
             f"Parents for {terms[0]}", ("Id", "Name", "Confidence"), map(_cells, rankings[0])
         )
+    say("A confidence assumes that the term fits in these systems. --system chooses one.", "dim")
     if any(row["confidence"] is None for ranking in rankings for row in ranking):
         say(
-            "A confidence needs the default recipe, a level above 5, and a system that was trained "
+            "A confidence needs the default recipe, a level from 1 to 4, and a system that was trained "
             "on with at least 300 families of codes.",
             "dim",
         )

@@ -82,7 +82,8 @@ def _sheet(test: dict[str, Any], methods: dict[str, Any]) -> Sheet:
         if figures.keys() & keys:
             values = [{"value": figures[key]} if key in figures else None for key in keys]
             rows.append(Row(f"published: {name}", "published", values, "other data and encoder"))
-    size = f"{fmean(test['cases']):,.0f} cases in {fmean(test['groups']):,.0f} groups."
+    size = f"{fmean(test['cases']):,.0f} cases in {fmean(test['groups']):,.0f} groups"
+    size += f", with {test['candidates']:,} candidates." if test["candidates"] else "."
     return Sheet(test["title"], f"{test['description']} {size}", [_FIGURES[k] for k in keys], rows)
 
 

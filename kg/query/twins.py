@@ -10,7 +10,9 @@ from kg.query.related import MAX_K
 _SYSTEMS = frozenset({"ICD10CM", "ICD10PCS"})
 _ENCOUNTER = re.compile(r", ((initial|subsequent) encounter\b.*|sequela)$")
 _SIDE = re.compile(
-    r"\b(left|right|bilateral|unspecified)\b( (non-)?dominant)?( (eye|ear|side)s?\b)?"
+    r"\b(left|right|bilateral|unspecified)\b"
+    r"(?! (ventric|atri|heart|bundle))"  # the heart's two sides are different organs
+    r"( (non-)?dominant)?( (eye|ear|side)s?\b)?"
 )
 _WIDENING = 6
 

@@ -12,6 +12,8 @@ from kg.readers.text import tidy
 
 MAX_TERMS = 100_000
 
+_CODE_FIRST = r"^[^\s,;|]*\d[^\s,;|]*[,;|][^\s\d]"
+_OPEN_QUOTE = r'^"([^"]|"")*$'
 _COLUMNS = r'\t|^"([^"]|"")*"[,;]|[,;]"([^"]|"")*"$'
 
 
@@ -26,8 +28,7 @@ def read_terms(path: Path) -> list[str]:
     # A spreadsheet pads a row with its empty cells, and quotes one that holds a comma or a quote.
     text = pl.col("text").str.replace(r'([\s,;]|[\t,;]"")*$', "").str.strip_chars_start()
     table = table.with_columns(text).remove(pl.col("text").is_in(["", '""']))
-    for line in table.filter(pl.col("text").str.contains(_COLUMNS))["line"].head(1):
-        raise InputError(path, line, "there are several columns. Keep only the terms.")
+    _check_one_cell_per_line(path, table)
     quoted = pl.col("text").str.contains(r'^"([^"]|"")*"$')
     inner = pl.col("text").str.slice(1).str.head(-1).str.replace_all('""', '"', literal=True)
     text = pl.when(quoted).then(inner).otherwise("text").str.replace_all(TYPED, "", literal=True)
@@ -37,3 +38,13 @@ def read_terms(path: Path) -> list[str]:
     if table.is_empty():
         raise InputError(path, None, "it has no terms. Write one on each line.")
     return table["text"].to_list()
+
+
+def _check_one_cell_per_line(path: Path, table: pl.DataFrame) -> None:
+    """A comma may be part of a term, but not if most lines start with a code and a comma."""
+    coded = table.filter(pl.col("text").str.contains(_CODE_FIRST))
+    split = table.filter(pl.col("text").str.contains(_COLUMNS))
+    for line in (coded if 2 * len(coded) > len(table) else split)["line"].head(1):
+        raise InputError(path, line, "there are several columns. Keep only the terms.")
+    for line in table.filter(pl.col("text").str.contains(_OPEN_QUOTE))["line"].head(1):
+        raise InputError(path, line, "a quote does not close. Put each term on one line.")

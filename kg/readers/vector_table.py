@@ -1,6 +1,7 @@
 """Vectors from elsewhere: a Parquet table of id and embedding, or text with an id on each row."""
 
 import csv
+import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from kg.errors import InputError
 from kg.readers.discovery import single_file
 from kg.readers.files import InputFile
 from kg.readers.grids import TYPED, ParquetFile
+
+log = logging.getLogger(__name__)
 
 Vectors = NDArray[np.float64]
 
@@ -29,6 +32,7 @@ def read_vectors(
     file, known = single_file(path), set(ids)
     systems = sorted({identifier.partition(":")[0] for identifier in known})
     found: dict[str, Vectors] = {}
+    strangers: list[str] = []
     width = None
     for line, key, vector in (
         _packed(file) if isinstance(file, ParquetFile) else _spelled_out(file, systems)
@@ -36,7 +40,9 @@ def read_vectors(
         width = width or len(vector)
         if ":" not in key:
             raise file.error(line, f"{key!r} is no id. Write it as in ICD10CM:E11.21.")
-        if len(vector) != width or not width:
+        if not width:
+            raise file.error(line, f"no number follows {key}. Put the id before the vector.")
+        if len(vector) != width:
             problem = f"{key} has {len(vector)} numbers, and the first row {width}."
             raise file.error(line, f"{problem} Give every row the same dimension.")
         if not np.isfinite(vector).all():
@@ -44,12 +50,18 @@ def read_vectors(
         if curvature * (vector @ vector) >= 1:
             problem = f"{key} lies outside the ball of curvature {curvature:g}."
             raise file.error(line, f"{problem} Give the --curvature that it was trained with.")
-        for identifier in known.intersection([key] if key in known else possible_ids(key, systems)):
+        identifiers = known.intersection([key] if key in known else possible_ids(key, systems))
+        strangers += [] if identifiers else [key]
+        for identifier in identifiers:
             if not np.array_equal(found.setdefault(identifier, vector), vector):
                 raise file.error(line, f"{identifier} has a second, different vector. Keep one.")
     if not found:
         problem = "no row has the id of a concept in the graph and then its vector."
         raise InputError(path, None, f"{problem} Write ids as in ICD10CM:E11.21.")
+    if strangers:
+        log.warning(
+            f"{path}: {len(strangers):,} ids are not in the graph, such as {strangers[0]!r}"
+        )
     return list(found), np.stack(list(found.values()))
 
 
@@ -67,18 +79,24 @@ def _packed(file: InputFile) -> Iterator[tuple[int, str, Vectors]]:
 
 
 def _spelled_out(file: InputFile, systems: list[str]) -> Iterator[tuple[int, str, Vectors]]:
-    """Whatever stands above the first row with an id of `systems` is a title or a header."""
-    delimiter = None
+    """What stands above the first id of `systems` is a header, and what is left of it an index."""
+    delimiter, column = "", None
     for line, text in enumerate(file.lines(), start=1):
-        if delimiter is None:
-            if not system_called(text.partition(":")[0], systems):
-                continue
+        if column is None:
             delimiter = next((mark for mark in _DELIMITERS if mark in text.strip()), " ")
-        cells = next(csv.reader([text.strip()], delimiter=delimiter, skipinitialspace=True), [])
+        plain = text.replace("\0", "").rstrip()
+        cells = next(csv.reader([plain], delimiter=delimiter, skipinitialspace=True), [])
         while cells and not cells[-1].strip():
             cells.pop()
-        if cells:
-            yield line, cells[0].strip(), _numbers(file, line, cells[1:])
+        if column is None:
+            column = next((n for n, cell in enumerate(cells) if _is_id(cell, systems)), None)
+        if column is not None and cells[column:]:
+            yield line, cells[column].strip(), _numbers(file, line, cells[column + 1 :])
+
+
+def _is_id(cell: str, systems: list[str]) -> bool:
+    system, _, code = cell.partition(":")
+    return bool(code.strip() and system_called(system, systems))
 
 
 def _numbers(file: InputFile, line: int, cells: list[str]) -> Vectors:

@@ -1,6 +1,6 @@
 """Ranked parents for terms that no vocabulary has."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import polars as pl
@@ -23,40 +23,47 @@ USUAL_SYSTEMS = ("ICD10CM", "ICD10PCS", "ATC")
 """Diagnoses, procedures and drugs: a term is one of them, so no two systems compete for it."""
 
 _TERMS_AT_ONCE = 512
+_SYSTEM_TEMPERATURE = 0.05
+_NEGLIGIBLE = 0.01
 
 Ranking = list[dict[str, Any]]
 
 
 def place(
     space: Space,
-    terms: Sequence[str],
+    terms: str | Iterable[str],
     k: int = 5,
     system: str | None = None,
     level: int | None = None,
 ) -> list[Ranking]:
     """For each term, `id`, `name`, `level`, `score` and `confidence` of its `k` likeliest parents.
 
-    `confidence` is the probability that the concept is the parent, if the term belongs in that
-    system at all. It is None where the run is not calibrated. With no `system`, each term takes
-    that of its nearest name. With no `level`, parents are of the finest level that has children.
+    `confidence` is the probability that the concept is the parent, if the term belongs in one of
+    the systems at all. It is None where the run is not calibrated. With no `level`, parents are of
+    the finest level that has children.
     """
     check_k(k)
     if level is not None and not 1 <= level <= LEVELS:
         raise KgError(f"There is no level {level}. Give 1 to {LEVELS}.")
+    terms = [terms] if isinstance(terms, str) else list(terms)
     systems = [space.system(system)] if system else _usual_systems(space, level)
     rankers = [_ranker(space, name, level, k) for name in systems]
     rankings: list[Ranking] = []
     with progress("Placing terms", len(terms) if len(terms) > _TERMS_AT_ONCE else 0) as advance:
         for start in range(0, len(terms), _TERMS_AT_ONCE):
             texts = space.encode(terms[start : start + _TERMS_AT_ONCE])
-            chosen = _nearest_system(space, texts, systems)
-            found: dict[int, Ranking] = {}
-            for number in chosen.unique().tolist():
-                (rows,) = torch.where(chosen == number)
-                found |= dict(zip(rows.tolist(), rankers[number](texts[rows]), strict=True))
-            rankings += [found[row] for row in sorted(found)]
+            found: list[Ranking] = [[] for _ in texts.text]
+            for rank, shares in zip(rankers, _system_shares(space, texts, systems), strict=True):
+                (rows,) = torch.where(shares > _NEGLIGIBLE)
+                for row, parents in zip(rows, rank(texts[rows]) if len(rows) else [], strict=True):
+                    found[row] += [_scaled(parent, float(shares[row])) for parent in parents]
+            rankings += [sorted(parents, key=lambda p: -p["score"])[:k] for parents in found]
             advance(len(found))
     return rankings
+
+
+def _scaled(parent: dict[str, Any], share: float) -> dict[str, Any]:
+    return parent | {key: parent[key] and parent[key] * share for key in ("score", "confidence")}
 
 
 def _usual_systems(space: Space, level: int | None) -> list[str]:
@@ -65,12 +72,14 @@ def _usual_systems(space: Space, level: int | None) -> list[str]:
     return [s for s in systems if level is None or has_levels(f"{s}:")] or space.systems[:1]
 
 
-def _nearest_system(space: Space, texts: Names, systems: list[str]) -> Tensor:
+def _system_shares(space: Space, texts: Names, systems: list[str]) -> Tensor:
+    """Systems × texts, by each system's nearest name: "low sodium" is a finding, or a drug."""
     if len(systems) == 1:
-        return torch.zeros_like(texts.owner)
+        return torch.ones(1, len(texts.text))
     of_name = space.concepts["system"].gather(space.run.embeddings.names["row"])
     names = (torch.tensor((of_name == system).arg_true().to_list()) for system in systems)
-    return torch.stack([similarity(space, texts.features, n).amax(1) for n in names]).argmax(0)
+    nearest = torch.stack([similarity(space, texts.features, n).amax(1) for n in names])
+    return (nearest / _SYSTEM_TEMPERATURE).softmax(0)
 
 
 def _candidates(space: Space, system: str, level: int | None) -> tuple[str, int | None, Tensor]:
@@ -111,14 +120,13 @@ def _ranker(
                 for row in torch.arange(len(texts.text))[:, None]
             ]
         scores = parents.scores(space.run.model, calibrations, space.points_of(texts))
-        top = scores.topk(min(k, len(concepts)))
-        chances = scores.softmax(1).gather(1, top.indices)
+        chances, columns = (x.tolist() for x in scores.softmax(1).topk(min(k, len(concepts))))
         return [
             [
-                concepts[column] | {"score": score, "confidence": chance if calibrated else None}
-                for column, score, chance in zip(*row, strict=True)
+                concepts[column] | {"score": chance, "confidence": chance if calibrated else None}
+                for column, chance in zip(*row, strict=True)
             ]
-            for row in zip(top.indices.tolist(), top.values.tolist(), chances.tolist(), strict=True)
+            for row in zip(columns, chances, strict=True)
         ]
 
     return rank

@@ -4,7 +4,7 @@ import json
 import logging
 import re
 import shutil
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +49,14 @@ def run_folder(name: str) -> Path:
 def editions_folder() -> Path:
     """Holds the served run as published, if that was with other concepts than it was trained on."""
     return home() / "served"
+
+
+def latest_edition(record: RunRecord) -> Path:
+    """The folder of the run's edition if it has one, and else its own."""
+    for folder in editions_folder().glob("[!.]*"):
+        if replace(read_folder(folder), name=record.name) == record:
+            return folder
+    return run_folder(record.name)
 
 
 def read_record(name: str) -> RunRecord:

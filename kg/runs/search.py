@@ -1,5 +1,6 @@
 """Concepts for free text, by their names and by where the text lands in the ball."""
 
+import re
 from typing import Any
 
 import polars as pl
@@ -16,6 +17,8 @@ from kg.runs.space import Space
 _SHORTLIST = 2000
 _BALL_WEIGHT = 0.4
 _SPELLING_WEIGHT = 0.2
+_MISMATCH = 0.1
+_EITHER_OR = (("left", "right", "bilateral", "unspecified"), ("initial", "subsequent", "sequela"))
 _NAMES_AT_ONCE = 16384
 
 
@@ -46,8 +49,9 @@ def matches(space: Space, query: Names, rows: Tensor, k: int) -> list[dict[str, 
         rest = 1 - _BALL_WEIGHT - _SPELLING_WEIGHT
         score = rest * score + _BALL_WEIGHT * ball + _SPELLING_WEIGHT * spelling
     exact = _words(pl.col("text")) == _words(pl.lit(query.text[0]))
-    scored = found.with_columns(score=pl.when(exact).then(1.0).otherwise(score.double().numpy()))
-    table = scored.hstack(space.concepts[found["row"]].select("id", "name", "retired"))
+    scored = pl.lit(score.double().numpy()) - _MISMATCH * _mismatches(query.text[0])
+    table = found.hstack(space.concepts[found["row"]].select("id", "name", "retired"))
+    table = table.with_columns(score=pl.when(exact).then(1.0).otherwise(scored))
     ranked = table.sort(-pl.col("score"), "retired", pl.col("text") != pl.col("name"), "id")
     top = ranked.unique("id", keep="first", maintain_order=True).head(k)
     return top.select("id", "name", "score", "retired", matched="text").to_dicts()
@@ -58,6 +62,16 @@ def similarity(space: Space, features: Tensor, names: Tensor) -> Tensor:
     queries, known = normalize(features), space.run.embeddings.features
     chunks = names.split(_NAMES_AT_ONCE)
     return torch.cat([queries @ normalize(known[chunk].float()).T for chunk in chunks], dim=1)
+
+
+def _mismatches(text: str) -> pl.Expr:
+    """Counts a name's other side or encounter than the text's, which encoders barely tell apart."""
+    words, count = set(re.findall(r"\w+", text.lower())), pl.lit(0)
+    for choices in _EITHER_OR:
+        if asked := words.intersection(choices):
+            some, same = (rf"(?i)\b({'|'.join(options)})\b" for options in (choices, asked))
+            count += pl.col("name").str.contains(some) & ~pl.col("name").str.contains(same)
+    return count
 
 
 def _words(text: pl.Expr) -> pl.Expr:

@@ -1,6 +1,7 @@
 """A run's concepts and vectors in memory. Nothing here needs a database."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from kg.codes import checked_system, possible_ids
 from kg.errors import KgError
 from kg.query.lookup import ambiguous
 from kg.runs.embedding import encoder_of
-from kg.runs.record import list_runs
+from kg.runs.record import latest_edition, list_runs, read_record
 from kg.runs.run import Run
 from kg.statements import system_of
 
@@ -34,14 +35,14 @@ class Space:
 
     @classmethod
     def open(cls, run: str | Path | None = None) -> "Space":
-        """A run by its name or its folder, or else the newest."""
-        if run is None:
-            if not (records := list_runs()):
-                raise KgError("There are no runs. `kg train` makes one.")
-            run = records[-1].name
-        elif isinstance(run, str) and Path(run).name != run:
-            run = Path(run)
-        return cls(Run.open(run.expanduser() if isinstance(run, Path) else run))
+        """A run by its folder, or by its name or else the newest, as it was last published."""
+        if isinstance(run, Path) or (run is not None and Path(run).name != run):
+            return cls(Run.open(Path(run).expanduser()))
+        records = list_runs() if run is None else [read_record(run)]
+        if not records:
+            raise KgError("There are no runs. `kg train` makes one.")
+        record = records[-1]
+        return cls(replace(Run.open(latest_edition(record)), record=record))
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -59,7 +60,7 @@ class Space:
         """Points of the ball in float64: the served ones, unless `kind` says node or path."""
         return self._points(kind)[self.rows(codes)].clone()
 
-    def embed(self, texts: str | Sequence[str]) -> Tensor:
+    def embed(self, texts: str | Iterable[str]) -> Tensor:
         """Node vectors for free text, as for a specific concept with that name."""
         points = self.points_of(self.encode([texts] if isinstance(texts, str) else texts))
         return points[0] if isinstance(texts, str) else points
@@ -86,14 +87,15 @@ class Space:
         tangent = poincare_ball(self.curvature).logmap0(points).float()
         return nn.Embedding.from_pretrained(tangent, freeze=freeze), index
 
-    def encode(self, texts: Sequence[str]) -> Names:
+    def encode(self, texts: Iterable[str]) -> Names:
         """Users' texts may be a patient's, so they are never cached."""
-        if not texts or not all(any(map(str.isalnum, text)) for text in texts):
+        texts = list(texts)
+        if not texts or not all(isinstance(t, str) and any(map(str.isalnum, t)) for t in texts):
             raise KgError("There is a text without a letter or a digit, or none. Give words.")
         rows: dict[str, Tensor] = {}
         for batch, features in self._encoder.batches(list(dict.fromkeys(texts))):
             rows.update(zip(batch, features, strict=True))
-        return Names(list(texts), torch.arange(len(texts)), torch.stack([rows[t] for t in texts]))
+        return Names(texts, torch.arange(len(texts)), torch.stack([rows[t] for t in texts]))
 
     def points_of(self, texts: Names) -> Tensor:
         return self.run.model.embed(

@@ -118,6 +118,16 @@ def test_ancestor_cases_are_withheld_and_their_negatives_are_wrong(held, kind):
         assert (levels[~task.label] == 5).double().mean() > 0.9
 
 
+def test_no_twin_teaches_a_withheld_pair(held):
+    family = held.training[CONCEPT].family
+    taught, withheld = (
+        {(family[below], above) for below, above in pairs.T.tolist()}
+        for pairs in (held.distant[:, held.distant_part == TRAINING], held.withheld)
+    )
+    assert len(withheld) > 100
+    assert not taught & withheld
+
+
 def test_phecode_cases_share_a_phecode_or_none(held):
     task = Cases(held, TEST).phecodes("ICD10CM")
     left, right = (ids(held.training, rows) for rows in (task.question.left, task.question.right))

@@ -6,6 +6,8 @@ from kg.demo.steps import load_demo
 from kg.loading.load import unload
 from kg.query.describe import status
 from kg.runs.record import list_runs
+from kg.runs.search import search
+from kg.runs.space import Space
 from kg.store import vectors
 from tests.helpers import ATC, cypher, kg, kg_json, load_files, snapshot, wipe
 
@@ -14,6 +16,9 @@ def check_the_demos_model(tmp_path):
     """The demo has the tests' one model with a real encoder and real names."""
     hits = kg_json("search", "kidney damage from diabetes", "--system", "ICD10CM", "-k", "3")
     assert all(re.match(r"ICD10CM:E(08|09|1.)\.2", hit["id"]) for hit in hits)
+    space = Space.open()
+    for side, code in (("left", "N83.202"), ("right", "N83.201")):
+        assert search(space, f"{side} ovarian cyst", 1, "ICD10CM")[0]["id"] == f"ICD10CM:{code}"
     (tmp_path / "terms.txt").write_text(
         "steroid-resistant asthma flare\nsitagliptin-like gliptin\n"
     )

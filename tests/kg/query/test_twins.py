@@ -16,6 +16,7 @@ from kg.query.twins import folded, twin_key
         ("M25.561 Pain in right knee", "M25.551 Pain in right hip", False),
         ("I44.7 Left bundle-branch block", "I45.10 Right bundle-branch block", False),
         ("I50.1 Left heart failure", "I50.81 Right heart failure", False),
+        ("Q20.1 Double outlet right ventricle", "Q20.2 Double outlet left ventricle", False),
         ("J45.9 Asthma", "J45.90 Unspecified asthma", False),
         ("C56.1 Neoplasm of right ovary", "C56.2 Neoplasm of left ovary", True),
     ],

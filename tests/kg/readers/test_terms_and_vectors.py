@@ -41,6 +41,8 @@ def test_terms_in_a_workbook(tmp_path):
         ("a\nX1\tsecret\n", "line 2: there are several columns"),
         ('a\n"X1","secret"\n', "line 2: there are several columns"),
         ("a\n\n---\n", "line 3: the term has no letter"),
+        ("code;term\nX1;secret\nX2;secret", "line 2: there are several columns"),
+        ('"secret\npain"', "line 1: a quote does not close"),
         ("\n \n", "no terms"),
         ("a\n" * 4, "more than 3 terms"),
     ],
@@ -57,6 +59,7 @@ def test_bad_terms_are_refused_and_never_repeated(tmp_path, monkeypatch, content
     "content",
     [
         "id,0,1\nICD10CM:E11.9,0.5,-1e-2\nATC:A10,0,.25\nATC:B,1,1\n",
+        ",id,0,1\n0,ICD10CM:E11.9,0.5,-0.01\n1,ATC:A10,0,0.25\n",
         "2 2\nicd-10-cm:e119 0.5 -0.01 \nATC:A10 0 0.25\n",
         'Made: 2024\n"";"V1";"V2"\r\n"ICD10CM:E11.9";0,5;-0,01\r\n;;\r\n"ATC:A10";0;0,25;\r\n',
         "ICD10CM:E11.9\t0.5\t-0.01\nATC:A10\t0\t0.25\nATC:A10\t0\t0.25",

@@ -1,5 +1,6 @@
 import shutil
 
+import polars as pl
 import pytest
 import torch
 
@@ -68,6 +69,8 @@ def test_placement_by_system_and_level(run):
             place(space, ["diabetes"], **options)
     with pytest.raises(KgError, match="without a letter"):
         place(space, ["..."])
+    with pytest.raises(KgError, match="without a letter"):
+        space.embed(pl.Series(["a", None]))
 
 
 def test_answers_follow_the_graph(loaded, run, home):
@@ -80,6 +83,7 @@ def test_answers_follow_the_graph(loaded, run, home):
     assert "ATC:A10BA03" not in found("buformin")
     publish(loaded, run)
     assert found("renamed")[0] == "ATC:A10BA03"
+    assert Space.open("mine").concepts.equals(served_space(loaded).concepts)
     space = served_space(loaded)
     synonyms = space.run.embeddings.names[len(space.concepts) :]
     (first, *_) = search(space, synonyms["text"][0])
@@ -103,8 +107,8 @@ def test_the_paper_recipe_searches_and_places_too(graph, checkpoint):
     load_files(graph, CCS, ATC)
     space = Space(train(graph, recipe_settings("paper", encoder=checkpoint, epochs=1)))
     assert search(space, "metformin", 1)[0]["id"] == "ATC:A10BA02"
-    ((parent,),) = place(space, ["metformin"], k=1)
+    ((parent,),) = place(space, "metformin", 1, "ATC")
     assert (parent["level"], parent["confidence"]) == (4, None)
-    assert parent["score"] == pytest.approx(
-        -space.distance(space.embed("metformin"), space.vectors(parent["id"], "node")).item()
-    )
+    classes = space.concepts.filter(system="ATC", level=4)["id"].to_list()
+    distances = space.distance(space.embed("metformin"), space.vectors(classes, "node"))
+    assert parent["id"] == classes[distances.argmin()]
