@@ -1,6 +1,7 @@
 """Checks cypher/related.cypher against an exact float64 search of the served vectors.
 
-Run it after `kg train`. It exits with 1 if a target is missed.
+Usage: python benchmarks/related.py [QUERIES [SEED]], after `kg train`.
+It exits with 1 if a target is missed.
 """
 
 import statistics
@@ -17,7 +18,7 @@ from kg.export.vectors import read_vectors
 from kg.store.connection import Graph, connect
 from kg.store.state import read_state
 
-QUERIES, K = 100, 10
+K = 10
 MEAN_RECALL, WORST_RECALL, RELATIVE_ERROR = 0.99, 0.5, 1e-4
 
 
@@ -66,7 +67,7 @@ def measure(graph: Graph, exact: Exact, origins, gaps, target: str | None) -> bo
     return mean >= MEAN_RECALL and min(recalls) >= WORST_RECALL and max(errors) <= RELATIVE_ERROR
 
 
-def main(seed: int = 0) -> bool:
+def main(queries: int = 300, seed: int = 0) -> bool:
     generator = torch.Generator().manual_seed(seed)
     results = []
     with connect() as graph:
@@ -74,7 +75,7 @@ def main(seed: int = 0) -> bool:
         print("| From | Into | Mean recall@10 | Worst | Largest relative error | Median ms |")
         for source in systems:
             rows = exact.rows_of(source)
-            origins = rows[torch.randperm(len(rows), generator=generator)[:QUERIES]]
+            origins = rows[torch.randperm(len(rows), generator=generator)[:queries]]
             gaps = exact.gaps(origins)
             results += [measure(graph, exact, origins, gaps, into) for into in [*systems, None]]
     return all(results)

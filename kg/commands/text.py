@@ -93,8 +93,8 @@ def place(
     say("A confidence assumes that the term fits in these systems. --system chooses one.", "dim")
     if any(row["confidence"] is None for ranking in rankings for row in ranking):
         say(
-            "A confidence needs the default recipe, a level from 1 to 4, and a system that was trained "
-            "on with at least 300 families of codes.",
+            "A confidence needs the default recipe, a level from 1 to 4, and a system that was "
+            "trained on with at least 300 families of codes.",
             "dim",
         )
 
