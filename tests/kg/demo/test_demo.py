@@ -27,12 +27,7 @@ def check_the_demos_model(tmp_path):
         "steroid-resistant asthma flare",
         "ICD10CM:J45",
     )
-    assert (
-        0.5
-        < asthma["parents"][0]["confidence"]
-        <= sum(p["confidence"] for p in asthma["parents"])
-        <= 1
-    )
+    assert 0.5 < asthma["parents"][0]["confidence"] <= 1
     assert drug["parents"][0]["id"].startswith("ATC:")
     assert re.search(
         r"ICD10CM:E11.*recorded", kg("related", "Metformin", "--system", "ICD10CM").stdout

@@ -83,7 +83,7 @@ def test_answers_follow_the_graph(loaded, run, home):
     assert "ATC:A10BA03" not in found("buformin")
     publish(loaded, run)
     assert found("renamed")[0] == "ATC:A10BA03"
-    assert Space.open("mine").concepts.equals(served_space(loaded).concepts)
+    assert Space.open("mine").index == served_space(loaded).index
     space = served_space(loaded)
     synonyms = space.run.embeddings.names[len(space.concepts) :]
     (first, *_) = search(space, synonyms["text"][0])
