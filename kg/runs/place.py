@@ -20,7 +20,7 @@ from kg.runs.search import matches, similarity
 from kg.runs.space import Space
 
 USUAL_SYSTEMS = ("ICD10CM", "ICD10PCS", "ATC")
-"""Diagnoses, procedures and drugs: a term is one of them, so no two systems compete for it."""
+"""Diagnoses, procedures and drugs: a term belongs in one, so they can share a probability."""
 
 _TERMS_AT_ONCE = 512
 _SYSTEM_TEMPERATURE = 0.05
