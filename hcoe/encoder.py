@@ -56,14 +56,19 @@ class Encoder:
     @torch.no_grad()
     def encode(self, texts: Sequence[str]) -> Tensor:
         """One float32 row for each text, on the CPU."""
-        tokens = self._tokenize(texts, padding=True, return_tensors="pt").to(self.device)
+        options = {"padding": True, "return_tensors": "pt", "return_special_tokens_mask": True}
+        tokens = self._tokenize(texts, **options).to(self.device)
+        special = tokens.pop("special_tokens_mask").bool()
         output = self._model(**tokens)
         if self.pooling == "pooler":
             pooled = output.pooler_output
         elif self.pooling == "cls":
             pooled = output.last_hidden_state[:, 0]
         else:
-            mask = tokens["attention_mask"].unsqueeze(-1)
+            mask = tokens["attention_mask"].bool()
+            if self.pooling == "words":  # a text of which no token is left keeps the special ones
+                mask &= ~special | special.all(1, keepdim=True)
+            mask = mask.unsqueeze(-1)
             pooled = (output.last_hidden_state * mask).sum(1) / mask.sum(1)
         if not pooled.isfinite().all():
             raise HcoeError(f"The encoder {self.name} gives non-finite vectors. Choose another.")

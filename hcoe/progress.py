@@ -46,7 +46,11 @@ def progress(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
     def advance(steps: int) -> None:
         nonlocal last_line
         bar.advance(task_id, steps)
-        if not console.is_terminal and time.monotonic() - last_line > LOG_INTERVAL_SECONDS:
+        if (
+            total != 0
+            and not console.is_terminal
+            and time.monotonic() - last_line > LOG_INTERVAL_SECONDS
+        ):
             last_line = time.monotonic()
             left = timedelta(seconds=round(task.time_remaining or 0))
             rest = "" if total is None else f" of {total:,}, {left} left"

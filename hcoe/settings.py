@@ -1,11 +1,13 @@
 """Training settings and the named recipes. Importing this does not import torch."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 from hcoe.errors import HcoeError
 
-Pooling = Literal["mean", "cls", "pooler"]
+Pooling = Literal["mean", "words", "cls", "pooler"]
+"""`mean` is over all tokens, and `words` over all but the special ones."""
 Recipe = Literal["default", "paper"]
 Sides = Literal["both", "parent", "child", "none"]
 Baseline = Literal["poincare", "cones", "rotate"]
@@ -21,14 +23,24 @@ ENCODER_ALIASES = {
     "biobert": "dmis-lab/biobert-v1.1",
     "clinicalbert": "emilyalsentzer/Bio_ClinicalBERT",
     "minilm": "sentence-transformers/all-MiniLM-L6-v2",
+    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "sapbert": "cambridgeltl/SapBERT-from-PubMedBERT-fulltext",
 }
 
 # Checkpoints that were trained for one pooling. Any other takes the recipe's.
 _OWN_POOLING: dict[str, Pooling] = {
     ENCODER_ALIASES["minilm"]: "mean",
+    ENCODER_ALIASES["multilingual"]: "mean",
     ENCODER_ALIASES["sapbert"]: "cls",
 }
+
+
+def encoder_called(text: str) -> str:
+    """An alias, or one of their models without its publisher, in full. Anything else as it is."""
+    short = {model.partition("/")[2].lower(): model for model in ENCODER_ALIASES.values()}
+    if text.lower() in short and Path(text).is_dir():
+        return text
+    return (short | ENCODER_ALIASES).get(text.lower(), text)
 
 
 @dataclass(frozen=True)
@@ -103,7 +115,7 @@ def recipe_settings(
 ) -> Settings:
     """A recipe with the user's choices applied. `encoder` is an alias, a hub name or a folder."""
     base = RECIPES[recipe]
-    model = base.encoder if encoder is None else ENCODER_ALIASES.get(encoder.lower(), encoder)
+    model = base.encoder if encoder is None else encoder_called(encoder)
     return replace(
         base,
         encoder=model,

@@ -59,6 +59,7 @@ _SYSTEM_ALIASES = {
     "ICD9": "ICD9CM",
     "ICD9PCS": "ICD9PROC",
     "SNOMEDCT": "SNOMED",
+    "SNOMEDCTUS": "SNOMED",
 }
 
 

@@ -33,8 +33,8 @@ GRAPH_CONCEPTS = pl.Schema(
     }
 )
 
-STATED_CONCEPTS = pl.Schema({**GRAPH_CONCEPTS, "authority": pl.Int64()})
-"""`retired` is null where the source cannot know."""
+STATED_CONCEPTS = pl.Schema({**GRAPH_CONCEPTS, "authority": pl.Int64(), "notes": pl.Int64()})
+"""`retired` is null where the source cannot know. `notes` counts a corpus's that hold it."""
 STATED_EDGES = pl.Schema({**GRAPH_EDGES, "rows": pl.Int64()})
 """`rows` counts the rows that state the edge. Where `range` is set, `end` is SYSTEM:range."""
 

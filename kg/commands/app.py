@@ -7,7 +7,7 @@ import sys
 import typer
 
 from hcoe.errors import HcoeError
-from kg.commands import db, demo, evaluate, export, fetch, load, query, show, text, train
+from kg.commands import db, demo, evaluate, export, fetch, load, notes, query, show, text, train
 from kg.commands.output import say
 from kg.errors import KgError
 
@@ -31,6 +31,8 @@ for command in (
     query.related,
     text.search,
     text.place,
+    notes.suggest,
+    notes.analyze,
     query.query,
 ):
     app.command()(command)

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from kg.commands import corpus as shared
 from kg.commands.output import JsonOption, print_json, print_table, say
+from kg.cooccurrence.corpus import Corpus
 from kg.errors import KgError
 
 if TYPE_CHECKING:
@@ -15,10 +17,9 @@ if TYPE_CHECKING:
 
 
 def load(
+    context: typer.Context,
     paths: Annotated[list[Path], typer.Argument(help="Files, folders or zips, in any order.")],
-    format_name: Annotated[
-        str | None, typer.Option("--format", help="Read every file in this format.")
-    ] = None,
+    format_name: shared.FormatName = None,
     corpus: Annotated[
         str | None, typer.Option(help="Count annotated notes, as the corpus of this name.")
     ] = None,
@@ -32,29 +33,30 @@ def load(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check and report, with no database.")
     ] = False,
-    min_count: Annotated[
-        int | None,
-        typer.Option(help="Leave out what fewer patients (or else notes) have. [default: 5]"),
-    ] = None,
-    name_column: Annotated[
-        str | None,
-        typer.Option(help="Name concepts from this column. Its text enters the graph."),
-    ] = None,
+    min_count: shared.MinCount = None,
+    max_edges: shared.MaxEdges = None,
+    notes: shared.NoteTables = None,
+    admissions: shared.Admissions = None,
+    early_fraction: shared.EarlyFraction = None,
+    literal_times: shared.LiteralTimes = False,
+    name_column: shared.NameColumn = None,
+    document_column: shared.DocumentColumn = None,
+    code_column: shared.CodeColumn = None,
+    patient_column: shared.PatientColumn = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Load vocabularies, drug-diagnosis links or annotated notes."""
+    """Load vocabularies, drug-diagnosis links, annotated notes or coded visits."""
     from kg.loading import load as loading
-    from kg.readers.corpus import DEFAULT_MIN_COUNT, Corpus
     from kg.readers.inputs import read_inputs
     from kg.store.connection import connect
 
-    notes = None
-    if corpus is not None:
-        notes = Corpus(corpus, DEFAULT_MIN_COUNT if min_count is None else min_count, name_column)
-    elif min_count is not None or name_column is not None:
-        raise KgError("--min-count and --name-column are for annotated notes. Give --corpus NAME.")
+    choices = shared.corpus_choices(context)
+    if corpus is None and choices:
+        option = "--" + next(iter(choices)).replace("_", "-")
+        raise KgError(f"{option} is for annotated notes. Give --corpus NAME.")
+    counting = None if corpus is None else Corpus(corpus, **choices)
     inputs = read_inputs(
-        paths, format_name=format_name, system=system, release=release, notes=notes
+        paths, format_name=format_name, system=system, release=release, notes=counting
     )
     if dry_run:
         print_report(loading.dry_run(inputs), as_json)
@@ -96,6 +98,8 @@ def print_report(report: "Report", as_json: bool = False) -> None:
     ):
         if changes:
             print_table("", headers, ((kind, *astuple(change)) for kind, change in changes.items()))
+    if report.corpus:
+        shared.print_summary(report.corpus)
     if report.unused:
         unused = ((u.source, u.count, u.reason, "\n".join(u.examples)) for u in report.unused)
         print_table("Rows not used", ("Source", "Count", "Reason", "Examples"), unused)

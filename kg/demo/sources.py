@@ -5,9 +5,10 @@ from pathlib import Path
 
 import polars as pl
 
+from kg.cooccurrence.corpus import Corpus
 from kg.fetching.catalogue import source_called
+from kg.loading.load import new_sources
 from kg.loading.sources import Source
-from kg.readers.corpus import Corpus
 from kg.readers.inputs import read_inputs
 from kg.statements import Statements
 
@@ -21,7 +22,7 @@ _NOTES = Corpus("model-written-notes", min_count=2)
 def demo_sources(full: bool) -> list[Source]:
     real = read_inputs([source_called(name).packaged[0].path() for name in ("ccs", "icd10cm")])
     sample = read_inputs(sorted(SAMPLE.glob("*.csv")), notes=_NOTES)
-    sources = [Source.of(kind, reading, "sample") for kind, reading in sample.readings]
+    sources = [replace(source, origin="sample") for source in new_sources(sample, {})[0]]
     for kind, reading in real.readings:
         statements = reading.statements if full else _chapters(reading.statements)
         part = replace(reading, name=f"demo-{kind}", statements=statements, place=None)

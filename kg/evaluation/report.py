@@ -9,8 +9,7 @@ from typing import Any
 
 import jinja2
 
-from kg.errors import KgError
-from kg.export.output import replacing
+from kg.export.output import check_free, replacing
 
 Result = dict[str, Any]
 
@@ -102,12 +101,7 @@ def report_paths(out: Path) -> tuple[Path, Path]:
     """The HTML and the JSON file for `out`, which is one of them or else their folder."""
     stem = out if out.suffix.lower() in (".html", ".json") else out / "relations.html"
     paths = stem.with_suffix(".html"), stem.with_suffix(".json")
-    for path in paths:  # so that a bad place is refused before the work, and not after it
-        if path.exists():
-            raise KgError(f"{path} is already there. Delete it, or give another --out.")
-        with replacing(path):
-            pass
-        path.unlink()
+    check_free(*paths)
     return paths
 
 

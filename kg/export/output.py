@@ -22,3 +22,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def check_free(*paths: Path) -> None:
+    """Refuse a place that is taken or cannot be written, before the work and not after it."""
+    for path in paths:
+        if path.exists():
+            raise KgError(f"{path} is already there. Delete it, or give another --out.")
+        with replacing(path):
+            pass
+        path.unlink()

@@ -15,15 +15,19 @@ _SCHEMA = pl.Schema({"id": pl.String(), "name": pl.String(), "embedding": pl.Lis
 
 def read_vectors(graph: Graph) -> pl.DataFrame:
     """`id`, `name` and `embedding` of every concept that has a vector, in the order of the ids."""
-    parts = [_SCHEMA.to_frame()]
     with steady(graph) as state:
         state.served_run()
-        ids = sorted(row["id"] for row in graph.read("internal/list_embedded"))
-        with progress("Reading vectors", len(ids)) as advance:
-            for start in range(0, len(ids), _ROWS_PER_READ):
-                rows = graph.read("internal/read_vectors", ids=ids[start : start + _ROWS_PER_READ])
-                parts.append(pl.DataFrame(rows, _SCHEMA))
-                advance(len(rows))
+        return vectors_of(graph, [row["id"] for row in graph.read("internal/list_embedded")])
+
+
+def vectors_of(graph: Graph, ids: list[str]) -> pl.DataFrame:
+    """As `read_vectors`, for those of `ids` that the graph has. An embedding may be null."""
+    parts, ids = [_SCHEMA.to_frame()], sorted(ids)
+    with progress("Reading vectors", len(ids)) as advance:
+        for start in range(0, len(ids), _ROWS_PER_READ):
+            batch = ids[start : start + _ROWS_PER_READ]
+            parts.append(pl.DataFrame(graph.read("internal/read_vectors", ids=batch), _SCHEMA))
+            advance(len(batch))
     return pl.concat(parts).sort("id")
 
 

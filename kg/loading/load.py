@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kg.errors import KgError
-from kg.loading import sync
+from kg.loading import corpus, sync
 from kg.loading.admission import admit
 from kg.loading.assemble import Assembly, assemble
 from kg.loading.report import Report, SourceSummary
 from kg.loading.sources import Source, stored_sources
 from kg.loading.succession import cautions
+from kg.readers.collector import Reading
 from kg.readers.files import InputFile
+from kg.readers.formats import ANNOTATIONS
 from kg.readers.inputs import Inputs
 from kg.runs.record import DEMO_RUN, delete_run
 from kg.store import vectors
@@ -51,14 +53,14 @@ class Plan:
 
 def load(graph: Graph, inputs: Inputs) -> Report:
     """Add the user's files, as `read_inputs` read them."""
-    new = _sources(inputs)
     with steady(graph) as state:
         stored = stored_sources(graph)
-        real = {key: source for key, source in stored.items() if source.origin != "sample"}
+        real = without_sample(stored)
+        new, readings = new_sources(inputs, real)
         plan = Plan.of(admit(real, new), graph)
         notes = _leave_demo(graph, state, plan.sources) if _is_demo(state, stored) else []
         closing = carry_out(graph, stored, plan)
-    report = _report(plan, inputs, new)
+    report = _report(plan, inputs, new, readings)
     report.notes = [*notes, *_replacements(real, plan, new), *report.notes, *closing]
     return report
 
@@ -73,20 +75,32 @@ def _replacements(before: dict[str, Source], plan: Plan, new: list[Source]) -> I
 
 def dry_run(inputs: Inputs) -> Report:
     """What loading would do to an empty graph. No database is needed."""
-    new = _sources(inputs)
-    report = _report(Plan.of(admit({}, new), None), inputs, new)
+    new, readings = new_sources(inputs, {})
+    report = _report(Plan.of(admit({}, new), None), inputs, new, readings)
     report.notes.append("This was a dry run: nothing was written. Counts are for an empty graph.")
     return report
 
 
-def _sources(inputs: Inputs) -> list[Source]:
-    return [Source.of(format_name, reading) for format_name, reading in inputs.readings]
+def without_sample(stored: dict[str, Source]) -> dict[str, Source]:
+    return {key: source for key, source in stored.items() if source.origin != "sample"}
 
 
-def _report(plan: Plan, inputs: Inputs, new: list[Source]) -> Report:
+def new_sources(inputs: Inputs, loaded: dict[str, Source]) -> tuple[list[Source], list[Reading]]:
+    """A source for each reading, and one for the notes, counted beside all the others."""
+    new = [Source.of(format_name, reading) for format_name, reading in inputs.readings]
+    readings = [reading for _, reading in inputs.readings]
+    if inputs.notes:
+        readings.append(corpus.counted(inputs.notes, list(admit(loaded, new).values())))
+        new.append(Source.of(ANNOTATIONS, readings[-1]))
+    return new, readings
+
+
+def _report(plan: Plan, inputs: Inputs, new: list[Source], readings: list[Reading]) -> Report:
     report = plan.report([source.key for source in new])
-    report.unused[:0] = [unused for _, reading in inputs.readings for unused in reading.unused]
+    report.unused[:0] = [unused for reading in readings for unused in reading.unused]
     report.passed_over = inputs.passed_over
+    report.corpus = readings[-1].summary
+    report.notes += corpus.outdated_corpora(list(plan.sources.values()), plan.wanted)
     for key in dict.fromkeys(source.key for source in new):
         report.notes[:0] = cautions(plan.sources[key], list(plan.sources.values()))
     return report

@@ -1,6 +1,7 @@
 """What a load did, or would do."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from kg.loading import sync
 from kg.loading.assemble import Assembly
@@ -27,7 +28,10 @@ class SourceSummary:
 
 @dataclass
 class Report:
-    """The sources that were given, changes by system and by edge type, and what was left out."""
+    """The sources that were given, changes by system and by edge type, and what was left out.
+
+    `corpus` counts the notes that were given, as `Notes.summary` does.
+    """
 
     sources: list[SourceSummary]
     concepts: dict[str, sync.ConceptChange]
@@ -35,6 +39,7 @@ class Report:
     unused: list[Unused]
     passed_over: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    corpus: dict[str, Any] | None = None
 
     @classmethod
     def of(

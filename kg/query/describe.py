@@ -62,7 +62,7 @@ def describe(graph: Graph, concept: Concept) -> dict[str, Any]:
 
 
 def _path(graph: Graph, identifier: str, children: Rows) -> list[dict[str, str | None] | None]:
-    above = graph.read("internal/ancestry", id=identifier)
+    above = graph.read("internal/ancestry", ids=[identifier])
     edges = [(row["type"], row["start"], row["end"]) for row in above]
     path = Paths([*edges, *(("IS_A", row["id"], identifier) for row in children)]).of(identifier)
     names = {item.id: item.name for item in find(graph, [step for step in path if step])}

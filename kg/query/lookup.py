@@ -14,6 +14,10 @@ from kg.store.state import read_state
 _NO_SUBSTANCE = re.compile(r"(combinations?|various|others?)\b", re.IGNORECASE)
 
 
+class AbsentError(KgError):
+    """The graph has no such concept."""
+
+
 @dataclass(frozen=True)
 class Concept:
     """`run` is the run whose vector the concept holds."""
@@ -44,7 +48,7 @@ def resolve_substance(graph: Graph, text: str) -> list[Concept]:
         raise ambiguous(text, [(concept.id, concept.name) for concept in found])
     if not found:
         state.require_loaded()
-        raise KgError(
+        raise AbsentError(
             f"The graph has no concept with the code {text!r}, and none with that name. Check its "
             "spelling, or try `kg search`; `kg status` shows what is loaded."
         )

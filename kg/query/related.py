@@ -65,14 +65,19 @@ def by_cooccurrence(
 ) -> Rows:
     """`id`, `name`, `score` (NPMI), `count`, `corpus` and `retired`: cypher/cooccurring.cypher."""
     check_k(k)
+    check_corpus(graph, corpus)
+    system = known_system(graph, system) if system else None
+    return graph.read("cooccurring", id=concept.id, k=k, system=system, corpus=corpus)
+
+
+def check_corpus(graph: Graph, corpus: str | None) -> None:
+    """The graph must have this corpus, or with None any."""
     sources = graph.read("internal/list_sources")
     corpora = [row["name"] for row in sources if row["format"] == "annotations"]
     if not corpora:
         raise KgError("No notes are loaded. Run `kg load PATH... --corpus NAME`.")
     if corpus is not None and corpus not in corpora:
         raise KgError(f"There is no corpus {corpus!r}. Choose from {', '.join(corpora)}.")
-    system = known_system(graph, system) if system else None
-    return graph.read("cooccurring", id=concept.id, k=k, system=system, corpus=corpus)
 
 
 def check_k(k: int) -> None:

@@ -1,6 +1,7 @@
 """Gathers a reader's findings into statements."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
@@ -16,7 +17,8 @@ from kg.statements import STATED_CONCEPTS, Authority, Statements, Unused, confor
 class Reading:
     """What a reader took from its files, and what it did not.
 
-    `place` is where it was found, by which an edited file is known. A corpus has none.
+    `place` is where it was found, by which an edited file is known. A corpus has none, and
+    has a `summary` of its notes.
     """
 
     name: str
@@ -25,6 +27,7 @@ class Reading:
     release: str | None = None
     hash: str | None = None
     place: str | None = None
+    summary: dict[str, Any] | None = None
 
 
 class Collector:

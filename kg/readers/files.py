@@ -19,6 +19,7 @@ from kg.errors import InputError
 
 MAX_LINE_BYTES = 100_000
 MAX_BYTES = 2**30
+MAX_DECODED_BYTES = 2**28
 MAX_STREAMED_BYTES = 2**34
 MAX_EXPANSION = 200
 """How many times its packed size a file may unpack to. Real ones reach 33."""
@@ -66,34 +67,55 @@ class InputFile:
     @cached_property
     def head(self) -> list[str]:
         """The first lines, by which the format is known. A file that is not text has none."""
+        return list(io.StringIO(self.opening, newline=None))
+
+    @cached_property
+    def opening(self) -> str:
         data = self.start
         if len(data) == _HEAD_BYTES and (end := data.rfind(b"\n")) > 0:
             data = data[: end + end % 2]  # so as not to end within a character, in any encoding
-        return list(io.StringIO(_decode(data) or "", newline=None))
+        return _decode(data) or ""
 
-    def lines(self) -> Iterator[str]:
-        """The text of a file that people may have saved in any of the usual encodings."""
-        self.check()
-        with self.open() as stream:
-            text = _decode(stream.read())
-        if text is None:
-            raise self.error(None, "this is not readable text. Save it as UTF-8.")
-        return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
+    def lines(self, large: bool = False) -> Iterator[str]:
+        """The text of a file that people may have saved in any of the usual encodings.
+
+        A `large` file may be past MAX_DECODED_BYTES, and is then streamed as UTF-8.
+        """
+        if self.check(MAX_STREAMED_BYTES if large else MAX_BYTES) > MAX_DECODED_BYTES and large:
+            return self._utf8_lines("a table of this size must be UTF-8. Save it as that.")
+        return io.TextIOWrapper(io.BytesIO(self._decoded().encode()), encoding="utf-8")
+
+    def text(self) -> str:
+        """As `lines`, for a format whose lines may be of any length."""
+        self.check(by_line=False)
+        return self._decoded()
 
     def streamed_lines(self) -> Iterator[str]:
         """The text of a file that is UTF-8 by its specification, however large."""
         self.check(MAX_STREAMED_BYTES)
+        problem = "this format is UTF-8, and the file is not. Use it as it was published."
+        return self._utf8_lines(problem)
+
+    def check(self, limit: int = MAX_BYTES, *, by_line: bool = True) -> int:
+        """Refuse a file that is damaged or past a limit, before any time goes into parsing it.
+
+        Returns its unpacked size.
+        """
+        return sum(map(len, self._blocks(limit, by_line)))
+
+    def _decoded(self) -> str:
+        with self.open() as stream:
+            text = _decode(stream.read())
+        if text is None:
+            raise self.error(None, "this is not readable text. Save it as UTF-8.")
+        return text
+
+    def _utf8_lines(self, problem: str) -> Iterator[str]:
         try:
             with self.open() as stream:
                 yield from io.TextIOWrapper(stream, encoding="utf-8-sig")
         except UnicodeDecodeError as error:
-            problem = "this format is UTF-8, and the file is not. Use it as it was published."
             raise self.error(None, problem) from error
-
-    def check(self, limit: int = MAX_BYTES, *, by_line: bool = True) -> None:
-        """Refuse a file that is damaged or past a limit, before any time goes into parsing it."""
-        for _ in self._blocks(limit, by_line):
-            pass
 
     def sha256(self) -> str:
         """The hash of the unpacked bytes."""

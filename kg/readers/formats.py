@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from kg.cooccurrence.corpus import Corpus
 from kg.readers import (
-    annotations,
     atc,
     athena,
     ccs,
@@ -29,9 +29,13 @@ from kg.readers.collector import Reading
 from kg.readers.files import InputFile
 from kg.readers.icd_column import DIAGNOSIS_SYSTEMS
 from kg.readers.layout import Layout, candidates
+from kg.readers.notes import codiesp, gather, medcat, tables
+from kg.readers.notes.columns import IDENTIFYING
 
 ANNOTATIONS, CODE_TABLE, RF2 = "annotations", "code-table", "snomed-rf2"
 PHECODE_MAP = "phecode-map"
+COMPANION = "notes-or-admissions"
+"""A table that is read for the sake of a corpus's annotations, and is no source by itself."""
 LINK_FORMATS = ("atc-icd-links", "medi")
 
 FileReader = Callable[[InputFile, str | None], Reading]
@@ -85,17 +89,22 @@ FORMATS = {
 NAMES = (*FORMATS, ANNOTATIONS)
 
 
-def recognise(file: InputFile, system: str | None, with_notes: bool) -> str | None:
-    """`system` is the user's --system."""
+def recognise(file: InputFile, system: str | None, corpus: Corpus | None) -> str | None:
+    """`system` and `corpus` are the user's options."""
+    if medcat.matches(file):
+        return ANNOTATIONS
     kind = next((name for name, found in FORMATS.items() if found.matches(file)), None)
     if code_table.HIERARCHY.matches(file) or _lists_own_codes(file, kind, system):
         kind = CODE_TABLE
-    header = annotations.LAYOUT.header(file)
+    header = tables.layout_for(corpus).header(file)
     if header.missing:
-        return kind
+        if corpus and gather.is_companion(file):
+            return COMPANION
+        headless = kind is None and codiesp.matches(file, system, corpus is not None)
+        return ANNOTATIONS if headless else kind
     # A vocabulary may have a column of remarks called `note`, though not as its first.
     remarks = header.names["document"] == "note" and header.cells[0] != "note"
-    return kind if kind and remarks and not (with_notes and kind == CODE_TABLE) else ANNOTATIONS
+    return kind if kind and remarks and not (corpus and kind == CODE_TABLE) else ANNOTATIONS
 
 
 def _lists_own_codes(file: InputFile, kind: str | None, system: str | None) -> bool:
@@ -114,13 +123,13 @@ def has_patient_rows(file: InputFile, kind: str | None) -> bool:
         layouts.append(layout)
     lines = {layout.header(file).line for layout in layouts} or {1}
     headers = (row for row in candidates(file) if row.line in lines)
-    return any(not annotations.IDENTIFYING.isdisjoint(header.cells) for header in headers)
+    return any(not IDENTIFYING.isdisjoint(header.cells) for header in headers)
 
 
 def near_misses(file: InputFile) -> list[str]:
     """How the file would have a table format with one more column."""
     layouts = {name: found.layout for name, found in FORMATS.items() if found.layout}
-    layouts |= {CODE_TABLE: code_table.HIERARCHY, ANNOTATIONS: annotations.LAYOUT}
+    layouts |= {CODE_TABLE: code_table.HIERARCHY, ANNOTATIONS: tables.LAYOUT}
     lacking = {name: layout.header(file).missing for name, layout in layouts.items()}
     nearest = [name for name, missing in lacking.items() if len(missing) == 1]
     most = max((len(layouts[name].required) for name in nearest), default=0)

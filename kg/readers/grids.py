@@ -34,7 +34,7 @@ class _Grid(InputFile):
     def head(self) -> list[str]:
         return list(self._as_text(self._rows(_HEAD_ROWS)))
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, large: bool = False) -> Iterator[str]:
         return self._as_text(self._rows(None))
 
     def streamed_lines(self) -> Iterator[str]:

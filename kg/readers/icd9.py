@@ -20,8 +20,9 @@ def diagnoses_or_procedures(rows: Rows, given: str | None = None) -> str:
             return candidates[0]
     if codes.is_empty() or (codes.str.len_chars() == 4).sum() >= _SURELY_PROCEDURES:
         return "ICD9PROC"
+    example = "these" if rows.private else repr(rows["code"][0])
     raise rows.file.error(
         rows["line"][0],
-        f"codes such as {rows['code'][0]!r} can be ICD-9 diagnoses or procedures, and nothing "
+        f"codes such as {example} can be ICD-9 diagnoses or procedures, and nothing "
         "says which. Give --system ICD9CM or --system ICD9PROC.",
     )

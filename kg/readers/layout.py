@@ -67,6 +67,10 @@ class Layout:
     """Whether the publisher's tab-separated file has no quoting, so that a quote is text."""
     streamed: bool = False
     """Whether the file is UTF-8 by its specification, and may be larger than memory."""
+    large: bool = False
+    """Whether the file may be larger than memory, in which case it must be UTF-8."""
+    headless: tuple[str, tuple[str, ...]] | None = None
+    """For a file with no header: its delimiter, and the header that it would have."""
     literal: bool = False
     """Whether NA, None and the like are text. Otherwise they stand for an empty cell."""
     private: bool = False
@@ -81,7 +85,10 @@ class Layout:
 
     def header(self, file: InputFile) -> Header:
         """The first row that lacks the fewest of the required columns."""
-        best = min(candidates(file), key=lambda row: len(self._missing(row)))
+        if self.headless:
+            best = Candidate(0, *self.headless, quoted=False)
+        else:
+            best = min(candidates(file), key=lambda row: len(self._missing(row)))
         names = {
             column: alias
             for column, aliases in self.columns.items()

@@ -6,7 +6,7 @@ from kg.readers.collector import Collector, Reading
 from kg.readers.files import InputFile
 from kg.readers.icd9 import diagnoses_or_procedures
 from kg.readers.layout import Layout
-from kg.readers.rows import Rows
+from kg.readers.rows import Row, Rows
 from kg.readers.spelling import best_fits, fitting
 from kg.statements import Authority
 
@@ -21,20 +21,31 @@ _ICD10_BESIDE = {nine: ten for ten, nine in _ICD9_BESIDE.items()}
 
 def read(file: InputFile, system: str | None = None) -> Reading:
     found = Collector(file)
-    rows = found.table(LAYOUT).skip(pl.col("code") == "", "no code")
-    rows = rows.with_columns(pl.col("version").str.strip_suffix(".0"))
-    rows.refuse(
-        ~pl.col("version").is_in(["9", "10"]),
-        lambda row: f"the ICD version is {row['version']!r}. Write 9 or 10.",
-    )
-    nine = _icd9_system(rows, system)
-    systems = pl.col("version").replace_strict({"9": nine, "10": _ICD10_BESIDE[nine]})
+    rows = with_versions(found.table(LAYOUT).skip(pl.col("code") == "", "no code"))
+    systems = pl.col("version").replace_strict(systems_by_version(rows, system))
     found.concepts(rows.identify("code", systems).distinct("id", "name"), Authority.SECOND_HAND)
     return found.finish()
 
 
+def with_versions(rows: Rows) -> Rows:
+    """The rows with a `version` of 9 or 10."""
+    rows = rows.with_columns(pl.col("version").str.strip_suffix(".0"))
+
+    def problem(row: Row) -> str:
+        shown = not rows.private or len(row["version"]) <= 2
+        return f"the ICD version is {repr(row['version']) if shown else 'text'}. Write 9 or 10."
+
+    rows.refuse(~pl.col("version").is_in(["9", "10"]), problem)
+    return rows
+
+
+def systems_by_version(rows: Rows, given: str | None) -> dict[str, str]:
+    nine = _icd9_system(rows, given)
+    return {"9": nine, "10": _ICD10_BESIDE[nine]}
+
+
 def _icd9_system(rows: Rows, given: str | None) -> str:
-    """A dictionary is all diagnoses or all procedures, which its ICD-10 codes show best."""
+    """A table is all diagnoses or all procedures, which its ICD-10 codes show best."""
     newer, older = (rows.where(pl.col("version") == version) for version in ("10", "9"))
     fits = best_fits({system: fitting(system, newer["code"]) for system in _ICD9_BESIDE})
     if len(fits) == 1:

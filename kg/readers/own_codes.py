@@ -16,7 +16,7 @@ _MONTH = (
     "(janv?|ene|gen|feb|févr|mar|mars|mär|mrz|mrt|apr|avr|abr|may|mai|mag|mei|jun|juin|giu|jul"
     "|juil|lug|aug|août|ago|sept?|set|oct|okt|ott|nov|dec|déc|dez|dic)"
 )
-_FROM_A_NUMBER = (
+FROM_A_NUMBER = (
     rf"(?i)^(\d\d?(-|\. ){_MONTH}|{_MONTH}[- ]\d\d|\d\d?/\d\d?/\d{{2,4}}|\d\d\.\d\d\.(19|20)\d\d"
     r"|(19|20)\d\d-[01]\d-[0-3]\d( 00:00:00)?|\d([.,]\d+)?e\+\d+)$"
 )
@@ -26,9 +26,9 @@ _NO_PARENT = [*NULLS, "-"]
 def with_ids(rows: Rows, system: str) -> Rows:
     """The codes are kept as they are written."""
     code = pl.col("code")
-    rows = rows.with_columns(_unprefixed(code, system))
+    rows = rows.with_columns(unprefixed(code, system))
     rows.refuse(
-        code.str.contains(_FROM_A_NUMBER) | code.str.contains(ERROR_CELL),
+        code.str.contains(FROM_A_NUMBER) | code.str.contains(ERROR_CELL),
         lambda row: (
             f"the code {row['code']!r} reads as a date, a number or an error. {FROM_A_SPREADSHEET}"
         ),
@@ -55,7 +55,7 @@ def with_parent_ids(edges: Rows, rows: Rows, system: str, headers: dict[str, str
 
     Where the table has row ids beside its codes, `above` may hold those.
     """
-    above = _unprefixed(pl.col("above"), system)
+    above = unprefixed(pl.col("above"), system)
     columns = (
         ["code", "key"] if headers.get("key", headers["code"]) != headers["code"] else ["code"]
     )
@@ -95,7 +95,7 @@ def _loosely(code: pl.Expr) -> pl.Expr:
     return pl.when(code.str.contains(r"^\pL")).then(undotted).otherwise(code)
 
 
-def _unprefixed(cell: pl.Expr, system: str) -> pl.Expr:
+def unprefixed(cell: pl.Expr, system: str) -> pl.Expr:
     guarded = cell.str.replace(r"""^="(.+)"$|^'(.+?)'?$""", "${1}${2}")
     return guarded.str.replace(f"(?i)^{system}:(.)", "${1}")
 

@@ -72,9 +72,14 @@ class Rows:
         if not skipped.any():
             return self
         first = self.frame.filter(skipped).head(MAX_EXAMPLES).iter_rows(named=True)
-        examples = [self._example(row, shown) for row in first]
+        examples = [*filter(None, (self._example(row, shown) for row in first))]
         self.ledger.count(reason, int(skipped.sum()), examples)
         return replace(self, frame=self.frame.filter(~skipped))
+
+    def blank(self, column: str, condition: pl.Expr, reason: str) -> "Rows":
+        """As `skip`, but the rows stay for their other cells, with `column` emptied."""
+        self.skip(condition, reason, column)
+        return self.with_columns(pl.when(~condition).then(column).fill_null(""))
 
     def distinct(self, *columns: str, reason: str = "repeats an earlier row") -> "Rows":
         return self.skip(~pl.struct(columns).is_first_distinct(), reason, columns[0])
@@ -127,8 +132,8 @@ class Rows:
 
     def _example(self, row: Row, shown: str | None) -> str:
         line = f"line {row['line']}" if row["line"] else ""
-        if self.private:
-            return f"{self.file.path.name} {line}"
+        if self.private:  # a file with no lines may be one note, and be named after it
+            return line and f"{self.file.path.name} {line}"
         return ": ".join(filter(None, [line, shown and row[shown]]))
 
     def _malformed(self, row: Row, column: str) -> str:

@@ -25,6 +25,20 @@ _SEMANTIC_TAG = r" \(([^()]+)\)$"
 FSN_TAG = pl.col("fsn").str.extract(_SEMANTIC_TAG)
 UNTAGGED_FSN = pl.col("fsn").str.replace(_SEMANTIC_TAG, "")
 
+_TAGS = (
+    "administration method|attribute|body structure|cell|cell structure|clinical drug|disorder"
+    "|disposition|dose form|environment|ethnic group|event|finding|geographic location"
+    "|medicinal product|medicinal product form|morphologic abnormality|navigational concept"
+    "|observable entity|occupation|organism|person|physical force|physical object|procedure"
+    "|product|qualifier value|racial group|record artifact|regime/therapy|situation"
+    "|social concept|specimen|staging scale|assessment scale|substance|tumor staging"
+)
+
+
+def without_semantic_tag(name: pl.Expr) -> pl.Expr:
+    """For a name that may be no FSN, and so may end in another kind of bracket: Asthma (mild)."""
+    return name.str.replace(rf" \(({_TAGS})\)$", "")
+
 
 def with_active_flags(rows: Rows) -> Rows:
     """The rows with `active` as a boolean."""

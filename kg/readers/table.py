@@ -15,6 +15,8 @@ from kg.readers.text import tidy
 NULLS = ["NA", "N/A", "#N/A", "NULL", "null", "None", "nan", "NaN", "\\N"]
 
 _ROWS_AT_ONCE = 100_000
+_LINES_AT_ONCE = 300_000
+"""For rows of many lines, such as whole notes."""
 _JOINT = "\x1f"
 _QUOTED_WORD = re.compile(r'(?<![^\t])"[^"\t]+"[^"\t\n][^\t\n]*')
 """A typed cell such as "Big" ward, whose first quote is text."""
@@ -42,11 +44,14 @@ class Table:
 
     def titles(self) -> list[int]:
         """The lines above the header that hold something."""
-        above = enumerate(self.file.head[: self.header.line - 1], start=1)
+        above = enumerate(self.file.head[: self.header.line][:-1], start=1)
         return [number for number, text in above if fold(text)]
 
     def parts(self) -> Iterator[pl.DataFrame]:
-        lines = self.file.streamed_lines() if self.layout.streamed else self.file.lines()
+        if self.layout.streamed:
+            lines = self.file.streamed_lines()
+        else:
+            lines = self.file.lines(self.layout.large)
         below = islice(lines, self.header.line, None)
         for records in self._bare_records(below) if self._bare else self._quoted_records(below):
             yield self._columns(records)
@@ -83,7 +88,7 @@ class Table:
                 texts.append(_JOINT.join(cells))
                 line += len(spanned)
                 spanned.clear()
-                if len(texts) == _ROWS_AT_ONCE:
+                if len(texts) == _ROWS_AT_ONCE or line - numbers[0] > _LINES_AT_ONCE:
                     yield pl.DataFrame([numbers, texts], _RECORDS, orient="col")
                     numbers, texts = [], []
         except csv.Error as error:

@@ -1,0 +1,44 @@
+"""The pairs on which co-occurrence, meaning and the hierarchy disagree.
+
+All are taken from pairs that may be named, with `first`, `second`, `npmi` and `cosine`.
+"""
+
+from itertools import islice
+
+import polars as pl
+
+from kg.suggestions.kin import Kin
+
+LISTED = 20
+
+
+def _percentile(column: str) -> pl.Expr:
+    return (pl.col(column).rank() - 0.5) / pl.len()
+
+
+def _high_and_low(pairs: pl.DataFrame, high: str, low: str) -> pl.DataFrame:
+    """In the upper half by one column and the lower by the other, the furthest in both first."""
+    extreme = pl.min_horizontal(_percentile(high), 1 - _percentile(low))
+    ranked = pairs.drop_nulls("cosine").with_columns(extreme=extreme)
+    chosen = ranked.filter(pl.col("extreme") > 0.5).sort(-pl.col("extreme"), "first", "second")
+    return chosen.drop("extreme")
+
+
+def together_but_distant(pairs: pl.DataFrame) -> pl.DataFrame:
+    return _high_and_low(pairs, "npmi", "cosine").filter(pl.col("npmi") > 0).head(LISTED)
+
+
+def similar_but_apart(pairs: pl.DataFrame) -> pl.DataFrame:
+    return _high_and_low(pairs, "cosine", "npmi").head(LISTED)
+
+
+def similar_but_unrelated(pairs: pl.DataFrame, kin: Kin) -> pl.DataFrame:
+    """Of a concept that no loaded hierarchy places, nothing can be said."""
+    ranked = pairs.filter(pl.col("cosine") > pl.col("cosine").median())
+    ranked = ranked.sort(-pl.col("cosine"), "first", "second")
+    unrelated = (
+        row
+        for row, (first, second) in enumerate(ranked.select("first", "second").iter_rows())
+        if kin.placed[first] and kin.placed[second] and not kin.related(first, second)
+    )
+    return ranked[list(islice(unrelated, LISTED))]

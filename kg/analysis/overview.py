@@ -1,0 +1,77 @@
+"""The paper's Table 1, and the other plain counts of a corpus."""
+
+import numpy as np
+import polars as pl
+
+from kg.analysis.pairs import PairStudy
+from kg.cooccurrence.notes import Notes
+
+_SCOPE, _CONCEPTS, _PAIRS = "Dataset scope", "Concept coverage", "Co-occurrence, by note"
+
+Figure = tuple[float | None, str]
+
+
+def table_one(notes: Notes, pairs: PairStudy) -> pl.DataFrame:
+    """`section`, `metric`, `value` and `text`. For a range, the value is its width."""
+    documents = notes.documents
+    sizes = np.diff(notes.held.indptr).astype(np.int64)
+    own_pairs = sizes * (sizes - 1) // 2
+    low, high = np.percentile(sizes, [25, 75])
+    rows = [
+        (_SCOPE, "Clinical notes analyzed", *_whole(len(documents))),
+        (
+            _SCOPE,
+            "Hospital admissions",
+            *_whole(documents["admission"].drop_nulls().n_unique() or None),
+        ),
+        (_SCOPE, "Patients", *_whole(notes.summary()["patients"])),
+        (_SCOPE, "Time span of notes", *_years(documents["time"])),
+        (_CONCEPTS, "Total concept mentions", *_whole(notes.mentions)),
+        (_CONCEPTS, "Unique concepts", *_whole(len(notes.ids))),
+        (_CONCEPTS, "Mean concepts per note", *_decimal(sizes.mean())),
+        (_CONCEPTS, "Median concepts per note", *_decimal(np.median(sizes))),
+        (_CONCEPTS, "IQR concepts per note", high - low, f"{low:,.1f} to {high:,.1f}"),
+        (_PAIRS, "Unique concept pairs", *_whole(pairs.pairs)),
+        (_PAIRS, "Mean pairs per note", *_decimal(own_pairs.mean())),
+        (_PAIRS, "Median pairs per note", *_decimal(np.median(own_pairs))),
+        (_PAIRS, "Pairs occurring once", *_percent(pairs.once, pairs.pairs)),
+        (
+            _PAIRS,
+            "Pairs occurring multiple times",
+            *_percent(pairs.pairs - pairs.once, pairs.pairs),
+        ),
+    ]
+    schema = {"section": pl.String, "metric": pl.String, "value": pl.Float64, "text": pl.String}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def _whole(count: int | None) -> Figure:
+    return count, "not known" if count is None else f"{count:,}"
+
+
+def _decimal(value: float | np.floating) -> Figure:
+    return float(value), f"{value:,.1f}"
+
+
+def _percent(part: int, whole: int) -> Figure:
+    return (100 * part / whole, f"{part / whole:.1%}") if whole else (None, "no pairs")
+
+
+def _years(seconds: pl.Series) -> Figure:
+    """Anything finer than a year may identify someone."""
+    years = pl.from_epoch(seconds.drop_nulls()).dt.year().sort()
+    return (years[-1] - years[0], f"{years[0]} to {years[-1]}") if len(years) else _whole(None)
+
+
+def stages(notes: Notes) -> pl.DataFrame:
+    """The notes that are early, late, and neither for each reason. Empty if stays are unknown."""
+    summary = notes.summary()
+    rows = [(stratum, None, count) for stratum, count in summary["notes"].items()][1:]
+    rows += [("neither", reason, count) for reason, count in summary["neither"].items()]
+    schema = {"stratum": pl.String, "reason": pl.String, "notes": pl.Int64}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def frequencies(concepts: pl.DataFrame) -> pl.DataFrame:
+    """How many `concepts` are in each number of `notes`."""
+    return concepts.group_by("notes").len("concepts").sort("notes")

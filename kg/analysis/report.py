@@ -1,0 +1,85 @@
+"""A study as one self-contained HTML page, with its tables as Parquet."""
+
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+import polars as pl
+
+from kg.analysis import charts, clusters, pairs
+from kg.analysis.files import Destination
+from kg.analysis.study import Study
+from kg.export.output import replacing
+from kg.suggestions import kin, trial
+
+_LISTED = 20
+
+
+def write_report(study: Study, destination: Destination) -> None:
+    page = render(study)
+    for name, table in study.tables.items():
+        with replacing(destination.tables / f"{name}.parquet") as file:
+            table.write_parquet(file)
+    with replacing(destination.page) as file:
+        file.write(page.encode())
+
+
+def render(study: Study) -> str:
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    environment.filters["n"] = _number
+    source = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
+    tables = study.tables
+    shown = {name: table for name, table in tables.items() if name != "pairs"} | {
+        "concepts": tables["concepts"].head(_LISTED),
+        "most_suggested": tables["most_suggested"].group_by("method").head(_LISTED),
+    }
+    limits = {
+        "clusters": clusters.CLUSTERS,
+        "drawn": clusters.MAX_DRAWN,
+        "correlated": pairs.MAX_CORRELATED,
+        "named": pairs.MAX_NAMED,
+        "steps": kin.CLOSE_STEPS,
+        "notes": trial.MAX_NOTES,
+        "hidden": trial.MAX_HIDDEN,
+    }
+    return environment.from_string(source).render(
+        facts=study.facts,
+        tables={name: table.to_dicts() for name, table in shown.items()},
+        names=list(tables),
+        charts=_charts(study),
+        quality=quality_rows(tables["suggestion_quality"]),
+        colours=charts.CLUSTER_COLOURS,
+        limits=limits,
+    )
+
+
+def quality_rows(quality: pl.DataFrame) -> dict[str, dict[str, dict[str, Any]]]:
+    """The figures by method and then by metric: the methods, their differences, and the limit."""
+    method = pl.col("method")
+    ordered = quality.sort(method.str.starts_with("any"), method.str.contains("minus"), method)
+    rows: dict[str, dict[str, dict[str, Any]]] = {}
+    for row in ordered.iter_rows(named=True):
+        rows.setdefault(row["method"], {})[row["metric"]] = row
+    return rows
+
+
+def _charts(study: Study) -> dict[str, str]:
+    """Only those that have something to show."""
+    tables = study.tables
+    strata = [stratum for stratum, count in study.facts["pairs"].items() if count]
+    found = {"frequencies": charts.frequencies(tables["concept_frequencies"])}
+    if strata:
+        found["npmi"] = charts.npmi_histograms(tables["npmi_histogram"], strata)
+    if len(cosines := tables["cosine_histogram"].filter(stratum="all")):
+        found["cosines"] = charts.cosine_histogram(cosines)
+    for (measure,), bins in tables["npmi_against_meaning"].group_by("measure"):
+        found[measure] = charts.joint(bins, measure, strata)
+    if study.picture is not None:
+        found["clusters"] = charts.clusters(study.picture)
+    return found
+
+
+def _number(value: float | None, decimals: int = 0) -> str:
+    return "" if value is None else f"{value:z,.{decimals}f}".replace("-", "−")

@@ -1,0 +1,81 @@
+"""A corpus's notes with what the graph says of their concepts."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from kg.cooccurrence.counts import Floats
+from kg.cooccurrence.notes import Notes
+from kg.errors import KgError
+from kg.export.vectors import vectors_of
+from kg.loading import corpus
+from kg.loading.admission import admit
+from kg.loading.load import without_sample
+from kg.loading.sources import Source, stored_sources
+from kg.readers.inputs import Inputs
+from kg.statements import system_of
+from kg.store.connection import Graph
+from kg.store.state import steady
+from kg.suggestions.kin import Kin
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Ball:
+    """The served run's vector of each concept, or NaN."""
+
+    run: str
+    curvature: float
+    points: Floats
+
+
+@dataclass(frozen=True)
+class Setting:
+    """`concepts` has a row for each of the notes' ids: `id`, `name`, `from_notes` where that name
+    is text of the notes, and `unlisted` where the loaded code list lacks it.
+    """
+
+    notes: Notes
+    concepts: pl.DataFrame
+    kin: Kin
+    ball: Ball | None
+
+
+def read_setting(graph: Graph, inputs: Inputs) -> Setting:
+    """Vocabularies among the `inputs` are used as if they were loaded. Nothing is written."""
+    if inputs.notes is None:
+        raise KgError("There are no notes to analyze. Give read_inputs a Corpus as `notes`.")
+    log.info("Reading the vocabularies")
+    with steady(graph) as state:
+        new = [Source.of(kind, reading) for kind, reading in inputs.readings]
+        sources = list(admit(without_sample(stored_sources(graph)), new).values())
+        known = corpus.vocabulary(sources)
+        notes = corpus.resolved(inputs.notes, known)
+        served = state.run or state.publishing
+        ball = _ball(graph, state.served_run(), notes.ids) if served else None
+    listed = [name for item in sources if item.origin == "user" for name in item.statements.lists]
+    concepts = (
+        pl.DataFrame({"id": notes.ids, "text": notes.names()})
+        .join(known.concepts, on="id", how="left", maintain_order="left")
+        .select(
+            "id",
+            name=pl.coalesce("name", "text"),
+            from_notes=pl.col("name").is_null() & pl.col("text").is_not_null(),
+            unlisted=pl.col("retired").is_null() & system_of("id").is_in(listed),
+        )
+    )
+    upward = known.edges.filter(pl.col("type").is_in(["IS_A", "GROUPED_IN"]))
+    kin = Kin(list(notes.ids), upward.select("type", "start", "end").iter_rows())
+    return Setting(notes, concepts, kin, ball)
+
+
+def _ball(graph: Graph, run: dict[str, Any], ids: pl.Series) -> Ball:
+    found = vectors_of(graph, list(ids)).drop_nulls("embedding")
+    rows = np.array(found["embedding"].to_list() or np.zeros((0, 1)))
+    points = np.full((len(ids), rows.shape[1]), np.nan)
+    points[ids.search_sorted(found["id"]).to_numpy()] = rows
+    return Ball(run["name"], run["curvature"], points)

@@ -1,0 +1,156 @@
+"""Counts of concepts that share a note, and their normalised pointwise mutual information."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from hcoe.progress import progress
+
+Integers = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
+Matrix = sparse.csr_array
+
+BLOCK_CELLS = 2_000_000
+"""A block's concepts times all concepts, at most."""
+BLOCK_STEPS = 40_000_000
+"""The pairs of all the notes that a block goes through, at most, unless it is one concept."""
+_STEPS_PER_CUT = 10
+
+
+def npmi(together: Integers, first: Integers, second: Integers, notes: int) -> Floats:
+    """log(p(x,y) / (p(x) p(y))) / −log p(x,y), from counts of notes.
+
+    A pair that is in every note makes that 0/0. It gets 1, as does any other pair whose concepts
+    never occur apart.
+    """
+    pmi = np.log(together * float(notes) / (first.astype(np.float64) * second))
+    surprise = np.log(notes / together)
+    ratio = np.divide(pmi, surprise, out=np.ones(len(together)), where=surprise > 0)
+    return np.asarray(ratio.clip(-1, 1), dtype=np.float64)
+
+
+def membership(rows: Integers, columns: Integers, shape: tuple[int, int]) -> Matrix:
+    """1 at each given place, however often it is given."""
+    places = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
+    return sparse.csr_array((np.ones(len(rows), np.bool_), places), shape=shape).astype(np.int32)
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """`count` notes of `support` patients hold both the concept `first` and `second`."""
+
+    first: Integers
+    second: Integers
+    count: Integers
+    support: Integers
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def __getitem__(self, chosen: Flags | Integers) -> "Pairs":
+        return Pairs(*(column[chosen] for column in vars(self).values()))
+
+    @classmethod
+    def joined(cls, parts: list["Pairs"]) -> "Pairs":
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*map(np.concatenate, columns)) if parts else cls(*np.zeros((4, 0), np.int32))
+
+    def once(self) -> "Pairs":
+        """Each unordered pair in one of its two orders, and no concept with itself."""
+        return self[np.flatnonzero(self.first < self.second)]
+
+
+class Counts:
+    """`held` is notes × concepts, and `patient` the patient of each note, in rising order.
+
+    `alone` counts the notes that hold each concept, and `support` their patients.
+    """
+
+    def __init__(self, held: Matrix, patient: Integers) -> None:
+        self.notes, self.concepts = held.shape
+        self._held, self._holders = held, held.T.tocsr()
+        self.alone = np.diff(self._holders.indptr)
+        owner = patient.astype(np.int32)[self._holders.indices]
+        # Of the notes that hold a concept, those that are their patient's first.
+        self._opens = np.ones(len(owner) + 1, np.bool_)
+        self._opens[1:-1] = owner[1:] != owner[:-1]
+        self._opens[self._holders.indptr] = True
+        self.support = np.diff(np.searchsorted(np.flatnonzero(self._opens), self._holders.indptr))
+
+    def npmi(self, pairs: Pairs) -> Floats:
+        return npmi(pairs.count, self.alone[pairs.first], self.alone[pairs.second], self.notes)
+
+    def blocks(self, label: str = "Counting pairs") -> Iterator[Pairs]:
+        """All pairs, for a few first concepts at a time, so that memory does not grow with them.
+
+        A block has every partner of its concepts, themselves included, in the order of `first`.
+        """
+        for start, stop in self._spans(label):
+            yield self._block(start, stop, self._held, 0)
+
+    def pairs(self, label: str = "Counting pairs") -> Iterator[Pairs]:
+        """As `blocks`, but with each pair once, which is about half the work."""
+        later, skipped = self._held, 0
+        for start, stop in self._spans(label):
+            # Cutting off the concepts that are done takes a pass over all notes.
+            if self._steps[start] - self._steps[skipped] > _STEPS_PER_CUT * later.nnz:
+                later, skipped = later[:, start - skipped :], start
+            yield self._block(start, stop, later, skipped).once()
+
+    @cached_property
+    def _steps(self) -> Floats:
+        """Before each concept, the pairs of all the notes that hold an earlier one."""
+        return np.append(0, np.cumsum(self._holders @ np.diff(self._held.indptr).astype(float)))
+
+    def _spans(self, label: str) -> Iterator[tuple[int, int]]:
+        steps, start = self._steps, 0
+        widest = max(1, BLOCK_CELLS // max(1, self.concepts))
+        with progress(label, self.concepts if steps[-1] > 2 * BLOCK_STEPS else 0) as advance:
+            while start < self.concepts:
+                within = int(np.searchsorted(steps, steps[start] + BLOCK_STEPS, "right")) - 1
+                stop = min(max(within, start + 1), start + widest)
+                yield start, stop
+                advance(stop - start)
+                start = stop
+
+    def _block(self, start: int, stop: int, partners: Matrix, skipped: int) -> Pairs:
+        """`partners` is `held` without its first `skipped` concepts."""
+        product = self._holders[start:stop] @ partners
+        first = np.repeat(np.arange(start, stop, dtype=np.int32), np.diff(product.indptr))
+        second, support = product.indices + skipped, product.data
+        if (repeats := self._repeats(start, stop)) is not None:
+            support = support - repeats.take((first - start) * self.concepts + second)
+        return Pairs(first, second, product.data, support)
+
+    def _repeats(self, start: int, stop: int) -> Integers | None:
+        """For each pair of a block, its notes beyond the first of each patient."""
+        concept, histories, recurring = self._recurring
+        low, high = np.searchsorted(concept, [start, stop])
+        if low == high:
+            return None
+        shared = histories[low:high] @ recurring
+        shared.data -= 1
+        summing = membership(
+            concept[low:high] - start, np.arange(high - low), (stop - start, int(high - low))
+        )
+        return np.asarray((summing @ shared).toarray())
+
+    @cached_property
+    def _recurring(self) -> tuple[Integers, Matrix, Matrix]:
+        """Only a concept that a patient has in several notes can be in a repeated pair.
+
+        For each such concept and patient: the concept, and a row with those notes. Then the
+        notes × concepts of all of them.
+        """
+        places = np.flatnonzero(~(self._opens[:-1] & self._opens[1:]))
+        concept = (np.searchsorted(self._holders.indptr, places, "right") - 1).astype(np.int32)
+        note, opens = self._holders.indices[places], self._opens[places]
+        history = np.cumsum(opens, dtype=np.int32) - 1
+        histories = membership(history, note, (int(opens.sum()), self.notes))
+        return concept[opens], histories, membership(note, concept, (self.notes, self.concepts))

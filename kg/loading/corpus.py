@@ -1,0 +1,127 @@
+"""A corpus's notes as a source: under the ids that the vocabularies give, and as counts alone."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from kg.codes import SYSTEMS
+from kg.cooccurrence.counts import Counts
+from kg.cooccurrence.edges import choose_edges
+from kg.cooccurrence.notes import Notes
+from kg.cooccurrence.strata import ALL
+from kg.loading.assemble import Assembly, assemble
+from kg.loading.sources import Source
+from kg.readers.collector import Reading
+from kg.readers.formats import ANNOTATIONS
+from kg.readers.rows import Ledger
+from kg.statements import (
+    STATED_CONCEPTS,
+    Authority,
+    Statements,
+    Unused,
+    conformed,
+    edge_table,
+    system_of,
+)
+
+_CERTAIN = ["same as", "replaced by"]
+
+
+def vocabulary(sources: Sequence[Source]) -> Assembly:
+    """What the sources say without the corpora, whose names may be text from notes."""
+    return assemble(source for source in sources if source.format != ANNOTATIONS)
+
+
+def counted(notes: Notes, sources: Sequence[Source]) -> Reading:
+    """The corpus beside `sources`."""
+    if _may_change_ids(notes.ids, sources):
+        notes = resolved(notes, vocabulary(sources))
+    corpus, ledger, edges = notes.corpus, Ledger(notes.corpus.name), []
+    for stratum, chosen in notes.strata().items():
+        counts = notes.counts(chosen)
+        if stratum == ALL:
+            concepts = _concepts(notes, counts, ledger)
+        edges.append(_edges(notes, stratum, counts, ledger))
+    statements = Statements(conformed(STATED_CONCEPTS, [concepts]), edge_table(*edges))
+    unused = [*notes.unused, *ledger.entries()]
+    return Reading(corpus.name, statements, unused, summary=notes.summary())
+
+
+def _concepts(notes: Notes, counts: Counts, ledger: Ledger) -> pl.DataFrame:
+    """What is rare can identify someone, so it is counted and never named."""
+    common = counts.support >= notes.corpus.min_count
+    ledger.count(f"concepts in {notes.rare} (--min-count)", int((~common).sum()), [])
+    concepts = pl.DataFrame({"id": notes.ids, "name": notes.names(), "notes": counts.alone})
+    return concepts.filter(common).with_columns(authority=int(Authority.NOTES))
+
+
+def _edges(notes: Notes, stratum: str, counts: Counts, ledger: Ledger) -> pl.DataFrame:
+    corpus, kind = notes.corpus, "pairs" if stratum == ALL else f"{stratum} pairs"
+    edges = choose_edges(counts, corpus, f"Counting {kind}")
+    ledger.count(f"{kind} in {notes.rare} (--min-count)", edges.rare, [])
+    capped = f"{kind} beyond a concept's {corpus.max_edges:,} strongest (--max-edges)"
+    ledger.count(capped, edges.capped, [])
+    columns = {
+        "start": notes.ids.gather(edges.pairs.first),
+        "end": notes.ids.gather(edges.pairs.second),
+        "count": edges.pairs.count,
+        "npmi": edges.npmi,
+    }
+    return pl.DataFrame(columns).with_columns(
+        type=pl.lit("CO_OCCURS_WITH"), corpus=pl.lit(corpus.name), stratum=pl.lit(stratum)
+    )
+
+
+def _may_change_ids(ids: pl.Series, sources: Sequence[Source]) -> bool:
+    """Whether it is worth assembling the vocabularies, which takes seconds."""
+    replaced = (source.statements.edges.filter(type="REPLACED_BY")["start"] for source in sources)
+    return not _own(ids).is_empty() or any(old.is_in(ids.implode()).any() for old in replaced)
+
+
+def _own(ids: pl.Series) -> pl.Series:
+    return ids.to_frame("id").remove(system_of("id").is_in(list(SYSTEMS)))["id"]
+
+
+def resolved(notes: Notes, known: Assembly) -> Notes:
+    """With codes in their vocabulary's spelling, and retired ones as their successors."""
+    notes = notes.merged(_respellings(notes.ids, known))
+    later = successors(notes.ids, known.edges)
+    reason = "retired concepts, which count as their successors"
+    remarks = [Unused(notes.corpus.name, reason, len(later))] if later else []
+    return replace(notes.merged(later), unused=[*notes.unused, *remarks])
+
+
+def _respellings(ids: pl.Series, known: Assembly) -> dict[str, str]:
+    """Outside kg's own systems a code is kept as written, but may be in another case."""
+    folded = pl.col("id").str.to_lowercase()
+    listed = _own(known.concepts["id"]).to_frame().with_columns(folded=folded)
+    unlisted = _own(ids).to_frame().join(listed, on="id", how="anti").with_columns(folded=folded)
+    found = unlisted.join(listed.filter(pl.col("folded").is_unique()), on="folded")
+    return dict(found.select("id", "id_right").iter_rows())
+
+
+def successors(ids: Sequence[str] | pl.Series, edges: pl.DataFrame) -> dict[str, str]:
+    """For those of `ids` that have one certain successor, the last of that line."""
+    certain = edges.filter(pl.col("association").is_in(_CERTAIN), type="REPLACED_BY")
+    single = certain.select("start", "end").unique().filter(pl.col("start").is_unique())
+    following: dict[str, str] = dict(single.iter_rows())
+    found = {}
+    for identifier in filter(following.__contains__, ids):
+        line = [identifier]
+        while line[-1] in following and line[-1] not in line[:-1]:
+            line.append(following[line[-1]])
+        if line[-1] not in following:  # and so no circle
+            found[identifier] = line[-1]
+    return found
+
+
+def outdated_corpora(sources: Sequence[Source], wanted: Assembly) -> Iterator[str]:
+    """Counts cannot be merged afterwards, since a note may hold both the old id and the new."""
+    for source in sources:
+        ids = source.statements.concepts["id"]
+        if source.format == ANNOTATIONS and (later := successors(ids, wanted.edges)):
+            yield (
+                f"{len(later):,} concepts of the corpus {source.name} have had a successor since "
+                "it was counted. Load the corpus again to count them as those."
+            )

@@ -1,0 +1,1 @@
+"""Readers of annotated notes and coded visits. These files hold patient data."""

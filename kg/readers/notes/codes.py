@@ -1,0 +1,104 @@
+"""From an annotation's code cell to concept ids."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from kg.codes import SYSTEMS, can_name_own_system, system_called
+from kg.readers.own_codes import FROM_A_NUMBER, MAX_CODE_LENGTH, unprefixed
+from kg.readers.rows import Rows
+from kg.readers.spelling import ERROR_CELL, FROM_A_SPREADSHEET
+
+NO_CODE = ["NOMAP", "NO_CODE", "NODX"]
+
+_SYSTEMS_BY_ADDRESS = {
+    "snomed.info/sct": "SNOMED",
+    "hl7.org/fhir/sid/icd-10-cm": "ICD10CM",
+    "hl7.org/fhir/sid/icd-10": "ICD10",
+    "www.nlm.nih.gov/research/umls/rxnorm": "RxNorm",
+    "loinc.org": "LOINC",
+    "www.ada.org/cdt": "CDT",
+}
+_CELL = ("code", "system")
+
+
+def concepts_of(rows: Rows, default: str | None) -> pl.DataFrame:
+    """For each distinct `code` and `system`, a row for each `concept` that the cell names.
+
+    The system is that of the code's prefix, else that in the `system` column, else the default.
+    `concept` is null where the annotators found no code. `composite` cells name several.
+    """
+    own = default is not None and default not in SYSTEMS
+    cells = rows.frame.select("line", *_CELL).unique(_CELL, keep="first", maintain_order=True)
+    # A user's own code may hold a plus sign or a colon.
+    parts = pl.col("code").str.split("\n") if own else _joined_codes(pl.col("code"))
+    cells = cells.with_columns(part=parts).with_columns(composite=pl.col("part").list.len() > 1)
+    codes = replace(rows, frame=cells.explode("part"))
+    uncoded = pl.col("part").str.to_uppercase().is_in(NO_CODE).fill_null(True)
+    named = _identified(_with_systems(codes.where(~uncoded), default, own))
+    together = pl.concat([*named, codes.where(uncoded).frame], how="diagonal")
+    return together.select(*_CELL, "concept", "composite")
+
+
+def _joined_codes(cell: pl.Expr) -> pl.Expr:
+    """The codes that a plus sign joins. In a spreadsheet's 1.09E+15 it joins none."""
+    code = pl.element().str.strip_chars()
+    codes = cell.str.split("+").list.eval(code.filter(code != ""))
+    rounded = cell.str.contains(r"^\d[\d.,]*[Ee]\+\d{1,2}$")
+    return pl.when(rounded).then(cell.str.split("\n")).otherwise(codes)
+
+
+def _with_systems(codes: Rows, default: str | None, own: bool) -> Rows:
+    prefix = pl.col("part").str.extract(r"^([^:]+):")
+    if own:
+        prefixes = codes.frame.select(prefix.unique().drop_nulls()).to_series()
+        prefix = pl.when(prefix.is_in([text for text in prefixes if system_called(text)])).then(
+            prefix
+        )
+    codes = codes.with_columns(
+        stated=pl.coalesce(prefix, "system"),
+        part=pl.when(prefix.is_null()).then("part").otherwise(_after_prefix(pl.col("part"))),
+    )
+    called = {text: _system(text, default) for text in codes["stated"].unique()}
+    system = pl.col("stated").replace_strict(called, default=None, return_dtype=pl.String)
+    codes.refuse(
+        system.is_null() & (pl.col("stated") == ""),
+        "nothing says which system the code is of. Give --system, such as SNOMED.",
+    )
+    unknown = "the code's system is unknown. Write it as in SNOMED:44054006, or give --system."
+    codes.refuse(system.is_null(), unknown)
+    codes = codes.with_columns(of=system)
+    # Text such as "Plan: rest" has a colon too.
+    spaced = ~pl.col("of").is_in([*SYSTEMS, default or ""]) & pl.col("code").str.contains(r":\s")
+    codes.refuse(spaced, unknown)
+    return codes
+
+
+def _after_prefix(code: pl.Expr) -> pl.Expr:
+    return code.str.replace(r"^[^:]+:\s*", "")
+
+
+def _system(text: str, default: str | None) -> str | None:
+    if not text:
+        return default
+    known = system_called(text, [*_SYSTEMS_BY_ADDRESS.values(), *filter(None, [default])])
+    addressed = _SYSTEMS_BY_ADDRESS.get(text.partition("://")[2])
+    return known or addressed or (text if can_name_own_system(text) else None)
+
+
+def _identified(codes: Rows) -> list[pl.DataFrame]:
+    built_in = pl.col("of").is_in(list(SYSTEMS))
+    frames = [codes.where(built_in).identify("part", pl.col("of"), "concept").frame]
+    for system in codes.where(~built_in)["of"].unique():
+        own, part = codes.where(pl.col("of") == system), pl.col("part")
+        own.refuse(
+            part.str.contains(FROM_A_NUMBER) | part.str.contains(ERROR_CELL),
+            f"the code reads as a date, a number or an error. {FROM_A_SPREADSHEET}",
+        )
+        own.refuse(
+            part.str.contains(r"[|\p{C}]|^$") | (part.str.len_chars() > MAX_CODE_LENGTH),
+            f"the code cell cannot be a code. Use 1 to {MAX_CODE_LENGTH} printable characters, "
+            "and no '|'.",
+        )
+        frames.append(own.frame.with_columns(concept=f"{system}:" + unprefixed(part, system)))
+    return frames

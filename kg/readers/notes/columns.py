@@ -1,0 +1,46 @@
+"""The headers of tables about patients, and the ids under them."""
+
+import polars as pl
+
+from kg.readers.layout import fold
+from kg.readers.rows import Rows
+from kg.readers.spelling import FROM_A_SPREADSHEET
+
+NOTE = ("note_id", "document_id", "doc_id", "document", "doc", "filename")
+VISIT = (
+    "hadm_id",
+    "encounter_id",
+    "encounter",
+    "visit_id",
+    "visit_occurrence_id",
+    "admission_id",
+    "stay_id",
+)
+PATIENT = ("subject_id", "patient_id", "person_id", "patient", "pat_id", "member_id", "mrn")
+TIME = ("charttime", "note_datetime", "note_time", "timestamp", "note_date", "chartdate", "date")
+ADMITTED = ("admittime", "admission_time", "admission_date", "visit_start_datetime")
+DISCHARGED = ("dischtime", "discharge_time", "discharge_date", "visit_end_datetime")
+
+_PERSONAL = ("ssn", "birthdate", "date_of_birth", "dob")
+IDENTIFYING = frozenset(map(fold, ("note_id", *VISIT, *PATIENT, *_PERSONAL)))
+"""Folded headers that show a table's rows to be about patients."""
+
+
+def preferring(header: str | None, usual: tuple[str, ...]) -> tuple[str, ...]:
+    """The header that the user has named goes before the usual ones."""
+    return (header, *usual) if header else usual
+
+
+def plain_id(column: str) -> pl.Expr:
+    """pandas writes a column of ids that has gaps as 1.0, 2.0."""
+    cell = pl.col(column)
+    whole = cell.str.ends_with(".0") & cell.str.contains(r"^\d+\.0$")
+    return pl.when(whole).then(cell.str.strip_suffix(".0")).otherwise(cell)
+
+
+def with_plain_ids(rows: Rows, *columns: str) -> Rows:
+    """Ids that a spreadsheet has rounded are refused, since they would fall together."""
+    for column in columns:
+        rounded = pl.col(column).str.contains(r"^\d([.,]\d+)?[Ee]\+\d+$")
+        rows.refuse(rounded, f"the {column}'s id is a rounded number. {FROM_A_SPREADSHEET}")
+    return rows.with_columns(*map(plain_id, columns))

@@ -1,0 +1,174 @@
+"""MedCAT's output and MedCATtrainer's exports, as JSON or JSON Lines."""
+
+import hashlib
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+import polars as pl
+
+from kg.cooccurrence.corpus import Corpus
+from kg.readers.files import InputFile
+from kg.readers.layout import fold
+from kg.readers.notes import columns
+from kg.readers.notes.mentions import NEGATED, OF_A_NOTE, Mentions
+from kg.readers.notes.tables import with_umls
+from kg.readers.rows import Ledger, Rows
+from kg.readers.text import tidy
+
+REJECTED, UNVALIDATED = "rejected annotations", "annotations that nobody has validated"
+OF_OTHERS = "mentions that are about someone else"
+
+_START = re.compile(r'\s*[\[{](.*?[{,])?\s*"(entities|projects)"\s*:\s*[\[{]', re.DOTALL)
+_NOT_SPACE = re.compile(r"\S")
+_NAMES = ("pretty_name", "source_value", "detected_name", "value")
+_ROWS_AT_ONCE = 100_000
+
+# Each meta-annotation task with the values that let a mention count, and the reason if it has not.
+_AFFIRMED = re.compile("affirmed|confirmed|true|yes|positive|present.*"), NEGATED
+_NOT_NEGATED = re.compile("affirmed|false|no|no[nt]negated"), NEGATED
+_OF_THE_PATIENT = re.compile("patient|self"), OF_OTHERS
+_TASKS = {
+    **dict.fromkeys(("status", "presence"), _AFFIRMED),
+    **dict.fromkeys(("negation", "negated"), _NOT_NEGATED),
+    **dict.fromkeys(("subject", "experiencer", "subjectexperiencer"), _OF_THE_PATIENT),
+}
+
+
+@dataclass(frozen=True)
+class _Document:
+    """`content` is what tells two documents of one id apart. `fields` may name the patient."""
+
+    id: str
+    annotations: list[Any]
+    fields: dict[str, Any]
+    content: str = ""
+
+
+def matches(file: InputFile) -> bool:
+    return _START.match(file.opening) is not None
+
+
+def read(file: InputFile, ledger: Ledger, corpus: Corpus, system: str | None) -> Mentions:
+    """A document counts as a note even if none of its annotations does."""
+    try:
+        return Mentions.of(_parts(file, ledger, corpus, system), system or "SNOMED")
+    except json.JSONDecodeError as error:
+        problem = f"this is not whole JSON, at column {error.colno}. Write it again with json.dump."
+        raise file.error(error.lineno, problem) from error
+    except (AttributeError, KeyError, TypeError, RecursionError) as error:
+        raise file.error(
+            None,
+            "it is neither MedCAT's output nor a MedCATtrainer export. Each document needs its "
+            "entities or annotations, and each of those a cui.",
+        ) from error
+
+
+def _parts(file: InputFile, ledger: Ledger, corpus: Corpus, system: str | None) -> Iterator[Rows]:
+    wanted = fold(corpus.name_column or "")
+    name = next((key for key in _NAMES if fold(key) == wanted), None)
+    patient = columns.preferring(corpus.patient_column, columns.PATIENT)
+    described = (patient, columns.VISIT, columns.TIME, columns.ADMITTED, columns.DISCHARGED)
+    left_out: Counter[str] = Counter()
+    records: list[tuple[str, ...]] = []
+    for document in _documents(file, corpus):
+        note = (document.id, *(_field(document.fields, keys) for keys in described))
+        records.append((*note, document.content, "", ""))
+        for annotation in document.annotations:
+            annotation = {"cui": annotation} if isinstance(annotation, str) else annotation
+            if objection := _objection(annotation):
+                left_out[objection] += 1
+            else:
+                code, text = annotation["cui"] or "NOMAP", annotation.get(name) or ""
+                records.append((*note, document.content, str(code), str(text)))
+        if len(records) >= _ROWS_AT_ONCE:
+            yield _rows(records, file, ledger, system)
+            records = []
+    yield _rows(records, file, ledger, system)
+    for reason, count in left_out.items():
+        ledger.count(reason, count, [])
+
+
+def _rows(
+    records: list[tuple[str, ...]], file: InputFile, ledger: Ledger, system: str | None
+) -> Rows:
+    frame = pl.DataFrame(records, dict.fromkeys((*OF_A_NOTE, "code", "name"), str), orient="row")
+    frame = frame.with_columns(tidy(pl.all()), line=pl.lit(None, pl.Int64), system=pl.lit(""))
+    rows = Rows(frame, file, ledger, private=True)
+    return rows if system else with_umls(rows)
+
+
+def _objection(annotation: dict[str, Any]) -> str | None:
+    if annotation.get("killed") or annotation.get("deleted"):
+        return REJECTED
+    if not annotation.get("validated", True):
+        return UNVALIDATED
+    tasks = annotation.get("meta_anns") or {}
+    named = tasks.items() if isinstance(tasks, dict) else ((task["name"], task) for task in tasks)
+    for name, task in named:
+        value = task["value"] if isinstance(task, dict) else task
+        if value is not None and (rule := _TASKS.get(fold(name))):
+            counting, reason = rule
+            if not counting.fullmatch(fold(str(value))):
+                return reason
+    return None
+
+
+def _documents(file: InputFile, corpus: Corpus) -> Iterator[_Document]:
+    """A file with one document that has no id is named after it."""
+    keys = columns.preferring(corpus.document_column, (*columns.NOTE, "id", "name"))
+    found = (document for value in _values(file.text()) for document in _within(value, keys))
+    first, second = next(found, None), next(found, None)
+    if first and not (second or first.id):
+        yield replace(first, id=file.label, content=_digest(first.annotations))
+        return
+    for number, document in enumerate(chain(filter(None, [first, second]), found)):
+        yield document if document.id else replace(document, id=f"{file.place} {number}")
+
+
+def _values(text: str) -> Iterator[Any]:
+    decoder, end = json.JSONDecoder(), 0
+    while start := _NOT_SPACE.search(text, end):
+        value, end = decoder.raw_decode(text, start.start())
+        yield value
+
+
+def _within(value: Any, keys: tuple[str, ...], known_as: str = "") -> Iterator[_Document]:
+    if isinstance(value, list):
+        if len(value) == 2 and isinstance(value[0], str | int):
+            yield from _within(value[1], keys, str(value[0]))
+        else:
+            yield from (document for item in value for document in _within(item, keys))
+    elif "projects" in value.keys():  # noqa: SIM118, since text must fail here
+        yield from _exported([doc for project in value["projects"] for doc in project["documents"]])
+    elif "entities" in value:
+        entities = value["entities"]
+        found = list(entities.values()) if isinstance(entities, dict) else entities
+        yield _Document(known_as or _field(value, keys), found, value)
+    else:
+        yield from (found for key, item in value.items() for found in _within(item, keys, key))
+
+
+def _exported(documents: list[dict[str, Any]]) -> Iterator[_Document]:
+    """Projects may share a document, and may have different ones of the same name."""
+    names = [str(document.get("name") or document["id"]) for document in documents]
+    contents = [_digest(document.get("text") or document.get("id")) for document in documents]
+    meanings = defaultdict(set)
+    for name, content in zip(names, contents, strict=True):
+        meanings[name].add(content)
+    for name, content, document in zip(names, contents, documents, strict=True):
+        key = name if len(meanings[name]) == 1 else f"{name} {content}"
+        yield _Document(key, document["annotations"], document, content * ("text" in document))
+
+
+def _field(fields: dict[str, Any], keys: tuple[str, ...]) -> str:
+    folded = {fold(key): value for key, value in fields.items() if value is not None}
+    return next((str(folded[key]) for key in map(fold, keys) if key in folded), "")
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]

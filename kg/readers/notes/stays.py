@@ -1,0 +1,89 @@
+"""The tables that say whose a note is, when it was written, and when its stay began and ended."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from hcoe.progress import progress
+from kg.cooccurrence.corpus import Corpus
+from kg.readers.files import InputFile
+from kg.readers.layout import Layout
+from kg.readers.notes import columns
+from kg.readers.notes.times import with_seconds
+from kg.readers.rows import Ledger, Rows
+
+_ADMISSIONS = Layout(
+    required={
+        "admission": columns.VISIT,
+        "admitted": columns.ADMITTED,
+        "discharged": columns.DISCHARGED,
+    },
+    optional={"patient": columns.PATIENT},
+    private=True,
+)
+_SYNTHEA_ENCOUNTERS = Layout(
+    required={
+        "admission": ("Id",),
+        "admitted": ("START",),
+        "discharged": ("STOP",),
+        "patient": ("PATIENT",),
+        "kind": ("ENCOUNTERCLASS",),
+    },
+    private=True,
+)
+
+
+def _notes_layout(document: str | None = None, patient: str | None = None) -> Layout:
+    return Layout(
+        required={"document": columns.preferring(document, columns.NOTE)},
+        optional={
+            "patient": columns.preferring(patient, columns.PATIENT),
+            "admission": columns.VISIT,
+            "time": columns.TIME,
+        },
+        large=True,
+        private=True,
+    )
+
+
+def is_notes(file: InputFile) -> bool:
+    """Whether it has all that MIMIC's has. A table with less must be given as --notes."""
+    layout = _notes_layout()
+    return layout.header(file).names.keys() == layout.columns.keys()
+
+
+def is_admissions(file: InputFile) -> bool:
+    return _ADMISSIONS.matches(file) or _SYNTHEA_ENCOUNTERS.matches(file)
+
+
+def read_notes(
+    file: InputFile, ledger: Ledger, corpus: Corpus, wanted: pl.Series, with_stays: bool
+) -> Rows:
+    """`document`, `patient`, `admission` and `time` of the `wanted` notes. No text is kept."""
+    layout = _notes_layout(corpus.document_column, corpus.patient_column)
+    if list(layout.header(file).names) == ["document"]:
+        raise file.error(
+            None,
+            "it gives the notes no subject_id, hadm_id or charttime. Give --notes a table that "
+            "does, such as MIMIC-IV-Note's discharge.csv.gz.",
+        )
+    frames = []
+    with progress("Reading notes", None) as advance:
+        for part in Rows.in_parts(file, layout, ledger):
+            frames.append(part.frame)
+            advance(len(part.frame))
+    rows = Rows(pl.concat(frames), file, ledger, private=True)
+    rows = columns.with_plain_ids(rows, "document", "patient", "admission")
+    rows = with_seconds(rows, "time", needed=with_stays)
+    rows = rows.where(pl.col("document").is_in(wanted.implode()))
+    if rows.frame.is_empty():
+        raise file.error(None, "it has none of the annotated notes. Check that their ids agree.")
+    return rows
+
+
+def read_admissions(file: InputFile, ledger: Ledger) -> Rows:
+    """`admission`, `patient`, `admitted` and `discharged`."""
+    layout = _SYNTHEA_ENCOUNTERS if _SYNTHEA_ENCOUNTERS.matches(file) else _ADMISSIONS
+    rows = columns.with_plain_ids(Rows.read(file, layout, ledger), "admission", "patient")
+    rows = replace(rows, frame=rows.frame.filter(pl.col("admission") != ""))
+    return with_seconds(with_seconds(rows, "admitted"), "discharged")

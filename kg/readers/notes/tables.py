@@ -1,0 +1,161 @@
+"""Tables with a document and a code column: annotated notes, and the codes of visits."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from hcoe.progress import progress
+from kg.codes import ZERO_PADDED
+from kg.cooccurrence.corpus import Corpus
+from kg.readers import mimic
+from kg.readers.files import InputFile
+from kg.readers.layout import Header, Layout, fold
+from kg.readers.notes import columns
+from kg.readers.notes.mentions import NEGATED, UNCODED, Mentions
+from kg.readers.rows import Ledger, Rows
+from kg.readers.table import Table
+
+UMLS_CODE = r"^C\d{7}$"
+
+_SNOMED_ONLY = ("snomed_id", "sctid", "snomed_code")
+_SNOMED_UNLESS_SAID = ("concept_id", "cui")
+_CODES = ("code", "concept_code", "icd_code", "icd10_code", "icd9_code", "atc_code", "concept")
+
+LAYOUT = Layout(
+    required={
+        "document": (*columns.NOTE, *columns.VISIT, "note"),
+        "code": (*_CODES[:2], *_SNOMED_ONLY, *_SNOMED_UNLESS_SAID, *_CODES[2:]),
+    },
+    optional={
+        "patient": columns.PATIENT,
+        "admission": columns.VISIT,
+        "time": columns.TIME,
+        "admitted": columns.ADMITTED,
+        "discharged": columns.DISCHARGED,
+        "system": ("system", "vocabulary", "vocabulary_id", "code_system"),
+        "version": ("icd_version",),
+        "negated": ("negated", "is_negated"),
+        "name": (),
+        "content": (),
+    },
+    whole_codes=("code",),
+    large=True,
+    private=True,
+)
+
+_DISTEMIST, _MEDPROCNER = {"off0", "off1"}, {"startspan", "endspan"}
+_SYNTHEA = {"patient", "encounter", "code", "description"}
+_SYNTHEA_SYSTEMS = {"dispenses": "RxNorm", "units": "LOINC"}
+
+
+def layout_for(corpus: Corpus | None) -> Layout:
+    """With the columns that the user has named first."""
+    if corpus is None:
+        return LAYOUT
+
+    def first(column: str, header: str | None) -> tuple[str, ...]:
+        return columns.preferring(header, LAYOUT.columns[column])
+
+    required = {
+        "document": first("document", corpus.document_column),
+        "code": first("code", corpus.code_column),
+    }
+    optional = {
+        "patient": first("patient", corpus.patient_column),
+        "name": first("name", corpus.name_column),
+    }
+    return replace(LAYOUT, required=required, optional={**LAYOUT.optional, **optional})
+
+
+def read(file: InputFile, ledger: Ledger, corpus: Corpus, system: str | None) -> Mentions:
+    """No text is read but that of the corpus's `name_column`."""
+    layout = _layout(file, corpus, system)
+    header = layout.header(file)
+    visits = header.names.get("document") == header.names.get("admission")
+    if (name := header.names.get("name")) and _identifies(name, header):
+        problem = f"--name-column {name!r} is no column of names in this file."
+        raise file.error(header.line, f"{problem} Give the header of one.")
+    parts = _parts(file, layout, ledger, system, visits)
+    return Mentions.of(parts, _default_system(header, system), visits)
+
+
+def _identifies(name: str, header: Header) -> bool:
+    others = (found for column, found in header.names.items() if column not in ("name", "code"))
+    return fold(name) in {*columns.IDENTIFYING, *map(fold, others)}
+
+
+def _layout(file: InputFile, corpus: Corpus, system: str | None) -> Layout:
+    layout = layout_for(corpus)
+    header = Table(file, layout).header
+    cells, optional = set(header.cells), dict(layout.optional)
+    if cells >= _SYNTHEA:
+        optional["time"] = ("START", "DATE")
+    if _is_spanish_cases(header) and fold(corpus.name_column or "") in ("span", "text"):
+        optional["name"] = ("span", "text")  # DisTEMIST's word, and MedProcNER's for the same
+    padded = system in ZERO_PADDED or "version" in header.names
+    return replace(
+        layout, optional=optional, text_codes=("code",) * padded, bare_tabs=cells >= _DISTEMIST
+    )
+
+
+def _is_spanish_cases(header: Header) -> bool:
+    cells = set(header.cells)
+    return "filename" in cells and (cells >= _DISTEMIST or cells >= _MEDPROCNER)
+
+
+def _default_system(header: Header, given: str | None) -> str | None:
+    """That of codes with neither a prefix nor a system beside them."""
+    cells, code = set(header.cells), header.names["code"]
+    if cells >= _SYNTHEA:
+        if cells == {*_SYNTHEA, "date", "basecost"}:
+            return "CVX"
+        return next((name for key, name in _SYNTHEA_SYSTEMS.items() if key in cells), "SNOMED")
+    if _is_spanish_cases(header) or code in _SNOMED_ONLY:
+        return "SNOMED"
+    return given or ("SNOMED" if code in _SNOMED_UNLESS_SAID else None)
+
+
+def _parts(
+    file: InputFile, layout: Layout, ledger: Ledger, system: str | None, visits: bool
+) -> Iterator[Rows]:
+    header, versions = layout.header(file), None
+    with progress("Reading annotations", None) as advance:
+        for rows in Rows.in_parts(file, layout, ledger):
+            advance(len(rows.frame))
+            rows = _usable(rows, header, visits)
+            if "version" in header.names and len(rows.frame):
+                rows = mimic.with_versions(rows)
+                dated = "ICD9PROC" if "chartdate" in header.cells else system
+                versions = versions or mimic.systems_by_version(rows, dated)
+                rows = rows.with_columns(system=pl.col("version").replace_strict(versions))
+            if header.names["code"] == "cui" and system is None:
+                rows = with_umls(rows)
+            yield _without_negated(rows)
+
+
+def with_umls(rows: Rows) -> Rows:
+    umls = pl.col("code").str.contains(UMLS_CODE) & (pl.col("system") == "")
+    return rows.with_columns(system=pl.when(umls).then(pl.lit("UMLS")).otherwise("system"))
+
+
+def _usable(rows: Rows, header: Header, visits: bool) -> Rows:
+    """A row with an empty code cell, such as a total, is counted and makes no note."""
+    rows = rows.skip(pl.col("code") == "", UNCODED)
+    document = pl.col("document")
+    if visits:
+        rows = rows.skip(document == "", "rows that are of no visit")
+    for column in header.names.keys() & {"document", "patient"}:
+        problem = f"the {header.names[column]} cell is empty. Fill it, or remove the row."
+        rows.refuse(pl.col(column) == "", problem)
+    # DisTEMIST writes the same case with and without this prefix.
+    return (
+        rows.with_columns(document.str.strip_prefix("es-")) if _is_spanish_cases(header) else rows
+    )
+
+
+def _without_negated(rows: Rows) -> Rows:
+    flag = pl.col("negated").str.to_lowercase().str.strip_suffix(".0")
+    yes, no = ["true", "t", "yes", "y", "1"], ["false", "f", "no", "n", "0", ""]
+    rows.refuse(~flag.is_in(yes + no), "the negated cell is neither true nor false. Correct it.")
+    return rows.blank("code", flag.is_in(yes), NEGATED)

@@ -1,0 +1,65 @@
+"""Dates and times as tables have them. Being patient data, none is repeated in a message."""
+
+import re
+
+import polars as pl
+
+from kg.readers.rows import Rows
+
+_PARTS = (
+    r"^(?<day>\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[./-]\d\d?[./-]\d{4})"
+    r"(?:[T ](?<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: [AP]M)?) ?"
+    r"(?:Z|UTC|(?<hours>[+-]\d\d):?(?<minutes>\d\d)?)?)?$"
+)
+_CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p")
+_DAY = 86_400
+
+
+def with_seconds(rows: Rows, column: str, *, needed: bool = True) -> Rows:
+    """`column` in seconds, and `column_is_date` where it gives no hour. An empty cell is null.
+
+    What cannot be read is refused if it is `needed`, and is null if not.
+    """
+    text = pl.col(column).replace("NaT", "")
+    rows = rows.with_columns(parts=text.str.to_uppercase().str.extract_groups(_PARTS))
+    day, clock, hours, minutes = map(
+        pl.col("parts").struct.field, ("day", "clock", "hours", "minutes")
+    )
+    day = day.str.replace_all("/", "-")
+    orders = ["%d.%m.%Y", *_day_or_month_first(rows, day, needed)]
+    iso = pl.when(day.str.contains(r"^\d{4}")).then(day.str.to_date("%Y-%m-%d", strict=False))
+    date = iso.otherwise(pl.coalesce(day.str.to_date(order, strict=False) for order in orders))
+    moment = pl.coalesce(clock.str.to_time(form, strict=False) for form in _CLOCKS)
+    since_midnight = pl.when(clock.is_null()).then(0).otherwise(moment.cast(pl.Int64) // 10**9)
+    offset = hours.cast(pl.Int64) * 60 + (hours.str.head(1) + minutes.fill_null("0")).cast(int)
+    seconds = date.cast(pl.Int64) * _DAY + since_midnight - offset.fill_null(0) * 60
+    rows.refuse(
+        seconds.is_null() & (text != "") & needed,
+        lambda row: (
+            f"a time of the form {_shape(row[column])!r} cannot be read. Write it as 2180-05-07 "
+            "or 2180-05-07 14:30."
+        ),
+    )
+    # MIMIC writes a note's date as its midnight. An admission at midnight is one at midnight.
+    is_date = since_midnight == 0 if column == "time" else clock.is_null()
+    return rows.with_columns(seconds.alias(column), is_date.alias(f"{column}_is_date"))
+
+
+def _day_or_month_first(rows: Rows, day: pl.Expr, needed: bool) -> list[str]:
+    """The one order that fits all dates of the kind 07/05/2180."""
+    day_first, month_first = "%d-%m-%Y", "%m-%d-%Y"
+    unclear = rows.where(day.str.contains(r"^\d\d?-"))
+    fitting = [
+        order
+        for order in (day_first, month_first)
+        if not unclear.frame.select(day.str.to_date(order, strict=False)).to_series().has_nulls()
+    ]
+    if len(fitting) == 1:
+        return fitting
+    problem = "the dates do not show whether the day or the month is first. Write 2180-05-07."
+    unclear.refuse(pl.lit(needed), problem)
+    return []
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"[^\W\d]", "x", re.sub(r"\d", "9", text[:30]))

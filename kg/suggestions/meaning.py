@@ -1,0 +1,47 @@
+"""Concepts' names as the paper's vectors: the mean of a frozen encoder's ordinary tokens."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hcoe.progress import progress
+from hcoe.settings import encoder_called
+from kg.cooccurrence.counts import Floats
+from kg.home import cache
+
+
+def name_vectors(
+    names: Sequence[str | None],
+    encoder: str,
+    device: str = "cpu",
+    private: Sequence[bool] | None = None,
+) -> Floats:
+    """A row for each name, and zeros for none. A `private` name is not written to the cache."""
+    flags = [False] * len(names) if private is None else private
+    if not any(names):
+        return np.zeros((len(names), 1), np.float32)
+    from hcoe.encoder import Encoder  # torch is slow to import, and not needed without names
+    from hcoe.feature_cache import encode_cached
+    from hcoe.training import checked_device
+
+    model = Encoder(encoder_called(encoder), "words", checked_device(device))
+    public = sorted(
+        {name for name, hidden in zip(names, flags, strict=True) if name and not hidden}
+    )
+    vectors: dict[str, Floats] = {}
+    if public:
+        rows = encode_cached(model, public, cache() / "names").numpy()
+        vectors.update(zip(public, rows, strict=True))
+    others = sorted({name for name in names if name} - vectors.keys())
+    with progress("Encoding text from notes", len(others)) as advance:
+        for batch, encoded in model.batches(others):
+            vectors.update(zip(batch, encoded.numpy(), strict=True))
+            advance(len(batch))
+    nothing = np.zeros_like(next(iter(vectors.values())))
+    return np.stack([vectors[name] if name else nothing for name in names])
+
+
+def unit_rows(vectors: Floats) -> Floats:
+    """A row of zeros stays one."""
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.asarray(vectors / np.where(lengths > 0, lengths, 1), np.float32)

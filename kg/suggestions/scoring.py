@@ -1,0 +1,109 @@
+"""Ranks a corpus's concepts as additions to a note."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+
+from kg.cooccurrence.counts import Flags, Floats, Integers, Matrix
+from kg.suggestions.kin import Kin
+from kg.suggestions.meaning import unit_rows
+
+Method = Literal["default", "paper", "popularity"]
+
+# A softmax over the candidates, fitted on validation notes: see docs/suggestions.md.
+POPULARITY, NPMI, MEANING, HIERARCHY = 0.8, 2.3, 3.0, 1.2
+
+_EDITIONS = ("ICD9", "ICD10")
+
+
+def symmetric(first: Integers, second: Integers, values: Floats, size: int) -> Matrix:
+    places = np.append(first, second), np.append(second, first)
+    return sparse.csr_array((np.tile(values, 2), places), shape=(size, size))
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """All that the graph knows of a corpus, for the concepts of `kin` and in their order.
+
+    `notes` counts those that hold each concept, and is 0 for one that cannot be suggested.
+    `npmi` has the edges both ways. `vectors` are those of the names, or zeros.
+    """
+
+    notes: Integers
+    npmi: Matrix
+    vectors: Floats
+    kin: Kin
+
+    @cached_property
+    def candidates(self) -> Integers:
+        return np.flatnonzero(self.notes)
+
+    def scores(self, method: Method, note: Integers, shown: Flags | None = None) -> Floats:
+        """A row for each row of `shown`, which picks some of the `note`'s concepts, or for all.
+
+        The columns are the `candidates`, with −inf for what is not to be suggested.
+        """
+        given = np.ones((1, len(note)), np.float32) if shown is None else shown.astype(np.float32)
+        scores: Floats
+        if method == "paper":
+            scores = unit_rows(given @ self.vectors[note]) @ self._units.T
+            scores[:, ~self._units.any(axis=1)] = -np.inf
+        elif method == "popularity":
+            scores = np.tile(self.notes[self.candidates].astype(np.float32), (len(given), 1))
+        else:
+            scores = self._default(note, given)
+        return np.where(self._excluded(note, given), -np.inf, scores)
+
+    def kinship(self, note: Integers) -> Floats:
+        """The note's concepts × the candidates, from 0 to 1."""
+        profiles, of_candidates = self._profiles
+        return np.asarray((profiles[note] @ of_candidates).toarray())
+
+    def _default(self, note: Integers, given: Floats) -> Floats:
+        """Evidence adds up in squares, so that one strong link outweighs many weak ones."""
+        centred, of_candidates = self._centred
+        together = self.npmi[note].toarray()[:, self.candidates].clip(min=0)
+        return np.asarray(
+            POPULARITY * np.log(self.notes[self.candidates])
+            + NPMI * np.sqrt(given @ together**2)
+            + MEANING * unit_rows(given @ centred[note]) @ of_candidates.T
+            + HIERARCHY * np.sqrt(given @ self.kinship(note) ** 2)
+        )
+
+    def _excluded(self, note: Integers, given: Floats) -> Flags:
+        """What the note has, and the other ICD edition's codes: 401.9 is not missing beside I10."""
+        present = np.zeros((len(given), len(self.notes)), np.bool_)
+        present[:, note] = given > 0
+        used = given @ self._editions[note] > 0
+        unused = ~used & used.any(axis=1, keepdims=True)
+        return np.asarray(present | unused @ self._editions.T)[:, self.candidates]
+
+    @cached_property
+    def _editions(self) -> Flags:
+        return np.array([[key.startswith(name) for name in _EDITIONS] for key in self.kin.ids])
+
+    @cached_property
+    def _units(self) -> Floats:
+        return unit_rows(self.vectors[self.candidates])
+
+    @cached_property
+    def _centred(self) -> tuple[Floats, Floats]:
+        """Without what all the corpus's names share, cosines mean much the same in any encoder."""
+        mean = self._units.sum(axis=0) / max(1, self._units.any(axis=1).sum())
+        named = self.vectors.any(axis=1, keepdims=True)
+        centred = unit_rows((unit_rows(self.vectors) - mean) * named)
+        return centred, centred[self.candidates]
+
+    @cached_property
+    def _profiles(self) -> tuple[Matrix, Matrix]:
+        profiles = self.kin.profiles(self.notes > 0)
+        return profiles, profiles[self.candidates].T.tocsr()
+
+
+def best(scores: Floats, k: int) -> Integers:
+    """The positions of the `k` highest that may be suggested. Of equals, the first."""
+    order = np.argsort(-scores, kind="stable")[:k]
+    return order[np.isfinite(scores[order])]

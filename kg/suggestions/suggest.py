@@ -1,0 +1,170 @@
+"""Suggestions for one note from the graph, each with its evidence."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.special import softmax
+
+from kg.codes import possible_ids, split_id
+from kg.cooccurrence.counts import Integers
+from kg.errors import KgError
+from kg.loading.corpus import successors
+from kg.loading.sources import Source
+from kg.query.lookup import AbsentError, Concept, find, resolve
+from kg.query.related import check_corpus, check_k
+from kg.store.connection import Graph, Rows
+from kg.store.state import read_state
+from kg.suggestions.kin import Kin
+from kg.suggestions.meaning import name_vectors, unit_rows
+from kg.suggestions.scoring import Method, Scorer, best, symmetric
+
+log = logging.getLogger(__name__)
+
+_PAIRS_SHOWN = 3
+_KINSHIP_SHOWN = 0.1
+_REPLACEMENTS = dict.fromkeys(("type", "start", "end", "association"), pl.String)
+
+
+def suggest(
+    graph: Graph,
+    codes: Sequence[str],
+    corpus: str,
+    k: int = 10,
+    method: Method = "default",
+    *,
+    encoder: str = "minilm",
+    device: str = "cpu",
+) -> Rows:
+    """`id`, `name`, `score`, `retired` and `evidence` of what a note with `codes` may lack.
+
+    The score is the paper's cosine, popularity's count of notes, or the default's share of 1.
+    """
+    check_k(k)
+    check_corpus(graph, corpus)
+    read_state(graph).require_loaded()
+    (row,) = graph.read("internal/read_corpus", key=f"corpus:{corpus}")
+    stated = Source.from_properties(row["source"]).statements
+    counts = dict(stated.concepts.select("id", "notes").iter_rows())
+    if not (candidates := find(graph, list(counts))):
+        raise KgError(
+            f"No concept of the corpus {corpus} is in the graph. Load it with more notes, or "
+            "with a lower --min-count."
+        )
+    given = _given(graph, codes, {split_id(key)[0] for key in counts}, row["listed"])
+    known = {concept.id: concept for concept in (*candidates, *given)}
+    ids = sorted(known)
+    names = [known[key].name if method != "popularity" else None for key in ids]
+    if method == "paper":
+        _check_names(given, candidates)
+    edges = stated.edges.filter(pl.col("start").is_in(ids), pl.col("end").is_in(ids), stratum="all")
+    first, second = (
+        pl.Series(ids).search_sorted(edges[end]).to_numpy() for end in ("start", "end")
+    )
+    above = graph.read("internal/ancestry", ids=ids)
+    scorer = Scorer(
+        np.array([counts.get(key, 0) for key in ids]),
+        symmetric(first, second, edges["npmi"].to_numpy(), len(ids)),
+        name_vectors(names, encoder, device),
+        Kin(ids, ((edge["type"], edge["start"], edge["end"]) for edge in above)),
+    )
+    note = np.searchsorted(ids, sorted({concept.id for concept in given}))
+    (scores,) = scorer.scores(method, note)
+    chosen = best(scores, k)
+    shown = softmax(scores) if method == "default" and len(chosen) else scores
+    evidence = _Evidence(scorer, note, known, edges)
+    return [
+        {
+            "id": (concept := known[ids[scorer.candidates[column]]]).id,
+            "name": concept.name,
+            "score": float(shown[column]),
+            "retired": concept.retired,
+            "evidence": evidence.of(int(column)),
+        }
+        for column in chosen
+    ]
+
+
+def _given(
+    graph: Graph, codes: Sequence[str], systems: set[str], listed: list[str]
+) -> list[Concept]:
+    """A bare code is first looked for in the corpus's systems. A retired one gives its successor.
+
+    Without a system's whole list, the graph lacks its rare codes, and so they are passed over.
+    """
+    found, loaded = [], read_state(graph).systems
+    for code in codes:
+        ids = [key for key in possible_ids(code, loaded) if split_id(key)[0] in systems]
+        if len(own := find(graph, ids)) == 1:
+            found += own
+        elif own or all(split_id(key)[0] in listed for key in ids):
+            found.append(resolve(graph, code))
+        elif named := _unless_absent(graph, code):
+            found.append(named)
+        else:
+            log.warning(f"Left out {code!r}, which the graph does not have. It may be rare.")
+    if not found:
+        raise KgError("The graph has none of these concepts. Check their spelling and --corpus.")
+    ids = [concept.id for concept in found]
+    later = successors(ids, pl.DataFrame(graph.read("internal/successors", ids=ids), _REPLACEMENTS))
+    for old, new in later.items():
+        log.info(f"{old} is retired, and is taken for its successor {new}.")
+    return find(graph, [later.get(key, key) for key in ids])
+
+
+def _unless_absent(graph: Graph, text: str) -> Concept | None:
+    try:
+        return resolve(graph, text)
+    except AbsentError:
+        return None
+
+
+def _check_names(given: list[Concept], candidates: list[Concept]) -> None:
+    if not all(any(concept.name for concept in group) for group in (given, candidates)):
+        raise KgError(
+            "The paper's method compares names, and these concepts have none. Load their "
+            "vocabulary, or load the corpus with --name-column, which keeps text from the notes."
+        )
+
+
+class _Evidence:
+    def __init__(
+        self, scorer: Scorer, note: Integers, known: dict[str, Concept], edges: pl.DataFrame
+    ) -> None:
+        self._scorer, self._note, self._known = scorer, note, known
+        self._given = [scorer.kin.ids[position] for position in note]
+        self._kinship, self._units = scorer.kinship(note), unit_rows(scorer.vectors)
+        turned = edges.with_columns(start="end", end="start")
+        self._pairs = pl.concat([edges, turned]).filter(pl.col("start").is_in(self._given))
+
+    def of(self, column: int) -> dict[str, Any]:
+        """The notes that hold the candidate, and the given concepts that lead to it."""
+        position = int(self._scorer.candidates[column])
+        pairs = self._pairs.filter(pl.col("npmi") > 0, end=self._scorer.kin.ids[position])
+        strongest = pairs.sort(-pl.col("npmi"), "start").head(_PAIRS_SHOWN).iter_rows(named=True)
+        return {
+            "notes": int(self._scorer.notes[position]),
+            "cooccurs_with": [
+                self._named(row["start"], npmi=row["npmi"], count=row["count"]) for row in strongest
+            ],
+            "kin": self._kin(position, column),
+            "similar": self._similar(position),
+        }
+
+    def _kin(self, position: int, column: int) -> dict[str, Any] | None:
+        nearest = int(self._kinship[:, column].argmax())
+        if self._kinship[nearest, column] < _KINSHIP_SHOWN:
+            return None
+        under = self._scorer.kin.nearest_shared(int(self._note[nearest]), position)
+        return self._named(self._given[nearest], under=under)
+
+    def _similar(self, position: int) -> dict[str, Any] | None:
+        cosines = self._units[self._note] @ self._units[position]
+        nearest = int(cosines.argmax())
+        cosine = float(cosines[nearest])
+        return self._named(self._given[nearest], cosine=cosine) if cosine > 0 else None
+
+    def _named(self, identifier: str, **facts: Any) -> dict[str, Any]:
+        return {"id": identifier, "name": self._known[identifier].name, **facts}
