@@ -16,7 +16,7 @@ from generated_notes import CONCEPTS_PER_NOTE, draw
 
 from kg.cooccurrence.counts import Counts, Pairs, membership
 
-SIZES = ((204, 5_500), (2_000, 20_000))
+SIZES = ((204, 6_500), (2_000, 20_000))
 ROUNDS = 3
 
 

@@ -5,22 +5,17 @@
 The releases are Snapshots with about the International Edition's rows for each concept.
 """
 
-import json
 import random
-import subprocess
 import sys
 import tempfile
-import time
 import uuid
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 
-import psutil
-from scratch import scratch_graph, wipe
+from scratch import measure, scratch_graph, wipe
 
 from kg.codes import passes_verhoeff
-from kg.server.local import LocalServer
 
 RETIRED_PER_ACTIVE = 0.4
 FSN, SYNONYM = "900000000000003001", "900000000000013009"
@@ -104,33 +99,15 @@ def generate(folder: Path, active: int) -> int:
     return next(rows)
 
 
-def measure(folder: Path, server: psutil.Process) -> tuple[float, list[float], dict]:
-    """Seconds; the peak GB of kg, of Neo4j and of both at one time; and the load's report."""
-    command = [sys.executable, Path(__file__).parent.parent / "cli.py", "load", folder, "--json"]
-    peaks, started = [0.0, 0.0, 0.0], time.perf_counter()
-    with tempfile.TemporaryFile() as output:
-        process = psutil.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
-        while process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                now = [item.memory_info().rss / 1e9 for item in (process, server)]
-                peaks = list(map(max, peaks, [*now, sum(now)]))
-            time.sleep(0.05)
-        if process.returncode:
-            sys.exit(f"kg load {folder} failed.")
-        output.seek(0)
-        return time.perf_counter() - started, peaks, json.load(output)
-
-
 def main() -> None:
     largest = int(sys.argv[1]) if sys.argv[1:] else 370_000
     seconds = []
     with scratch_graph() as graph:
-        server = psutil.Process(LocalServer().running().pid)
         for active in (largest // 10, largest // 10, largest):  # the first warms the server up
             with tempfile.TemporaryDirectory() as folder:
                 rows = generate(Path(folder), active)
                 wipe(graph)
-                taken, (own, java, both), report = measure(Path(folder), server)
+                taken, (own, java, both), report = measure("load", folder)
             snomed = report["concepts"]["SNOMED"]
             if snomed["total"] - snomed["retired"] != active:
                 sys.exit(f"Expected {active:,} active concepts, and got {snomed}.")

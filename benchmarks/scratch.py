@@ -1,11 +1,16 @@
 """A Neo4j of the benchmark's own, so that no benchmark can touch the user's graph."""
 
+import json
 import os
+import sys
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import neo4j
+import psutil
 
 from kg.server.local import LocalServer
 from kg.store.connection import Graph, Rows, connect
@@ -33,3 +38,22 @@ def wipe(graph: Graph) -> None:
     for pattern in ("()-[x]->()", "(x)"):
         while run(graph, f"MATCH {pattern} WITH x LIMIT 20000 DELETE x RETURN 1 LIMIT 1"):
             pass
+
+
+def measure(*arguments: object) -> tuple[float, list[float], dict]:
+    """Runs kg. Seconds; the peak GB of kg, of Neo4j and of both at one time; and its JSON."""
+    server = psutil.Process(LocalServer().running().pid)
+    command = [sys.executable, Path(__file__).parent.parent / "cli.py", *arguments, "--json"]
+    peaks, started = [0.0, 0.0, 0.0], time.perf_counter()
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        process = psutil.Popen(command, stdout=output, stderr=errors)
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                now = [item.memory_info().rss / 1e9 for item in (process, server)]
+                peaks = list(map(max, peaks, [*now, sum(now)]))
+            time.sleep(0.05)
+        if process.returncode:
+            errors.seek(0)
+            sys.exit(f"kg {arguments[0]} failed: {errors.read().decode()[-2000:]}")
+        output.seek(0)
+        return time.perf_counter() - started, peaks, json.load(output)

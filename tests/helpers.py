@@ -11,8 +11,7 @@ import neo4j
 
 from kg.loading.admission import admit
 from kg.loading.assemble import assemble
-from kg.loading.load import load
-from kg.loading.sources import Source
+from kg.loading.load import load, new_sources
 from kg.readers.inputs import read_inputs
 
 ROOT = Path(__file__).parent.parent
@@ -25,7 +24,7 @@ VOCABULARIES = [CCS, ORDER, ATC, PHECODE_MAP, PHECODES, LINKS]
 
 
 def read(path, **options):
-    ((_, reading),) = read_inputs([path], **options).readings
+    _, (reading,) = new_sources(read_inputs([path], **options), {})
     return reading
 
 
@@ -39,8 +38,8 @@ def concepts(table):
 
 
 def assembled(*paths, **options):
-    readings = read_inputs(paths, **options).readings
-    return assemble(admit({}, [Source.of(*reading) for reading in readings]).values())
+    sources, _ = new_sources(read_inputs(paths, **options), {})
+    return assemble(admit({}, sources).values())
 
 
 def zipped(path, *members):

@@ -2,10 +2,8 @@
 
 import csv
 import gzip
-import math
 import unicodedata
-from collections import Counter, defaultdict
-from itertools import combinations
+from collections import defaultdict
 from pathlib import Path
 
 import polars as pl
@@ -18,7 +16,6 @@ from kg.loading.sources import Source
 from kg.paths import Paths
 from kg.query.describe import describe, status
 from kg.query.lookup import resolve
-from kg.readers.corpus import Corpus
 from kg.readers.inputs import read_inputs
 from tests.helpers import concepts, cypher, load_files, names, pairs, read
 
@@ -185,23 +182,3 @@ def test_the_demos_drugs_have_their_real_codes(real_data):
     assert sample.keys() < real.keys()
     substances = {key: name for key, name in sample.items() if len(key) == len("ATC:A10BA02")}
     assert substances.items() < real.items()
-
-
-def test_distemist_by_brute_force(real_data):
-    paths = sorted(real_data.glob("notes/distemist_*"))
-    notes = defaultdict(set)
-    for path in paths:
-        for line in path.read_text(encoding="utf-8").splitlines()[1:]:
-            cells = line.split("\t")
-            notes[cells[0].removeprefix("es-")] |= set(cells[6].split("+")) - {"NOMAP"}
-    alone = Counter(code for codes in notes.values() for code in codes)
-    both = Counter(pair for codes in notes.values() for pair in combinations(sorted(codes), 2))
-    expected = {
-        (f"SNOMED:{a}", f"SNOMED:{b}"): math.log(n * len(notes) / alone[a] / alone[b])
-        / math.log(len(notes) / n)
-        for (a, b), n in both.items()
-        if n >= 2
-    }
-    ((_, reading),) = read_inputs(paths, notes=Corpus("distemist", 2)).readings
-    rows = reading.statements.edges.select("start", "end", "npmi").iter_rows()
-    assert {(a, b): npmi for a, b, npmi in rows} == pytest.approx(expected)

@@ -90,7 +90,8 @@ def joint(table: pl.DataFrame, measure: str, strata: Sequence[str]) -> str:
 
 
 def clusters(picture: pl.DataFrame) -> str:
-    figure, (axes,) = _figure(1, (6.4, 6))
+    figure = Figure(figsize=(7.5, 6))
+    axes = figure.add_axes((0, 0, 1, 1))
     colours = [CLUSTER_COLOURS[number - 1] for number in picture["cluster"]]
     size = np.clip(20_000 / len(picture), 5, 50)
     axes.scatter(picture["x"], picture["y"], s=size, c=colours, linewidths=0, rasterized=True)

@@ -60,7 +60,9 @@ def _percent(part: int, whole: int) -> Figure:
 def _years(seconds: pl.Series) -> Figure:
     """Anything finer than a year may identify someone."""
     years = pl.from_epoch(seconds.drop_nulls()).dt.year().sort()
-    return (years[-1] - years[0], f"{years[0]} to {years[-1]}") if len(years) else _whole(None)
+    if years.is_empty():
+        return _whole(None)
+    return years[-1] - years[0], " to ".join(dict.fromkeys(map(str, (years[0], years[-1]))))
 
 
 def stages(notes: Notes) -> pl.DataFrame:

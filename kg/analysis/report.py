@@ -12,6 +12,8 @@ from kg.analysis.study import Study
 from kg.export.output import replacing
 from kg.suggestions import kin, trial
 
+METRICS = {"recall_at_10": "Recall@10", "mrr": "MRR", "in_a_later_note": "In a later note"}
+
 _LISTED = 20
 
 
@@ -50,8 +52,22 @@ def render(study: Study) -> str:
         names=list(tables),
         charts=_charts(study),
         quality=quality_rows(tables["suggestion_quality"]),
+        metrics=METRICS,
+        nameless=nameless_remark(study.facts),
         colours=charts.CLUSTER_COLOURS,
         limits=limits,
+    )
+
+
+def nameless_remark(facts: dict[str, Any]) -> str:
+    if not facts["nameless"]:
+        return ""
+    remedy = "Text from notes is a name only if you ask for it with --name-column."
+    if facts["named_from_notes"]:
+        remedy = "--name-column has no text that is about one of them alone."
+    return (
+        f"{facts['nameless']:,} of the {facts['concepts']:,} concepts have no name in a loaded "
+        f"vocabulary, and so no meaning to compare. {remedy}"
     )
 
 

@@ -21,7 +21,6 @@ EncoderOption = Annotated[
 ]
 
 _SMALL_TABLES = ("table_1", "correlations", "suggestion_quality")
-_METRICS = {"recall_at_10": "Recall@10", "mrr": "MRR", "in_a_later_note": "In a later note"}
 
 
 def analyze(
@@ -67,7 +66,7 @@ def analyze(
     if as_json:
         small = {name: result.tables[name].to_dicts() for name in _SMALL_TABLES}
         places = {"report": str(destination.page), "tables": str(destination.tables)}
-        print_json(result.facts | small | places)
+        print_json(result.facts | small | places | {"passed_over": inputs.passed_over})
     else:
         _print_study(result)
         if inputs.passed_over:
@@ -76,7 +75,7 @@ def analyze(
 
 
 def _print_study(result: "Study") -> None:
-    from kg.analysis.report import quality_rows
+    from kg.analysis.report import METRICS, nameless_remark, quality_rows
 
     facts, tables = result.facts, result.tables
     shared.print_summary(facts)
@@ -87,20 +86,16 @@ def _print_study(result: "Study") -> None:
         headers = ("Notes", "NPMI against", "Pairs", "Pearson", "Spearman")
         print_table("", headers, correlations.iter_rows())
     if quality := quality_rows(tables["suggestion_quality"]):
-        keys = [key for key in _METRICS if key in quality["default"]]
+        keys = [key for key in METRICS if key in quality["default"]]
         rows = (
             (method, *(f"{figures[key]['value']:.1f}" if key in figures else "" for key in keys))
             for method, figures in quality.items()
         )
         print_table(
-            "Suggestions for held-out notes, %", ("Method", *map(_METRICS.__getitem__, keys)), rows
+            "Suggestions for held-out notes, %", ("Method", *map(METRICS.__getitem__, keys)), rows
         )
-    if facts["nameless"]:
-        say(
-            f"\n{facts['nameless']:,} concepts have no name in a loaded vocabulary, and so no "
-            "meaning to compare. Text from notes is a name only if you ask for it with "
-            "--name-column."
-        )
+    if remark := nameless_remark(facts):
+        say(f"\n{remark}")
 
 
 def suggest(

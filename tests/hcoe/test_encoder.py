@@ -30,6 +30,7 @@ class Counting(Encoder):
     ("pooling", "pool"),
     [
         ("mean", lambda output: output.last_hidden_state[0].mean(0)),
+        ("words", lambda output: output.last_hidden_state[0, 1:-1].mean(0)),
         ("cls", lambda output: output.last_hidden_state[0, 0]),
         ("pooler", lambda output: output.pooler_output[0]),
     ],

@@ -23,7 +23,9 @@ from kg.readers.text import tidy
 REJECTED, UNVALIDATED = "rejected annotations", "annotations that nobody has validated"
 OF_OTHERS = "mentions that are about someone else"
 
-_START = re.compile(r'\s*[\[{](.*?[{,])?\s*"(entities|projects)"\s*:\s*[\[{]', re.DOTALL)
+_JSON = re.compile(r'\s*(\[\s*[\[{]|\{\s*")')
+_KEY = re.compile(r'"(entities|projects)"\s*:\s*[\[{]')
+_KEY_WITHIN_BYTES = 2**22
 _NOT_SPACE = re.compile(r"\S")
 _NAMES = ("pretty_name", "source_value", "detected_name", "value")
 _ROWS_AT_ONCE = 100_000
@@ -50,7 +52,11 @@ class _Document:
 
 
 def matches(file: InputFile) -> bool:
-    return _START.match(file.opening) is not None
+    if not _JSON.match(file.opening):
+        return False
+    with file.open() as stream:  # a note's whole text may come before its entities
+        further = stream.read(_KEY_WITHIN_BYTES).decode("ascii", "ignore")
+    return any(map(_KEY.search, (file.opening, further)))
 
 
 def read(file: InputFile, ledger: Ledger, corpus: Corpus, system: str | None) -> Mentions:

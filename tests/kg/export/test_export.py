@@ -3,12 +3,12 @@ import pytest
 import torch
 from torch_geometric.data import HeteroData
 
+from kg.cooccurrence.corpus import Corpus
 from kg.errors import KgError
 from kg.export.network import checked_hierarchy, to_networkx
 from kg.export.pyg import save_pyg, to_pyg
 from kg.hierarchy import MAX_DEPTH
 from kg.query.describe import status
-from kg.readers.corpus import Corpus
 from tests.helpers import NOTES, VOCABULARIES, cypher, load_files, wipe
 
 PATHS = {

@@ -4,12 +4,12 @@ import shutil
 import polars as pl
 import pytest
 
+from kg.cooccurrence.corpus import Corpus
 from kg.errors import KgError
 from kg.export.network import to_networkx
 from kg.loading import sync
 from kg.loading.load import unload
 from kg.query.describe import status
-from kg.readers.corpus import Corpus
 from kg.store import tables
 from tests.helpers import (
     ATC,

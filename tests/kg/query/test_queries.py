@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
+from kg.cooccurrence.corpus import Corpus
 from kg.errors import KgError
 from kg.query.adhoc import parse_parameters, run_query
 from kg.query.describe import describe
 from kg.query.lookup import resolve, resolve_substance
 from kg.query.related import by_cooccurrence, by_embedding, to_any
-from kg.readers.corpus import Corpus
 from kg.store.vectors import serve
 from tests.helpers import ATC, NOTES, load_files, snapshot
 

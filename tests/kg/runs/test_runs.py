@@ -9,13 +9,13 @@ import torch
 from hcoe.geometry import poincare_ball
 from hcoe.hierarchy import training_edges
 from hcoe.settings import recipe_settings
+from kg.cooccurrence.corpus import Corpus
 from kg.errors import KgError
 from kg.export.pyg import to_pyg
 from kg.export.vectors import read_vectors, save_vectors
 from kg.query.describe import describe, status
 from kg.query.lookup import resolve
 from kg.query.related import by_embedding
-from kg.readers.corpus import Corpus
 from kg.runs.publish import publish
 from kg.runs.record import list_runs, run_folder
 from kg.runs.run import Run
