@@ -16,7 +16,8 @@ from kg.statements import EDGE_KEY, EDGE_PROPERTIES, GRAPH_CONCEPTS, GRAPH_EDGES
 from kg.store.connection import Graph, Rows
 
 _ROWS_PER_BATCH = 10_000
-_CONCEPTS_PER_PAGE = 50_000
+_ROWS_PER_PAGE = 100_000
+"""Concepts and edges together."""
 _WRITERS = 2
 
 _CONCEPTS = pl.Schema({**GRAPH_CONCEPTS, "managed": pl.Boolean()})
@@ -39,13 +40,19 @@ def read_contents(graph: Graph) -> Contents:
     """Every concept without its vector, and every edge of kg's types between concepts."""
     empty = Contents.empty()
     concepts, edges, after = [empty.concepts], [empty.edges], ""
-    while True:
-        (page,) = graph.read("internal/read_page", after=after, size=_CONCEPTS_PER_PAGE)
-        if not page["id"]:
-            return Contents(pl.concat(concepts), pl.concat(edges))
+    for size in _page_sizes(graph):
+        (page,) = graph.read("internal/read_page", after=after, size=size)
         concepts.append(_concept_page(page))
         edges.append(_edge_page(page["edges"]).select(empty.edges.columns))
         after = page["last"]
+    return Contents(pl.concat(concepts), pl.concat(edges))
+
+
+def _page_sizes(graph: Graph) -> list[int]:
+    """The server holds a page in memory, and a corpus gives a concept hundreds of edges."""
+    (row,) = graph.read("internal/count_outgoing")
+    rows = pl.Series(row["edges"], dtype=pl.Int64) + 1
+    return (rows.cum_sum() // _ROWS_PER_PAGE).unique_counts().to_list()
 
 
 def _concept_page(page: dict[str, Any]) -> pl.DataFrame:
