@@ -12,20 +12,10 @@ from pathlib import Path
 
 from generated_notes import CONCEPTS_PER_NOTE, write
 from large_release import concept_id
-from scratch import measure, scratch_graph, wipe
+from scratch import scratch_graph, timed, wipe
 
 PAPER = 204, 6_500
 OPTIONS = "--corpus", "generated", "--system", "SNOMED", "--literal-times"
-
-
-def timed(*arguments: object) -> dict:
-    seconds, (own, java, both), result = measure(*arguments)
-    print(
-        f"  kg {arguments[0]}: {seconds:.0f} s; GB at the peak: kg {own:.2f}, Neo4j {java:.2f}, "
-        f"together {both:.2f}",
-        flush=True,
-    )
-    return result
 
 
 def run(folder: Path, notes: int, vocabulary: int) -> None:

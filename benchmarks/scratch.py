@@ -57,3 +57,13 @@ def measure(*arguments: object) -> tuple[float, list[float], dict]:
             sys.exit(f"kg {arguments[0]} failed: {errors.read().decode()[-2000:]}")
         output.seek(0)
         return time.perf_counter() - started, peaks, json.load(output)
+
+
+def timed(*arguments: object) -> dict:
+    seconds, (own, java, both), result = measure(*arguments)
+    print(
+        f"  kg {arguments[0]}: {seconds:.0f} s; GB at the peak: kg {own:.2f}, Neo4j {java:.2f}, "
+        f"together {both:.2f}",
+        flush=True,
+    )
+    return result

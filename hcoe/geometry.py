@@ -37,6 +37,12 @@ def path_sums(nodes: Tensor, paths: Tensor, curvature: float) -> Tensor:
     return torch.cat(sums)
 
 
+def tangents(points: Tensor, curvature: float) -> Tensor:
+    """log₀ of float64 points: vectors that can be added and averaged."""
+    vectors: Tensor = poincare_ball(curvature).logmap0(points)
+    return vectors
+
+
 def distances(left: Tensor, right: Tensor, curvature: float) -> Tensor:
     """From each float64 point of `left` to each of `right`."""
     rooms = [1 - curvature * points.square().sum(-1) for points in (left, right)]

@@ -156,6 +156,11 @@ def prefixes(identifier: str) -> list[str]:
     return [concept_id(system, code[:length]) for length in lengths if code[length - 1] != "."]
 
 
+def coded_ancestors(identifier: str) -> list[str]:
+    """The ancestors that a code's spelling tells, the nearest first. Not all of them need exist."""
+    return prefixes(identifier) if split_id(identifier)[0] in PREFIX_HIERARCHIES else []
+
+
 def _verhoeff_step(position: int, product: int, digit: int) -> int:
     for _ in range(position):
         digit = (1, 5, 7, 6, 2, 8, 3, 0, 9, 4)[digit]

@@ -5,10 +5,12 @@ Each trains on the same parent-child edges as the paper recipe.
 
 import importlib.util
 from collections.abc import Callable
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
+from torch_geometric.data import HeteroData
 from torch_geometric.nn import RotatE
 
 from hcoe.errors import HcoeError
@@ -36,11 +38,14 @@ def check_installed(baseline: Baseline) -> None:
 
 
 def train_baseline(baseline: Baseline, split: Split, epochs: int) -> Method:
-    kinds = {"poincare": Poincare, "cones": Cones, "rotate": Rotations}
+    kinds: dict[Baseline, Callable[[HeteroData, int], Method]] = {
+        "poincare": partial(Poincare, seed=split.seed),
+        "cones": Cones,
+        "rotate": Rotations,
+    }
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(split.seed)
-        method: Method = kinds[baseline](split, epochs)
-    return method
+        return kinds[baseline](split.training, epochs)
 
 
 def _descend(
@@ -66,20 +71,20 @@ class Poincare(Method):
 
     kind: Kind = "baseline"
 
-    def __init__(self, split: Split, epochs: int) -> None:
+    def __init__(self, data: HeteroData, epochs: int, seed: int) -> None:
         from gensim.models.poincare import PoincareModel
 
         super().__init__("Poincaré embeddings", f"gensim, {DIMENSION} dimensions")
-        edges = training_edges(split.training)
+        edges = training_edges(data)
         keys = [tuple(map(str, edge)) for edge in edges.T.tolist()]
         spare = len(edges.unique()) - int(torch.bincount(edges[0]).max()) - 1
         negatives = max(1, min(_NEGATIVES, spare))
-        model = PoincareModel(keys, DIMENSION, negative=negatives, burn_in=1, seed=split.seed)
+        model = PoincareModel(keys, DIMENSION, negative=negatives, burn_in=1, seed=seed)
         with progress("Training Poincaré embeddings", epochs) as advance:
             for _ in range(epochs):
                 model.train(epochs=1, batch_size=50)
                 advance(1)
-        self.points = torch.zeros(split.training[CONCEPT].num_nodes, DIMENSION, dtype=torch.float64)
+        self.points = torch.zeros(data[CONCEPT].num_nodes, DIMENSION, dtype=torch.float64)
         self.points[list(map(int, model.kv.index_to_key))] = torch.from_numpy(model.kv.vectors)
         checked(self.points, f"The vectors of {self.name}")
 
@@ -93,9 +98,9 @@ class Cones(Method):
     kind: Kind = "baseline"
     _K, _INNER, _OUTER, _MARGIN = 0.1, 0.1, 0.99, 0.5
 
-    def __init__(self, split: Split, epochs: int) -> None:
+    def __init__(self, data: HeteroData, epochs: int) -> None:
         super().__init__("entailment cones", f"{DIMENSION} dimensions")
-        concepts, edges = split.training[CONCEPT], training_edges(split.training)
+        concepts, edges = data[CONCEPT], training_edges(data)
         # The first column sets the radius, which starts from the level, and the rest the direction.
         self.table = nn.Embedding(concepts.num_nodes, 1 + DIMENSION, sparse=True)
         self.table.weight.data *= 0.1
@@ -141,15 +146,15 @@ class Rotations(Method):
 
     kind: Kind = "baseline"
 
-    def __init__(self, split: Split, epochs: int) -> None:
-        links = split.training[CONCEPT, "INDICATED_FOR", CONCEPT].edge_index.unique(dim=1)
+    def __init__(self, data: HeteroData, epochs: int) -> None:
+        links = data[CONCEPT, "INDICATED_FOR", CONCEPT].edge_index.unique(dim=1)
         remark = f"PyG, {DIMENSION} complex dimensions"
         super().__init__("RotatE", remark, learned_links=links.numel() > 0)
-        edges = {_IS_A: training_edges(split.training), _INDICATED_FOR: links}
+        edges = {_IS_A: training_edges(data), _INDICATED_FOR: links}
         triples = torch.cat(
             [torch.stack([a, torch.full_like(a, kind), b], dim=1) for kind, (a, b) in edges.items()]
         )
-        size = split.training[CONCEPT].num_nodes
+        size = data[CONCEPT].num_nodes
         self.model = model = RotatE(size, len(edges), DIMENSION, margin=3.0, sparse=True)
         _descend("RotatE", triples, lambda batch: model.loss(*batch.T), model, 0.02, epochs)
         parts = [model.node_emb.weight, model.node_emb_im.weight]

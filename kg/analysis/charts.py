@@ -1,10 +1,7 @@
 """The report's pictures, each as a data address. They show numbers, and no user's text."""
 
-import base64
-import io
 from collections.abc import Sequence
 
-import matplotlib
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
@@ -13,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from kg.analysis.pairs import FREQUENT_ABOVE, RARE_BELOW
+from kg.pages import picture_address
 
 CLUSTER_COLOURS = (
     "#0072b2",
@@ -126,7 +124,4 @@ def _address(figure: Figure) -> str:
     for axes in figure.axes:
         if axes.get_shared_y_axes().get_siblings(axes)[1:]:
             axes.label_outer()
-    drawing = io.BytesIO()
-    with matplotlib.rc_context({"svg.hashsalt": "kg"}):  # so that one study gives one file
-        figure.savefig(drawing, format="svg", dpi=170, metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(drawing.getvalue()).decode()
+    return picture_address(figure)

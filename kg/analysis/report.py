@@ -1,15 +1,14 @@
 """A study as one self-contained HTML page, with its tables as Parquet."""
 
-from importlib.resources import files
 from typing import Any
 
-import jinja2
 import polars as pl
 
 from kg.analysis import charts, clusters, pairs
 from kg.analysis.files import Destination
 from kg.analysis.study import Study
 from kg.export.output import replacing
+from kg.pages import render_page
 from kg.suggestions import kin, trial
 
 METRICS = {"recall_at_10": "Recall@10", "mrr": "MRR", "in_a_later_note": "In a later note"}
@@ -27,11 +26,6 @@ def write_report(study: Study, destination: Destination) -> None:
 
 
 def render(study: Study) -> str:
-    environment = jinja2.Environment(
-        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
-    )
-    environment.filters["n"] = _number
-    source = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     tables = study.tables
     shown = {name: table for name, table in tables.items() if name != "pairs"} | {
         "concepts": tables["concepts"].head(_LISTED),
@@ -46,7 +40,9 @@ def render(study: Study) -> str:
         "notes": trial.MAX_NOTES,
         "hidden": trial.MAX_HIDDEN,
     }
-    return environment.from_string(source).render(
+    return render_page(
+        __package__,
+        "report.html",
         facts=study.facts,
         tables={name: table.to_dicts() for name, table in shown.items()},
         names=list(tables),
@@ -95,7 +91,3 @@ def _charts(study: Study) -> dict[str, str]:
     if study.picture is not None:
         found["clusters"] = charts.clusters(study.picture)
     return found
-
-
-def _number(value: float | None, decimals: int = 0) -> str:
-    return "" if value is None else f"{value:z,.{decimals}f}".replace("-", "−")

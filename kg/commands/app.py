@@ -7,7 +7,20 @@ import sys
 import typer
 
 from hcoe.errors import HcoeError
-from kg.commands import db, demo, evaluate, export, fetch, load, notes, query, show, text, train
+from kg.commands import (
+    db,
+    demo,
+    export,
+    fetch,
+    load,
+    notes,
+    patients,
+    query,
+    relations,
+    show,
+    text,
+    train,
+)
 from kg.commands.output import say
 from kg.errors import KgError
 
@@ -36,7 +49,10 @@ for command in (
     query.query,
 ):
     app.command()(command)
-app.add_typer(evaluate.app, name="evaluate")
+evaluate = typer.Typer(help="Benchmarks, each with a report.", no_args_is_help=True)
+for benchmark in (relations.relations, patients.patients):
+    evaluate.command()(benchmark)
+app.add_typer(evaluate, name="evaluate")
 app.add_typer(export.app, name="export")
 app.add_typer(db.app, name="db")
 

@@ -1,57 +1,45 @@
 """kg evaluate relations."""
 
-from datetime import UTC, datetime
 from enum import StrEnum
-from fractions import Fraction
-from pathlib import Path
 from typing import Annotated, Any, cast, get_args
 
 import typer
 
 from hcoe.evaluation.plan import Plan
 from hcoe.settings import Baseline, Recipe
+from kg.commands import benchmarks as shared
+from kg.commands.benchmarks import repeated
 from kg.commands.output import JsonOption, print_json, print_table, say
 from kg.commands.train import DeviceOption, PoolingOption, SystemsOption, UnderOption
-from kg.errors import KgError
-from kg.home import home
-
-app = typer.Typer(help="Benchmarks, each with a report.", no_args_is_help=True)
 
 # Typer takes a repeated choice as an enum only.
 _Recipe = StrEnum("_Recipe", get_args(Recipe))  # type: ignore[misc]
 _Baseline = StrEnum("_Baseline", get_args(Baseline))  # type: ignore[misc]
 
 
-def _repeated(text: str, metavar: str | None = None) -> Any:
-    return typer.Option(help=f"{text} May be repeated.", metavar=metavar, show_default=False)
-
-
-@app.command()
 def relations(
-    seed: Annotated[list[int] | None, _repeated("Decides what is held out. [default: 0]")] = None,
-    recipe: Annotated[list[_Recipe] | None, _repeated("[default: both]")] = None,
-    encoder: Annotated[str, typer.Option(help="For all recipes, and frozen.")] = "minilm",
+    seed: Annotated[list[int] | None, repeated("Decides what is held out. [default: 0]")] = None,
+    recipe: Annotated[list[_Recipe] | None, repeated("[default: both]")] = None,
+    encoder: shared.EncoderOption = "minilm",
     pooling: PoolingOption = None,
-    dimension: Annotated[list[int] | None, _repeated("[default: 256]")] = None,
+    dimension: Annotated[list[int] | None, repeated("[default: 256]")] = None,
     epochs: Annotated[int | None, typer.Option(help="For all that is trained.")] = None,
     ablations: Annotated[bool, typer.Option("--ablations", help="Add the paper's.")] = False,
-    baseline: Annotated[list[_Baseline] | None, _repeated("Also train this.")] = None,
-    frozen: Annotated[list[str] | None, _repeated("Another encoder to compare.", "MODEL")] = None,
-    vectors: Annotated[list[Path] | None, _repeated("Vectors from elsewhere.", "FILE")] = None,
-    curvature: Annotated[
-        list[str] | None, _repeated("For each --vectors: 1 or 1/768 if Poincaré, else 0.", "C")
-    ] = None,
+    baseline: Annotated[list[_Baseline] | None, repeated("Also train this.")] = None,
+    frozen: shared.FrozenOption = None,
+    vectors: shared.VectorsOption = None,
+    curvature: shared.CurvatureOption = None,
     system: SystemsOption = None,
     under: UnderOption = None,
     validation: Annotated[
         bool, typer.Option("--validation", help="Score validation data only, for tuning.")
     ] = False,
-    out: Annotated[Path | None, typer.Option(help="A folder, or an .html file.")] = None,
+    out: shared.OutOption = None,
     device: DeviceOption = "cpu",
     as_json: JsonOption = False,
 ) -> None:
     """Train with held-out data, and compare with baselines and with rules that learn nothing."""
-    from kg.evaluation.report import report_paths, write_report
+    from kg.evaluation.files import ReportFiles
 
     plan = Plan(
         seeds=seed or Plan.seeds,
@@ -65,12 +53,10 @@ def relations(
         other_encoders=frozen or (),
         on_validation=validation,
     )
-    tables = _with_curvatures(vectors or [], curvature)
-    page, data = report_paths(
-        out or home() / "reports" / f"relations-{datetime.now(UTC):%Y%m%d-%H%M%S}.html"
-    )
+    tables, files = shared.with_curvatures(vectors, curvature), ReportFiles.of(out, "relations")
 
     from kg.evaluation.relations import evaluate_relations
+    from kg.evaluation.report import render
     from kg.store.connection import connect
 
     with connect() as graph:
@@ -81,18 +67,8 @@ def relations(
         print_json(result)
     else:
         _print_result(result)
-    write_report(result, page, data)
-    say(f"\nWrote {page} and {data.name}", stderr=as_json)
-
-
-def _with_curvatures(files: list[Path], texts: list[str] | None) -> list[tuple[Path, float]]:
-    if texts is not None and len(texts) != len(files):
-        raise KgError("Give one --curvature for each --vectors, in order, with 0 for Euclidean.")
-    try:
-        curvatures = [float(Fraction(text)) for text in texts or ["0"] * len(files)]
-    except (ValueError, ArithmeticError) as error:
-        raise KgError(f"A --curvature in {texts} is no number. Write it as 1 or 1/768.") from error
-    return list(zip(files, curvatures, strict=True))
+    files.write(result, render(result))
+    say(f"\nWrote {files.page} and {files.data.name}", stderr=as_json)
 
 
 def _print_result(result: dict[str, Any]) -> None:

@@ -1,7 +1,6 @@
 """The relations benchmark on the loaded graph. It changes neither the graph nor the runs."""
 
 import logging
-import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -9,23 +8,18 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import torch
-from torch_geometric.data import HeteroData
-
 from hcoe.encoder import Encoder
 from hcoe.evaluation.baselines import check_installed
 from hcoe.evaluation.benchmark import benchmark
 from hcoe.evaluation.plan import Plan
-from hcoe.evaluation.spaces import Table
 from hcoe.hierarchy import CONCEPT
 from hcoe.names import Names
 from hcoe.settings import Pooling
 from hcoe.training import check_trainable, checked_device
-from kg.errors import KgError
+from kg.evaluation.vectors import read_tables
 from kg.export.network import to_networkx
 from kg.export.pyg import from_network
 from kg.query.lookup import loaded_system, resolve
-from kg.readers.vector_table import read_vectors
 from kg.runs.embedding import encode_names
 from kg.store.connection import Graph
 from kg.store.state import read_state
@@ -59,7 +53,7 @@ def evaluate_relations(
     sources = graph.read("internal/list_sources")
     data = from_network(to_networkx(graph), systems, under, whole=["PHECODE"])
     check_trainable(data)
-    tables = _tables(vectors, data)
+    tables = read_tables(vectors, data[CONCEPT].id)
 
     @cache
     def encode(encoder: str, pooling: Pooling) -> Names:
@@ -74,17 +68,3 @@ def evaluate_relations(
         "saw_sample": any(source["origin"] == "sample" for source in sources),
         **benchmark(data, encode, plan, tables, processor),
     }
-
-
-def _tables(files: Sequence[tuple[Path, float]], data: HeteroData) -> list[Table]:
-    tables = []
-    for number, (path, curvature) in enumerate(files, start=1):
-        if not 0 <= curvature < math.inf:
-            raise KgError(
-                f"The curvature {curvature} is out of range. Give 0 or more, as in 1/768."
-            )
-        ids, vectors = read_vectors(path, data[CONCEPT].id, curvature)
-        log.info(f"{path.name} has vectors for {len(ids):,} concepts")
-        name = f"vectors {number}: {path.name}"
-        tables.append(Table(name, ids, torch.from_numpy(vectors), curvature))
-    return tables

@@ -1,15 +1,10 @@
 """A benchmark's result as tables, for the terminal and for one self-contained HTML page."""
 
-import json
 from dataclasses import dataclass
-from importlib.resources import files
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-import jinja2
-
-from kg.export.output import check_free, replacing
+from kg.pages import render_page
 
 Result = dict[str, Any]
 
@@ -97,19 +92,6 @@ def method_rows(result: Result) -> list[tuple[str, str, str]]:
     return [(name, method["remark"], cost(method)) for name, method in result["methods"].items()]
 
 
-def report_paths(out: Path) -> tuple[Path, Path]:
-    """The HTML and the JSON file for `out`, which is one of them or else their folder."""
-    stem = out if out.suffix.lower() in (".html", ".json") else out / "relations.html"
-    paths = stem.with_suffix(".html"), stem.with_suffix(".json")
-    check_free(*paths)
-    return paths
-
-
-def write_report(result: Result, page: Path, data: Path) -> None:
-    with replacing(data) as file:
-        file.write(json.dumps(result, indent=2).encode() + b"\n")
-    source = files(__package__).joinpath("relations.html").read_text(encoding="utf-8")
-    template = jinja2.Template(source, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+def render(result: Result) -> str:
     parts = {"preamble": preamble(result), "sheets": sheets(result), "methods": method_rows(result)}
-    with replacing(page) as file:
-        file.write(template.render(result=result, **parts).encode())
+    return render_page(__package__, "relations.html", result=result, **parts)

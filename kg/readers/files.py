@@ -101,7 +101,8 @@ class InputFile:
 
         Returns its unpacked size.
         """
-        return sum(map(len, self._blocks(limit, by_line)))
+        blocks = self.blocks(limit)
+        return sum(map(len, self._with_short_lines(blocks) if by_line else blocks))
 
     def _decoded(self) -> str:
         with self.open() as stream:
@@ -120,7 +121,7 @@ class InputFile:
     def sha256(self) -> str:
         """The hash of the unpacked bytes."""
         digest = hashlib.sha256()
-        for block in self._blocks(MAX_STREAMED_BYTES, by_line=False):
+        for block in self.blocks(MAX_STREAMED_BYTES):
             digest.update(block)
         return digest.hexdigest()
 
@@ -168,22 +169,27 @@ class InputFile:
         size = self.path.stat().st_size
         return size, size
 
-    def _blocks(self, limit: int, by_line: bool) -> Iterator[bytes]:
+    def blocks(self, limit: int, size: int = MAX_LINE_BYTES) -> Iterator[bytes]:
+        """The unpacked bytes, of which there may be `limit`."""
         self.check_size(self._sizes[0], limit)
-        size, line, unended = 0, 1, 0
+        total = 0
         with self.open() as stream:
-            # A line within one block is short enough, so only those across blocks are measured.
-            while block := stream.read(MAX_LINE_BYTES):
-                size += len(block)
-                self.check_size(size, limit)
-                if by_line:
-                    end = b"\n" if b"\n" in block else b"\r"
-                    if unended + len(block.partition(end)[0]) > MAX_LINE_BYTES:
-                        problem = f"the line is longer than the limit of {MAX_LINE_BYTES:,} bytes."
-                        raise self.error(line, f"{problem} Check that its line ends are not lost.")
-                    unended = len(block.rpartition(end)[2]) + (0 if end in block else unended)
-                    line += block.count(end)
+            while block := stream.read(size):
+                total += len(block)
+                self.check_size(total, limit)
                 yield block
+
+    def _with_short_lines(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        """A line within one block is short enough, so only those across blocks are measured."""
+        line, unended = 1, 0
+        for block in blocks:
+            end = b"\n" if b"\n" in block else b"\r"
+            if unended + len(block.partition(end)[0]) > MAX_LINE_BYTES:
+                problem = f"the line is longer than the limit of {MAX_LINE_BYTES:,} bytes."
+                raise self.error(line, f"{problem} Check that its line ends are not lost.")
+            unended = len(block.rpartition(end)[2]) + (0 if end in block else unended)
+            line += block.count(end)
+            yield block
 
 
 def _decode(data: bytes) -> str | None:

@@ -39,7 +39,7 @@ class Table:
         for name in header.names.values():
             if header.cells.count(fold(name)) > 1:
                 raise file.error(header.line, f"two columns are called {name!r}. Remove one.")
-        self._positions = {key: header.cells.index(fold(n)) for key, n in header.names.items()}
+        self.positions = {key: header.cells.index(fold(n)) for key, n in header.names.items()}
         self._bare = layout.bare_tabs and header.delimiter == "\t" and not header.quoted
 
     def titles(self) -> list[int]:
@@ -118,7 +118,7 @@ class Table:
         self._check_widths(split)
         cells = {
             column: pl.col("cells").list.get(position, null_on_oob=True).fill_null("")
-            for column, position in self._positions.items()
+            for column, position in self.positions.items()
         }
         rows = self._without_headers(split.select("line", **cells))
         self._check_types(rows)
@@ -141,16 +141,16 @@ class Table:
 
     def _without_headers(self, rows: pl.DataFrame) -> pl.DataFrame:
         def repeats(column: str) -> pl.Expr:
-            letters = self.header.cells[self._positions[column]]
+            letters = self.header.cells[self.positions[column]]
             return pl.col(column).str.contains(r"(?i)^[\W_]*" + r"[\W_]*".join(letters) + r"\W*$")
 
-        first, *others = map(repeats, self._positions)
+        first, *others = map(repeats, self.positions)
         return rows.remove(
             pl.col("line").is_in(rows.filter(first).filter(others)["line"].implode())
         )
 
     def _check_types(self, rows: pl.DataFrame) -> None:
-        for column in self._positions.keys() & {*self.layout.text_codes, *self.layout.whole_codes}:
+        for column in self.positions.keys() & {*self.layout.text_codes, *self.layout.whole_codes}:
             typed = rows.filter(pl.col(column).str.starts_with(TYPED))
             if column not in self.layout.text_codes:
                 typed = typed.remove(pl.col(column).str.contains(rf"^({TYPED}\d+\|?)+$"))

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from hcoe.encoder import Encoder
-from hcoe.geometry import distances, poincare_ball
+from hcoe.geometry import distances, tangents
 from hcoe.names import Names
 from hcoe.settings import LEVELS, Vector
 from kg.codes import checked_system, possible_ids
@@ -84,7 +84,7 @@ class Space:
         if codes is not None:
             index = {code: row for row, code in enumerate(dict.fromkeys(codes))}
             points = points[self.rows(list(index))]
-        tangent = poincare_ball(self.curvature).logmap0(points).float()
+        tangent = tangents(points, self.curvature).float()
         return nn.Embedding.from_pretrained(tangent, freeze=freeze), index
 
     def encode(self, texts: Iterable[str]) -> Names:

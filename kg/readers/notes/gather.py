@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from hcoe.progress import progress
 from kg.cooccurrence.corpus import Corpus
-from kg.cooccurrence.counts import Integers, membership
+from kg.cooccurrence.counts import membership
 from kg.cooccurrence.notes import Notes
 from kg.errors import KgError
+from kg.readers.bulk import positions
 from kg.readers.discovery import single_file
 from kg.readers.files import InputFile
 from kg.readers.layout import fold
@@ -92,13 +92,13 @@ def _numbered(
         admission=drawn_lots(documents["admission"]),
     ).sort("patient", "time", "document")
     ids = found["concept"].unique().cast(pl.String).sort().rename("id")
-    rows = _positions(found["document"], documents["document"])
+    rows = positions(found["document"], documents["document"])
     texts = pl.DataFrame(schema={"id": pl.String, "name": pl.String, "uses": pl.Int64})
     if "name" in found.columns:
         texts = _texts(found.with_columns(patient=documents["patient"].gather(rows)))
     return Notes(
         corpus,
-        membership(rows, _positions(found["concept"], ids), (len(documents), len(ids))),
+        membership(rows, positions(found["concept"], ids), (len(documents), len(ids))),
         documents.drop("document"),
         ids,
         texts,
@@ -106,13 +106,6 @@ def _numbered(
         "patients" if by_patient else "notes",
         ledger.entries(),
     )
-
-
-def _positions(categories: pl.Series, ordered: pl.Series) -> Integers:
-    numbers = ordered.cast(pl.Categorical).to_physical().to_numpy()
-    lookup = np.zeros(numbers.max() + 1, np.int32)
-    lookup[numbers] = np.arange(len(numbers))
-    return np.take(lookup, categories.to_physical().to_numpy())
 
 
 def _texts(found: pl.DataFrame) -> pl.DataFrame:

@@ -1,0 +1,1 @@
+"""Patient-level prediction from pooled codes. Patients and codes are numbers here."""

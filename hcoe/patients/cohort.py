@@ -1,0 +1,82 @@
+"""Visits in time order, each a set of codes, and what was known of a patient at each."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Integers = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
+Matrix = sparse.csr_array
+
+DAY = 86_400
+
+_PAIRS_AT_ONCE = 500_000
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """`held` is visits × codes, and `drug` marks the codes that are drugs.
+
+    The other arrays have an entry for each visit, in the order of `patient` and then of `start`.
+    Times are in seconds. `end` is infinite while a visit lasts, and so is `death`, the midnight
+    that begins the patient's last day, if none is known. A `fatal` visit ends in death. Only a
+    `stay` is an admission. Nothing that happens after `observed_until` is in the data.
+    """
+
+    held: Matrix
+    drug: Flags
+    patient: Integers
+    start: Floats
+    end: Floats
+    death: Floats
+    fatal: Flags
+    stay: Flags
+    observed_until: float = np.inf
+
+    @property
+    def patients(self) -> int:
+        return int(self.patient[-1]) + 1
+
+    def known_at_discharge(self, visits: Integers) -> Matrix:
+        """The codes of each of `visits`, and of those that began before it and ended no later."""
+        return sparse.csr_array(self._earlier(visits, self.end) + self.held[visits])
+
+    def known_at_admission(self, visits: Integers) -> Matrix:
+        """The codes of the visits that were over when each of `visits` began."""
+        return self._earlier(visits, self.start)
+
+    def _earlier(self, visits: Integers, moment: Floats) -> Matrix:
+        """Codes are given at discharge, so of a stay that still lasts at `moment` none is known."""
+        first = np.searchsorted(self.patient, self.patient[visits])
+        before = np.append(0, np.cumsum(visits - first))
+        cuts = np.flatnonzero(np.diff(before[:-1] // _PAIRS_AT_ONCE)) + 1
+        parts = []
+        for low, high in pairwise([0, *cuts, len(visits)]):
+            row = np.repeat(np.arange(low, high), np.diff(before[low : high + 1]))
+            other, own = first[row] + np.arange(len(row)) + before[low] - before[row], visits[row]
+            known = (self.start[other] < self.start[own]) & (self.end[other] <= moment[own])
+            shape = int(high - low), len(self.patient)
+            parts.append(marks(row[known] - low, other[known], shape) @ self.held)
+        return sparse.csr_array(sparse.vstack(parts))
+
+
+def marks(rows: Integers, columns: Integers, shape: tuple[int, int]) -> Matrix:
+    """True at each given place, however often it is given."""
+    places = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
+    return sparse.csr_array((np.ones(len(rows), np.bool_), places), shape=shape)
+
+
+def only(matrix: Matrix, columns: Flags) -> Matrix:
+    """With the other columns emptied."""
+    kept = np.flatnonzero(columns)
+    return sparse.csr_array(matrix @ marks(kept, kept, (len(columns), len(columns))))
+
+
+def sizes(matrix: Matrix) -> Integers:
+    """How many codes each row has."""
+    return np.diff(matrix.indptr)

@@ -1,0 +1,107 @@
+"""The one linear head: logistic regression, with the L2 penalty that validation loss chooses."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import cycle, islice
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from hcoe.evaluation.metrics import checked
+from hcoe.patients.cohort import Integers, Matrix
+from hcoe.patients.features import Features
+
+SPREADS = tuple(2.0**power for power in range(-3, 9))
+"""The weights' prior standard deviations, each the root of scikit-learn's C."""
+
+BATCH = 4096
+
+_MIN_STEPS = 80
+_RATE = 0.1
+_MIN_GAIN = 1e-4
+
+
+@dataclass(frozen=True)
+class Head:
+    """`loss` is on validation samples. An outcome that training never had has a `bias` of −inf."""
+
+    weights: Tensor
+    bias: Tensor
+    spread: float
+    loss: float
+
+    def logits(self, features: Features) -> Iterator[tuple[Integers, Tensor]]:
+        """In parts, each with its rows."""
+        for rows in parts(np.arange(features.shape[0])):
+            yield rows, checked(features[rows].times(self.weights), "The predictions") + self.bias
+
+
+def fit_head(
+    training: Features, labels: Matrix, validation: Features, validation_labels: Matrix
+) -> Head:
+    """From the strongest penalty on, each fit starts from the last, until the loss has turned."""
+    size, seen = training.shape[0], np.unique(labels.indices)
+    order = parts(np.random.default_rng(0).permutation(size))
+    batches = [(training[rows], labels[rows][:, seen]) for rows in order]
+    checks = [
+        (validation[rows], validation_labels[rows][:, seen])
+        for rows in parts(np.arange(validation.shape[0]))
+    ]
+    weights, bias = torch.zeros(training.shape[1], len(seen)), prior(labels[:, seen])
+    best = None
+    for spread in SPREADS:
+        _descend(weights, bias, batches, size, spread)
+        loss = sum(log_loss(x.times(weights) + bias, y) for x, y in checks) / validation.shape[0]
+        if best is not None and loss > best.loss * (1 + _MIN_GAIN):
+            break
+        if best is None or loss < best.loss:
+            best = Head(weights.clone(), bias.clone(), spread, loss)
+    assert best is not None
+    del weights, batches
+    return _for_all(best, torch.from_numpy(seen).long(), labels.shape[1])
+
+
+def parts(rows: Integers, most: int = BATCH) -> list[Integers]:
+    return np.array_split(rows, max(1, math.ceil(len(rows) / most)))
+
+
+def prior(labels: Matrix) -> Tensor:
+    """The log odds of each outcome."""
+    counts = np.bincount(labels.indices, minlength=labels.shape[1])
+    return torch.from_numpy((counts + 0.5) / (labels.shape[0] + 1)).logit().float()
+
+
+def log_loss(logits: Tensor, labels: Matrix) -> float:
+    truth = torch.from_numpy(labels.toarray()).float()
+    return float(binary_cross_entropy_with_logits(logits, truth, reduction="sum"))
+
+
+def _descend(
+    weights: Tensor, bias: Tensor, batches: list[tuple[Features, Matrix]], size: int, spread: float
+) -> None:
+    """Minimises the sum of all samples' losses, plus |weights|² / 2 spread²."""
+    groups = [
+        {"params": [weights], "lr": _RATE * spread, "weight_decay": spread**-2},
+        {"params": [bias], "lr": _RATE},
+    ]
+    optimiser = torch.optim.Adam(groups, betas=(0.8, 0.99), fused=True)
+    steps = max(_MIN_STEPS, 2 * len(batches))
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: (1 - step / steps) ** 2)
+    for features, labels in islice(cycle(batches), steps):
+        errors = features.times(weights).add_(bias).sigmoid_()
+        errors.numpy()[labels.nonzero()] -= 1
+        errors *= size / len(errors)
+        weights.grad = None
+        weights.grad, bias.grad = features.transposed_times(errors), errors.sum(0)
+        optimiser.step()
+        schedule.step()
+    weights.grad = None
+
+
+def _for_all(head: Head, seen: Tensor, outcomes: int) -> Head:
+    weights = torch.zeros(len(head.weights), outcomes).index_copy_(1, seen, head.weights)
+    bias = torch.full((outcomes,), -math.inf).index_copy_(0, seen, head.bias)
+    return Head(weights, bias, head.spread, head.loss)

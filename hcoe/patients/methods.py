@@ -1,0 +1,82 @@
+"""The ways to represent a history that the benchmark compares."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hcoe.evaluation.metrics import checked
+from hcoe.patients import features
+from hcoe.patients.cohort import Flags, Matrix
+from hcoe.patients.samples import Samples
+
+Kind = Literal["model", "baseline", "rule"]
+
+DIMENSION = 256
+REFERENCE = "multi_hot"
+"""The method that each other one is set against."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """All that a method may learn from in the split numbered `split`. It has no test patient.
+
+    `history` is that of `training`, and `visits` are all those of the training patients.
+    """
+
+    split: int
+    training: Samples
+    history: Matrix
+    validation: Samples
+    visits: Matrix
+
+
+class Method:
+    """`covered` marks the codes that it can represent."""
+
+    def __init__(self, name: str, remark: str, covered: Flags, kind: Kind = "baseline") -> None:
+        self.name, self.remark, self.covered, self.kind = name, remark, covered, kind
+
+    def reader(self, lesson: Lesson) -> features.Reader:
+        raise NotImplementedError
+
+
+class Pooled(Method):
+    """The mean of fixed vectors, of which there is one for each code."""
+
+    def __init__(
+        self, name: str, remark: str, vectors: Tensor, covered: Flags, kind: Kind = "baseline"
+    ) -> None:
+        super().__init__(name, remark, covered, kind)
+        self.vectors = checked(vectors, f"The vectors of {name}")
+
+    def reader(self, lesson: Lesson) -> features.Reader:
+        return features.pooling(self.vectors, self.covered, lesson.history)
+
+
+class Grouped(Method):
+    """A column for each group, which is 1 if the history has one of its codes."""
+
+    def __init__(self, name: str, remark: str, keys: list[str | None]) -> None:
+        self.groups, covered = features.grouping(keys)
+        super().__init__(name, remark, covered)
+
+    def reader(self, lesson: Lesson) -> features.Reader:
+        return features.multi_hot(self.groups, lesson.history)
+
+
+def multi_hot(codes: list[str]) -> Method:
+    return Grouped(REFERENCE, "A column for each code, with no graph and no pooling", [*codes])
+
+
+def random_vectors(codes: int, seed: int) -> Method:
+    vectors = torch.randn(codes, DIMENSION, generator=torch.Generator().manual_seed(seed))
+    remark = f"{DIMENSION} random numbers for each code"
+    return Pooled("random", remark, vectors, np.ones(codes, np.bool_))
+
+
+def no_codes(codes: int) -> Method:
+    remark = "Sees no code, and gives everyone the training patients' rates"
+    return Pooled("no_codes", remark, torch.zeros(codes, 1), np.zeros(codes, np.bool_), "rule")

@@ -1,0 +1,96 @@
+"""Each task's samples: a visit, the codes that were known by then, and what followed."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from hcoe.patients.cohort import DAY, Cohort, Flags, Integers, Matrix, only, sizes
+
+MORTALITY_DAYS, READMISSION_DAYS = 90, 15
+RARE_VISITS = range(10, 21)
+
+
+@dataclass(frozen=True)
+class Samples:
+    """`labels` is samples × outcomes. Tasks share `histories`, in which these are the `rows`."""
+
+    visit: Integers
+    patient: Integers
+    labels: Matrix
+    histories: Matrix
+    rows: Integers
+
+    def __len__(self) -> int:
+        return len(self.visit)
+
+    def __getitem__(self, chosen: Flags) -> "Samples":
+        kept = np.flatnonzero(chosen)
+        return replace(
+            self,
+            visit=self.visit[kept],
+            patient=self.patient[kept],
+            labels=self.labels[kept],
+            rows=self.rows[kept],
+        )
+
+    def history(self) -> Matrix:
+        """Samples × codes: all that a method may see."""
+        return self.histories[self.rows]
+
+
+def discharges(cohort: Cohort) -> Samples:
+    """The stays that a patient left alive, without labels."""
+    visits = np.flatnonzero(cohort.stay & ~cohort.fatal & np.isfinite(cohort.end))
+    unlabelled = sparse.csr_array((len(visits), 0), dtype=np.bool_)
+    return _with_history(cohort, visits, unlabelled, cohort.known_at_discharge(visits))
+
+
+def mortality(cohort: Cohort, discharged: Samples) -> Samples:
+    """A death has only a date, so the days are those of the calendar."""
+    day = cohort.end[discharged.visit] // DAY * DAY
+    died = cohort.death[discharged.visit] - day <= MORTALITY_DAYS * DAY
+    return _followed_up(cohort, discharged, died, MORTALITY_DAYS)
+
+
+def readmission(cohort: Cohort, discharged: Samples) -> Samples:
+    """A stay that begins before this one has ended is no readmission."""
+    stays, own = np.flatnonzero(cohort.stay), discharged.visit
+    # Complex numbers sort by their real part first.
+    order = cohort.patient[stays] + 1j * cohort.start[stays]
+    position = np.maximum(
+        np.searchsorted(order, cohort.patient[own] + 1j * cohort.end[own]),
+        np.searchsorted(order, cohort.patient[own] + 1j * cohort.start[own], "right"),
+    )
+    following = np.append(order, -1)[position]
+    returned = (following.real == cohort.patient[own]) & (
+        following.imag - cohort.end[own] <= READMISSION_DAYS * DAY
+    )
+    return _followed_up(cohort, discharged, returned, READMISSION_DAYS)
+
+
+def drugs(cohort: Cohort, current_codes: bool) -> Samples:
+    """The visits that have a drug. The labels' columns are the cohort's drugs, in order."""
+    given = cohort.held[:, np.flatnonzero(cohort.drug)]
+    visits = np.flatnonzero(sizes(given))
+    history = cohort.known_at_admission(visits)
+    if current_codes:
+        history = history + only(cohort.held[visits], ~cohort.drug)
+    return _with_history(cohort, visits, given[visits], history)
+
+
+def rare_drugs(cohort: Cohort) -> Flags:
+    """Of the cohort's drugs. They choose what is scored, and have no part in what is fitted."""
+    visits = np.bincount(cohort.held.indices, minlength=len(cohort.drug))[cohort.drug]
+    return np.isin(visits, RARE_VISITS)
+
+
+def _with_history(cohort: Cohort, visits: Integers, labels: Matrix, history: Matrix) -> Samples:
+    everyone = Samples(visits, cohort.patient[visits], labels, history, np.arange(len(visits)))
+    return everyone[sizes(history) > 0]
+
+
+def _followed_up(cohort: Cohort, discharged: Samples, outcome: Flags, days: int) -> Samples:
+    """Where the data ends within the window, a no is unknown, and so a yes is left out too."""
+    labelled = replace(discharged, labels=sparse.csr_array(outcome[:, None]))
+    return labelled[cohort.end[discharged.visit] + days * DAY <= cohort.observed_until]

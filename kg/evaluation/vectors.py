@@ -1,0 +1,29 @@
+"""The tables that --vectors gives a benchmark."""
+
+import logging
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from hcoe.evaluation.spaces import Table
+from kg.errors import KgError
+from kg.readers.vector_table import read_vectors
+
+log = logging.getLogger(__name__)
+
+
+def read_tables(files: Sequence[tuple[Path, float]], known: Sequence[str]) -> list[Table]:
+    """Each file has its ball's curvature, or 0. Only the `known` ids are taken."""
+    tables = []
+    for number, (path, curvature) in enumerate(files, start=1):
+        if not 0 <= curvature < math.inf:
+            raise KgError(
+                f"The curvature {curvature} is out of range. Give 0 or more, as in 1/768."
+            )
+        ids, vectors = read_vectors(path, known, curvature)
+        log.info(f"{path.name} has vectors for {len(ids):,} concepts")
+        name = f"vectors {number}: {path.name}"
+        tables.append(Table(name, ids, torch.from_numpy(vectors), curvature))
+    return tables

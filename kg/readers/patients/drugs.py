@@ -1,0 +1,93 @@
+"""From NDCs and RxNorm products to ATC substances, through F. Kury's ndc_map."""
+
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from kg.readers import bulk
+from kg.readers.files import InputFile
+from kg.readers.layout import Layout
+from kg.readers.patients.routes import misfit
+from kg.readers.rows import Ledger, Rows
+from kg.readers.spelling import FROM_A_SPREADSHEET, unguarded
+
+_LAYOUT = Layout(
+    required={"code": ("atc5", "atc", "atc_code")},
+    optional={
+        "ndc": ("ndc",),
+        "rxcui": ("rxcui",),
+        "ingredient": ("in_rxcui",),
+        "type": ("in_tty",),
+    },
+    whole_codes=("ndc", "rxcui"),
+    large=True,
+)
+_HYPHENATED = r"^(\d{4,5})-(\d{3,4})-(\d{1,2})$"
+_PRODUCT_DIGITS = 9
+
+
+@dataclass(frozen=True)
+class DrugMap:
+    """`table` has a `key`, an `id` of ATC, its `ingredient`, and if that is a `combination`."""
+
+    table: pl.DataFrame
+    by_ndc: bool
+
+    @classmethod
+    def read(cls, file: InputFile, by_ndc: bool) -> "DrugMap":
+        column = "ndc" if by_ndc else "rxcui"
+        layout = replace(_LAYOUT, required={**_LAYOUT.required, column: (column,)})
+        rows = bulk.read(file, layout, Ledger(file.label))
+        rows = rows.where((pl.col("code") != "") & (pl.col(column) != ""))
+        codes = replace(rows, frame=rows.frame.unique("code", keep="first", maintain_order=True))
+        ids = bulk.as_text(codes).identify("code", "ATC").frame.select("code", "id")
+        ids = ids.filter(pl.col("id").str.len_chars() == len("ATC:A10BA02"))
+        if ids.is_empty():
+            raise file.error(None, f"no row has both its {column} and an ATC code of level 5.")
+        keys = rows.frame.unique(column, keep="first", maintain_order=True)
+        cells = bulk.as_text(replace(rows, frame=keys.select("line", code=column)))
+        keys = _keyed(cells, by_ndc, padded=False).frame.select("key", **{column: "code"})
+        table = rows.frame
+        for other, on in ((ids, "code"), (keys, column)):
+            table = table.join(other.cast({on: pl.Categorical}), on)
+        combination = pl.col("type") == "MIN"
+        return cls(table.select("key", "id", "ingredient", combination=combination), by_ndc)
+
+    def substances(self, cells: Rows) -> pl.DataFrame:
+        """For each `cell` with a `code` and a route as its `detail`: its `id`s, each of which may
+        be one of several `equals`. docs/patients.md states the rule.
+        """
+        wanted = _keyed(cells, self.by_ndc, padded=True).frame.select("cell", "key", "detail")
+        found = wanted.join(self.table, "key")
+        if self.by_ndc:  # the last two digits are only the package's size
+            product = pl.col("key").str.head(_PRODUCT_DIGITS)
+            others = wanted.join(found, "cell", "anti").with_columns(product)
+            found = pl.concat([found, others.join(self.table.with_columns(product), "key")])
+        found = found.filter(pl.col("combination") == pl.col("combination").any().over("cell"))
+        substance = ["cell", "ingredient"]
+        found = found.with_columns(misfit=misfit(pl.col("detail"), pl.col("id")))
+        best = found.filter(pl.col("misfit") == pl.col("misfit").min().over(substance))
+        chosen = best.group_by(substance).agg(pl.col("id").min(), equals=pl.col("id").n_unique())
+        return chosen.drop("ingredient")
+
+
+def _keyed(cells: Rows, by_ndc: bool, padded: bool) -> Rows:
+    """With each `code` as a `key`. The digits of a `padded` NDC are known to stand for eleven."""
+    text = unguarded(pl.col("code")).str.strip_suffix(".0")
+    if not by_ndc:
+        problem = f"the code is no RxCUI, such as 860975. {FROM_A_SPREADSHEET}"
+        cells.refuse(~text.str.contains(r"^\d{1,8}$"), problem)
+        return cells.with_columns(key=text)
+    parts = [text.str.extract_groups(_HYPHENATED).struct[number] for number in range(3)]
+    joined = pl.concat_str(part.str.zfill(n) for part, n in zip(parts, (5, 4, 2), strict=True))
+    # Ten digits without hyphens can be padded in three places. Fewer have lost leading zeros.
+    digits = pl.when(text.str.contains(r"^\d{1,11}$")).then(text.str.zfill(11))
+    cells = cells.with_columns(key=pl.coalesce(joined, digits))
+    cells.refuse(
+        pl.col("key").is_null(),
+        f"the cell is no NDC, such as 0002-1433-61 or 00002143361. {FROM_A_SPREADSHEET}",
+    )
+    if not padded and cells.frame.select(text.str.contains(r"^\d{10}$").all()).item():
+        problem = "NDCs of ten digits cannot be matched without their hyphens."
+        raise cells.file.error(cells["line"][0], f"{problem} Write 0002-1433-61 or 00002143361.")
+    return cells

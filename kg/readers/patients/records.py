@@ -1,0 +1,99 @@
+"""A download of MIMIC-IV or Synthea as a cohort."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from hcoe.patients.cohort import Cohort, marks, sizes
+from kg.readers.discovery import single_file
+from kg.readers.notes.documents import drawn_lots
+from kg.readers.patients.codes import Coded, read_codes
+from kg.readers.patients.drugs import DrugMap
+from kg.readers.patients.folder import KINDS, Source, find_tables
+from kg.readers.patients.visits import read_visits
+from kg.readers.rows import Ledger
+
+NO_DRUG_MAP = "no --drug-map was given, such as ndc_map's table of NDC, RxCUI and ATC codes"
+
+
+@dataclass(frozen=True)
+class Records:
+    """`visits` has the ids, `patient` and `visit`, of the cohort's rows. `codes` has the `id`,
+    `kind` and `name` of its columns, where the name is the download's own, or null.
+
+    `rows` counts each table's rows by what became of them, and `absent` says why a kind is not
+    there. `remarks` count the visits that were left out or changed.
+    """
+
+    source: Source
+    cohort: Cohort
+    visits: pl.DataFrame
+    codes: pl.DataFrame
+    rows: dict[str, dict[str, int]]
+    absent: dict[str, str]
+    remarks: dict[str, int]
+
+    def table(self) -> pl.DataFrame:
+        """`patient`, `visit`, `code` and `kind`, with each patient's visits in time order."""
+        held = self.cohort.held
+        rows = np.repeat(np.arange(len(self.visits)), sizes(held))
+        return self.visits[rows].hstack(self.codes.select(code="id", kind="kind")[held.indices])
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "source": self.source,
+            "patients": self.cohort.patients,
+            "visits": len(self.visits),
+            "stays": int(self.cohort.stay.sum()),
+            "stays_ending_in_death": int((self.cohort.stay & self.cohort.fatal).sum()),
+            "absent": self.absent,
+            "remarks": self.remarks,
+        }
+
+
+def read_records(
+    path: Path | str, drug_map: Path | str | None = None, stays: Sequence[str] = ()
+) -> Records:
+    """`stays` are the classes of visit that count as admissions, if not all do."""
+    folder, ledger = find_tables(Path(path).expanduser()), Ledger("patients")
+    file = single_file(Path(drug_map).expanduser()) if drug_map else folder.tables.get("drug map")
+    mapping = DrugMap.read(file, by_ndc=folder.source == "MIMIC-IV") if file else None
+    visits = read_visits(folder, ledger, stays)
+    visits = visits.with_columns(number=drawn_lots(visits["patient"]))
+    visits = visits.sort("number", "start", "end", "visit")
+    absent = {kind: folder.absence(kind) for kind in KINDS if kind not in folder.tables}
+    absent = ({} if mapping else {"drugs": NO_DRUG_MAP}) | absent
+    parts = {k: read_codes(folder, k, visits, ledger, mapping) for k in KINDS if k not in absent}
+    held, codes = _joined(parts)
+    if codes.is_empty():
+        raise folder.tables["diagnoses"].error(None, "no visit has a code. Check the code column.")
+    # MIMIC shifts each patient's dates, and follows deaths for a year after the last discharge.
+    until = visits["start"].to_numpy().max() if folder.source == "Synthea" else np.inf
+    columns = ("number", "start", "end", "death", "fatal", "stay")
+    patient, start, end, death, fatal, stay = (visits[name].to_numpy() for name in columns)
+    drug = (codes["kind"] == "drugs").to_numpy()
+    return Records(
+        folder.source,
+        Cohort(held, drug, patient, start, end, death, fatal, stay, float(until)),
+        visits.select("patient", "visit"),
+        codes,
+        {kind: part.rows for kind, part in parts.items()},
+        absent,
+        {entry.reason: entry.count for entry in ledger.entries()},
+    )
+
+
+def _joined(parts: dict[str, Coded]) -> tuple[sparse.csr_array, pl.DataFrame]:
+    """A code that is both a diagnosis and a procedure, as in Synthea, is one column."""
+    listed = pl.concat(part.codes.with_columns(kind=pl.lit(kind)) for kind, part in parts.items())
+    codes = listed.unique("id", keep="first").sort("id")
+    columns = codes["id"].search_sorted(listed["id"]).to_numpy()
+    merging = marks(np.arange(len(listed)), columns, (len(listed), len(codes)))
+    held = sparse.csr_array(sparse.hstack([part.held for part in parts.values()])) @ merging
+    held.sort_indices()
+    return held, codes.select("id", "kind", "name")

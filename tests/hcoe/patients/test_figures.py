@@ -1,0 +1,132 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn import metrics as reference
+
+from hcoe.patients import metrics, samples
+from hcoe.patients.bootstrap import Resamples
+from hcoe.patients.features import Dense
+from hcoe.patients.head import Head
+from hcoe.patients.splits import splits
+from hcoe.patients.tasks import Binary, Drugs, Fitted, RareDrugs
+from tests.cohorts import DRUGS, cohort_of, ward
+
+CASES = st.lists(st.tuples(st.integers(0, 5), st.booleans(), st.integers(0, 3)), max_size=30)
+
+
+@given(CASES)
+def test_auroc_and_auprc_with_ties_and_weights(cases):
+    scores, truth, weights = map(np.array, zip((2, True, 1), (3, False, 1), *cases, strict=True))
+    found = metrics.Ranking(scores, truth).figures(weights)
+    assert found == pytest.approx(
+        {
+            "auroc": reference.roc_auc_score(truth, scores, sample_weight=weights),
+            "auprc": reference.average_precision_score(truth, scores, sample_weight=weights),
+        }
+    )
+
+
+def test_the_curves_enclose_their_figures():
+    chance = np.random.default_rng(0)
+    truth = chance.random(4000) < 0.3
+    ranking = metrics.Ranking(truth + chance.normal(size=4000), truth)
+    figures = ranking.figures(np.ones(4000))
+    areas = [np.trapezoid(curve, metrics.GRID) for curve in ranking.curves().values()]
+    assert areas == pytest.approx([figures["auroc"], figures["auprc"]], abs=0.01)
+
+
+def test_copies_of_a_patients_visits_do_not_shrink_the_error():
+    values = np.random.default_rng(0).normal(size=200)
+    for copies in (1, 20):
+        repeated = np.repeat(values, copies)
+        resamples = Resamples(np.repeat(np.arange(200), copies), seed=0)
+        found = resamples.estimate(lambda w, x=repeated: {"mean": np.average(x, weights=w)})
+        assert found["mean"].resamples.std() == pytest.approx(100 * values.std() / 200**0.5, 0.1)
+
+
+def scored(task, logits_of):
+    """The task's figures for logits that the test chooses, through a head that changes nothing."""
+    _, validation, test = task.splits[0].of(task.samples)
+    size = test.labels.shape[1]
+    features = [Dense(torch.tensor(logits_of(part)).float()) for part in (validation, test)]
+    head = Head(torch.eye(size), torch.zeros(size), 1, 0)
+    outcome = task.outcome(task.score(Fitted(head, validation, features[0], test, features[1])))
+    figures = {key: estimate.value / 100 for key, estimate in outcome.figures.items()}
+    return figures, test.labels.toarray(), features[1].values.numpy()
+
+
+def noisy(part):
+    noise = np.random.default_rng(0).normal(size=part.labels.shape)
+    return (2 * part.labels.toarray() + noise - 2).round(1)
+
+
+@pytest.fixture(scope="module")
+def cohort():
+    return cohort_of(ward(), drugs=DRUGS)
+
+
+def test_the_drug_figures_take_their_threshold_from_validation(cohort):
+    task = Drugs(samples.drugs(cohort, False), splits(cohort.patients, 0), 0)
+    _, validation, _ = task.splits[0].of(task.samples)
+
+    def best(truth, logits):
+        def f1(threshold):
+            return reference.f1_score(truth, logits > threshold, average="samples", zero_division=0)
+
+        return max(metrics.THRESHOLDS.tolist(), key=f1)
+
+    # The test's own best threshold is another.
+    found, truth, logits = scored(task, lambda part: noisy(part) + (len(part) > len(validation)))
+    threshold = best(validation.labels.toarray(), noisy(validation))
+    assert threshold < best(truth, logits)
+    assert found == pytest.approx(
+        {
+            "auprc": reference.average_precision_score(truth, logits, average="samples"),
+            "f1": reference.f1_score(truth, logits > threshold, average="samples"),
+            "jaccard": reference.jaccard_score(truth, logits > threshold, average="samples"),
+        }
+    )
+
+
+def test_recall_at_15_is_a_mean_over_drugs_with_ties_against(cohort):
+    rare = samples.rare_drugs(cohort)
+    task = RareDrugs(samples.drugs(cohort, False), splits(cohort.patients, 0), 0, rare)
+    found, truth, logits = scored(task, lambda part: noisy(part) - 1.5 * part.labels.toarray())
+    for key, rivals in (("recall_at_15", rare), ("recall_at_15_among_all", np.ones_like(rare))):
+        recalls = [
+            np.mean([(row[rivals] >= row[drug]).sum() <= 15 for row in logits[truth[:, drug]]])
+            for drug in np.flatnonzero(rare & truth.any(0))
+        ]
+        assert 0 < found[key] == pytest.approx(np.mean(recalls))
+    assert scored(task, lambda part: np.zeros(part.labels.shape))[0]["recall_at_15"] == 0
+
+
+def test_a_folds_base_rate_is_no_evidence(cohort):
+    task = Binary(samples.mortality(cohort, samples.discharges(cohort)), splits(400, 0, 4), 0)
+    parts = []
+    for test in task.tested:
+        head = Head(torch.zeros(1, 1), torch.tensor([-float(test.labels.nnz)]), 1, 0)
+        nothing = Dense(torch.zeros(len(test), 1))
+        parts.append(task.score(Fitted(head, test, nothing, test, nothing))["quantile"])
+    assert task.outcome({"quantile": np.concatenate(parts)}).figures["auroc"].value == 50
+
+
+@pytest.mark.parametrize(
+    ("patients", "visits", "enough"), [(5, 2, True), (9, 1, False), (4, 5, False)]
+)
+def test_a_figure_needs_ten_positives_of_five_patients(patients, visits, enough):
+    (split,) = splits(200, 0)
+    patient = np.repeat(np.arange(200), visits)
+    positive = ~split.test[patient] | np.isin(patient, np.flatnonzero(split.test)[:patients])
+    for labels, what in (
+        (positive, "positives"),
+        (~positive | split.training[patient], "negatives"),
+    ):
+        rows, labels = np.arange(len(patient)), sparse.csr_array(labels[:, None])
+        obstacle = Binary(
+            samples.Samples(rows, patient, labels, labels, rows), [split], 0
+        ).obstacle()
+        assert obstacle is None if enough else obstacle.startswith(f"too few {what}")

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+import torch
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+
+from hcoe.patients import features, ppmi
+from hcoe.patients.head import SPREADS, fit_head
+
+CODES = 300
+
+
+def histories(size):
+    """Long-tailed codes, and an outcome that follows from them."""
+    chance = np.random.default_rng(size)
+    held = chance.random((size, CODES)) < 2 / (3 + np.arange(CODES))
+    odds = held @ np.random.default_rng(0).normal(0, 0.7, CODES)
+    outcome = chance.random(size) < 1 / (1 + np.exp(1.5 - odds + odds.mean()))
+    return sparse.csr_array(held), sparse.csr_array(outcome[:, None])
+
+
+def reader(kind, training):
+    if kind == "multi-hot":
+        return features.multi_hot(sparse.eye_array(CODES, dtype=bool, format="csr"), training)
+    vectors = torch.randn(CODES, 64, generator=torch.Generator().manual_seed(0))
+    skewed = 50 + vectors / torch.arange(1, 65)  # as a language model's are
+    return features.pooling(skewed, np.ones(CODES, bool), training)
+
+
+@pytest.mark.parametrize("size", [300, 9000])
+@pytest.mark.parametrize("kind", ["multi-hot", "pooled"])
+def test_the_head_is_as_good_as_a_tuned_logistic_regression(kind, size):
+    (training, labels), (validation, truth) = histories(size), histories(2000)
+    read = reader(kind, training)
+    head = fit_head(read(training), labels, read(validation), truth)
+    x, checks = (read(part).times(torch.eye(len(head.weights))) for part in (training, validation))
+    models = (LogisticRegression(C=spread**2, tol=1e-6, max_iter=2000) for spread in SPREADS)
+    fitted = (model.fit(x, labels.toarray().ravel()) for model in models)
+    best = min(log_loss(truth.toarray(), model.predict_proba(checks)) for model in fitted)
+    assert head.loss == pytest.approx(best, rel=0.005)
+
+
+def test_an_outcome_that_training_never_had_ranks_last():
+    training, labels = histories(300)
+    both = sparse.csr_array(sparse.hstack([labels != labels, labels]))
+    read = reader("pooled", training)(training)
+    ((_, logits),) = fit_head(read, both, read, both).logits(read)
+    assert logits[:, 0].isneginf().all()
+    assert logits[:, 1].isfinite().all()
+
+
+def test_pooling_is_the_mean_of_the_known_vectors():
+    sets = sparse.csr_array(np.array([[1, 1, 1], [0, 0, 1], [0, 0, 0]], bool))
+    vectors, known = torch.tensor([[1.0], [5.0], [99.0]]), np.array([True, True, False])
+    assert features.mean_pooled(sets, vectors, known).tolist() == [[3], [0], [0]]
+
+
+def test_ppmi_and_its_factors_against_dense_algebra(monkeypatch):
+    monkeypatch.setattr(ppmi, "_CODES_AT_ONCE", 7)
+    held = histories(200)[0].toarray()[:, :40]
+    held[:, 5] = False
+    together = held.T.astype(float) @ held * (1 - np.eye(40))
+    with np.errstate(all="ignore"):
+        ratio = together * together.sum() / np.outer(together.sum(0), together.sum(0))
+        expected = np.nan_to_num(np.log(ratio)).clip(min=0)
+    blocks = ppmi.ppmi(sparse.csr_array(held))
+    assert np.allclose(sparse.vstack(blocks).toarray(), expected, atol=1e-5)
+    vectors, (left, values, _) = ppmi.factors(blocks, 10, 0).numpy(), np.linalg.svd(expected)
+    assert np.allclose(vectors @ vectors.T, left[:, :10] * values[:10] @ left[:, :10].T, atol=1e-3)
+    assert not vectors[5].any()

@@ -1,0 +1,113 @@
+import json
+import re
+from dataclasses import replace
+
+import polars as pl
+import pytest
+
+from hcoe.errors import HcoeError
+from hcoe.patients.plan import Plan
+from hcoe.settings import recipe_settings
+from kg.cooccurrence.corpus import Corpus
+from kg.errors import KgError
+from kg.evaluation.patients.evaluate import evaluate_patients
+from kg.evaluation.patients.report import render
+from kg.readers.patients.records import read_records
+from kg.runs.publish import publish
+from kg.runs.record import list_runs
+from kg.runs.train import train
+from tests.cohorts import hospital
+from tests.helpers import kg, load_files, refusal, snapshot
+
+DIAGNOSES = ["E1121", "E119", "E11218", "C61"]
+DRUGS = [f"A10BA{number:02}" for number in range(1, 23)]
+
+
+def test_the_command_writes_tables_json_and_one_page(loaded, checkpoint, tmp_path):
+    folder = hospital(tmp_path / "hosp", DIAGNOSES, DRUGS)
+    table = tmp_path / "<img src=x>[red].parquet"
+    ids = ["ICD10CM:E11.21", "ICD10CM:E11.9", "ICD10CM:C61"]
+    pl.DataFrame({"id": ids, "embedding": [[0.5, 0.0], [0.0, 0.5], [0.0, 0.0]]}).write_parquet(
+        table
+    )
+    before = snapshot(loaded)
+
+    options = [folder, "--encoder", checkpoint, "--epochs", "2", "--out", tmp_path / "report"]
+    done = kg("evaluate", "patients", *options, "--vectors", table, "--curvature", "1")
+    assert done.returncode == 0, done.stderr
+    assert "Warning" not in done.stderr
+    assert (snapshot(loaded), list_runs()) == (before, [])
+    assert "not which method is better" in done.stdout
+    assert table.name in done.stdout
+
+    text, page = ((tmp_path / "report" / f"patients.{x}").read_text() for x in ("json", "html"))
+    result = json.loads(text)
+    everyone = {*Plan.methods, f"vectors 1: {table.name}", "no_codes"} - {"served"}
+    expected = {
+        "mortality": {"auroc", "auprc"},
+        "readmission": {"auroc", "auprc"},
+        "drugs": {"auprc", "f1", "jaccard"},
+        "rare_drugs": {"recall_at_15", "recall_at_15_among_all"},
+    }
+    for task, metrics in expected.items():
+        assert result[task]["results"].keys() == everyone, result[task]["unavailable"]
+        assert result[task]["results"]["default"].keys() == {*metrics, "curves", "heads"}
+    figure = result["mortality"]["results"]["multi_hot"]["auroc"]
+    assert figure["value"] > 85
+    assert all(f"{figure['mean']:.1f} ({figure['se']:.1f})" in out for out in (page, done.stdout))
+    matches = {"exact": 3, "ancestor": 1, "name": 0, "none": 0}
+    assert result["coverage"]["diagnoses"]["codes"] == matches
+    assert "&lt;img src=x&gt;" in page
+    assert page.count('<img src="data:') == page.count("<img") == 4
+    assert not re.search(r"<script|<link|https?:", page)
+    everything = text + page + done.stdout + done.stderr
+    assert not re.search(r"\b(71000|82000)\d{3}\b|2150-", everything)
+
+    assert "already there" in refusal(kg("evaluate", "patients", *options))
+
+
+def test_too_few_positives_are_said_and_folds_are_offered(loaded, tmp_path):
+    records = read_records(hospital(tmp_path, DIAGNOSES, DRUGS, patients=24))
+    plan = Plan(methods=["multi_hot"])
+    result = evaluate_patients(loaded, records, plan)
+    assert result["mortality"]["results"] == {}
+    assert re.search(r"No figures: too few positives .* With --folds 5", render(result))
+    folded = evaluate_patients(loaded, records, replace(plan, folds=3))
+    assert folded["mortality"]["counts"]["test"] == {"samples": 48, "patients": 24, "positives": 18}
+    assert folded["mortality"]["results"]["multi_hot"]["auroc"]["se"] > 0
+    assert folded["rare_drugs"]["unavailable"].startswith("too few rare drugs")
+
+
+def test_without_a_drug_map_the_other_tasks_run(loaded, tmp_path):
+    (hospital(tmp_path, DIAGNOSES, DRUGS) / "ndc_map.csv").unlink()
+    records, plan = read_records(tmp_path), Plan(methods=["random"])
+    result = evaluate_patients(loaded, records, plan)
+    assert result["mortality"]["results"].keys() == {"random", "no_codes"}
+    assert "No figures: no --drug-map was given" in render(result)
+    with pytest.raises(KgError, match="--drug-map"):
+        evaluate_patients(loaded, records, replace(plan, tasks=["drugs"]))
+
+
+def test_a_served_run_takes_part_unless_it_may_have_seen_the_patients(loaded, checkpoint, tmp_path):
+    records = read_records(hospital(tmp_path, DIAGNOSES, DRUGS))
+    plan, settings = Plan(["mortality"], ["served"]), recipe_settings(encoder=checkpoint, epochs=1)
+    publish(loaded, train(loaded, settings, name="clean"))
+    result = evaluate_patients(loaded, records, plan)
+    assert result["mortality"]["results"]["run clean"]["auroc"]["value"] > 85
+
+    (tmp_path / "notes.csv").write_text("note_id,code\n1,E11.21\n1,C61\n2,E11.9\n")
+    load_files(loaded, tmp_path / "notes.csv", system="ICD10CM", notes=Corpus("ward", min_count=1))
+    publish(loaded, train(loaded, settings, name="tainted"))
+    result = evaluate_patients(loaded, records, plan)
+    assert list(result["methods"]) == ["no_codes"]
+    assert "--run tainted" in result["skipped"]["run tainted"]
+    asked = evaluate_patients(loaded, records, plan, runs=["tainted"])
+    assert "learned from a corpus" in asked["methods"]["run tainted"]["remark"]
+
+
+@pytest.mark.parametrize(
+    "options", [{"folds": 1}, {"folds": 21}, {"tasks": ["death"]}, {"methods": []}, {"seed": -1}]
+)
+def test_a_bad_plan_is_refused_at_once(options):
+    with pytest.raises(HcoeError):
+        Plan(**options)

@@ -1,0 +1,52 @@
+import pandas as pd
+import polars as pl
+import pytest
+import torch
+
+from hcoe.settings import recipe_settings
+from kg.errors import KgError
+from kg.runs.pooling import pool
+from kg.runs.space import Space
+from kg.runs.train import train
+
+
+@pytest.fixture
+def space(loaded, checkpoint):
+    return Space(train(loaded, recipe_settings(encoder=checkpoint, epochs=1)))
+
+
+@pytest.mark.parametrize("kind", [dict, pl.DataFrame, pd.DataFrame])
+def test_each_visit_gets_the_mean_of_its_distinct_codes(space, kind):
+    rows = [
+        (9, "ICD10CM:E11.21"),
+        (3, "ICD10CM:E11.218"),
+        (9, "a10ba02"),
+        (9, "e1121"),
+        (3, "RxNorm:860975"),
+        (5, None),
+    ]
+    table = kind(dict(zip(("visit", "code"), map(list, zip(*rows, strict=True)), strict=True)))
+    found = pool(space, table)
+    assert found.drop("embedding").rows() == [(9, 2, 0, 0), (3, 0, 1, 1), (5, 0, 0, 0)]
+    vectors = space.torch_embedding(["E11.21", "A10BA02"])[0].weight
+    expected = torch.stack([vectors.mean(0), vectors[0], torch.zeros(256)])
+    assert torch.allclose(torch.tensor(found["embedding"].to_numpy()), expected, atol=1e-6)
+
+
+def test_systems_are_stated_and_never_guessed(space):
+    table = {"person": ["a", "a"], "stay": [1, 1], "icd": ["E11218", "25000"], "version": [10, 9]}
+    options = {"by": ["person", "stay"], "code": "icd"}
+    system = pl.col("version").replace_strict({9: "ICD9CM", 10: "ICD10CM"})
+    found = pool(space, table, **options, system=system)
+    assert found.drop("embedding").rows() == [("a", 1, 0, 1, 1)]
+    for changes, message in (
+        ({}, "no vector for"),
+        ({"system": pl.col("version")}, "diagnoses or procedures"),
+        ({"system": "ICD10CM"}, "'25000' is not a code of ICD10CM"),
+        ({"code": "version"}, "is not text"),
+        ({"by": "visit"}, "no column 'visit'"),
+    ):
+        with pytest.raises(KgError, match=message):
+            pool(space, table, **options | changes)
+    with pytest.raises(KgError, match="none of the codes"):
+        pool(space, {"visit": [1], "code": ["ICD9CM:250.00"]})
