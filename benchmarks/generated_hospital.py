@@ -17,6 +17,7 @@ CODES = {"ICD9CM": 9_143, "ICD10CM": 19_440, "ICD9PROC": 2_557, "ICD10PCS": 12_3
 DRUG_MAP = "ndc_map.csv.gz"
 
 _CONDITIONS, _NDCS_PER_DRUG, _ROWS_AT_ONCE = 280, 5, 1_000_000
+_PREFIXES = {"ICD9PROC": (2, 3), "ATC": (1, 3, 4, 5)}
 _WORDS = (
     "acute chronic left right upper lower mild severe",
     "renal hepatic cardiac pulmonary gastric cerebral spinal dermal ocular vascular",
@@ -183,18 +184,23 @@ def _drug_map(path: Path, chance: np.random.Generator) -> pl.Series:
     return "0" + number
 
 
+def _with_prefixes(system: str) -> list[str]:
+    sizes = (*_PREFIXES.get(system, [3]), None)
+    return sorted({code[:size] for code in codes_of(system) for size in sizes})
+
+
 def _vocabularies(folder: Path, chance: np.random.Generator) -> None:
     def name() -> str:
         return " ".join([*(chance.choice(w.split()) for w in _WORDS), str(chance.integers(999))])
 
-    classes = sorted({code[:size] for code in codes_of("ATC") for size in (1, 3, 4, 5, 7)})
+    classes = _with_prefixes("ATC")
     atc = pl.DataFrame({"atc_code": classes, "atc_name": [name() for _ in classes]})
     atc.write_csv(folder / "atc.csv")
     for kind, systems in {"dx": ("ICD9CM", "ICD10CM"), "pr": ("ICD9PROC", "ICD10PCS")}.items():
         rows = [
             (code, version, name())
             for system, version in zip(systems, (9, 10), strict=True)
-            for code in codes_of(system)
+            for code in _with_prefixes(system)
         ]
         table = pl.DataFrame(rows, ["icd_code", "icd_version", "long_title"], orient="row")
         table.write_csv(folder / f"d_icd_{kind}.csv")

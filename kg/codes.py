@@ -58,6 +58,8 @@ _SYSTEM_ALIASES = {
     "ICD10WHO": "ICD10",
     "ICD9": "ICD9CM",
     "ICD9PCS": "ICD9PROC",
+    "SCT": "SNOMED",
+    "SCTID": "SNOMED",
     "SNOMEDCT": "SNOMED",
     "SNOMEDCTUS": "SNOMED",
 }

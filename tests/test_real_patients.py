@@ -49,4 +49,4 @@ def test_synthea(real_data, drug_map):
     assert records.codes.filter(id="SNOMED:44054006")["name"].item() == "Diabetes mellitus type 2"
     assert "ATC:A10BA02" in records.codes["id"]
     for tally in records.rows.values():
-        assert tally.pop("all") == sum(n for key, n in tally.items() if key != "first_of_equals")
+        assert tally.pop("all") == sum(n for key, n in tally.items() if key != "doubtful")

@@ -1,4 +1,6 @@
-"""The benchmark's figures, for weighted samples. Ties are treated as scikit-learn treats them."""
+"""The benchmark's figures, for weighted samples. AUROC and AUPRC are scikit-learn's."""
+
+from collections.abc import Iterator
 
 import numpy as np
 import torch
@@ -12,37 +14,56 @@ THRESHOLDS = torch.arange(0.05, 0.96, 0.05).logit()
 
 
 class Ranking:
-    """The scores of a yes-or-no task, sorted once for all resamples."""
+    """The scores of a yes-or-no task, sorted once for all resamples.
 
-    def __init__(self, scores: Floats, truth: Flags) -> None:
-        values, step = np.unique(-scores, return_inverse=True)
-        self._cells, self._size = 2 * step + truth, 2 * len(values)
+    Scores are compared only within their `fold`: each has a head with its own scale and base rate.
+    """
+
+    def __init__(self, scores: Floats, truth: Flags, fold: Integers) -> None:
+        self._folds = []
+        for rows in (np.flatnonzero(fold == number) for number in np.unique(fold)):
+            values, step = np.unique(-scores[rows], return_inverse=True)
+            self._folds.append((rows, 2 * step + truth[rows], 2 * len(values)))
+        self._size = len(scores)
 
     def figures(self, weights: Floats) -> dict[str, float]:
-        wrong, right = self._by_score(weights)
-        found, said = right.cumsum(), (wrong + right).cumsum()
-        return {
-            "auroc": (wrong * (found - right / 2)).sum() / (found[-1] * wrong.sum()),
-            "auprc": (right * found / said.clip(min=1e-9)).sum() / found[-1],
-        }
+        """AUROC is over all pairs of a yes and a no, and AUPRC over all that are a yes."""
+        totals = np.zeros(4)
+        for wrong, right in self._by_score(weights):
+            found, said = right.cumsum(), (wrong + right).cumsum()
+            ordered, precision = wrong * (found - right / 2), right * found / said.clip(min=1e-9)
+            totals += ordered.sum(), found[-1] * wrong.sum(), precision.sum(), found[-1]
+        return {"auroc": totals[0] / totals[1], "auprc": totals[2] / totals[3]}
 
     def curves(self) -> dict[str, Floats]:
         """On GRID: the true positive rate by the false one, and the precision by the recall."""
-        wrong, right = self._by_score(np.ones(len(self._cells))).cumsum(axis=1)
-        recall = right / right[-1]
-        reached = np.searchsorted(recall, np.maximum(GRID - 1e-9, 1e-9))
-        return {
-            "roc": np.interp(GRID, np.append(0, wrong / wrong[-1]), np.append(0, recall)),
-            "precision_recall": (right / (right + wrong))[reached],
-        }
+        roc, precision, pairs, positives = np.zeros(len(GRID)), np.zeros(len(GRID)), 0.0, 0.0
+        for counts in self._by_score(np.ones(self._size)):
+            wrong, right = counts.cumsum(axis=1)
+            recall, alarms = right / max(right[-1], 1), wrong / max(wrong[-1], 1)
+            roc += right[-1] * wrong[-1] * np.interp(GRID, [0, *alarms], [0, *recall])
+            reached = np.searchsorted(recall[:-1], np.maximum(GRID - 1e-9, 1e-9))
+            precision += right[-1] * (right / (right + wrong))[reached]
+            pairs, positives = pairs + right[-1] * wrong[-1], positives + right[-1]
+        return {"roc": roc / pairs, "precision_recall": precision / positives}
 
-    def _by_score(self, weights: Floats) -> Floats:
-        return np.asarray(np.bincount(self._cells, weights, self._size), float).reshape(-1, 2).T
+    def _by_score(self, weights: Floats) -> Iterator[Floats]:
+        """For each fold, the weight that is wrong and that is right at each score, falling."""
+        for rows, cells, size in self._folds:
+            yield np.asarray(np.bincount(cells, weights[rows], size), float).reshape(-1, 2).T
 
 
-def at_least(scores: Tensor) -> Tensor:
-    """For each score, how many of its row are as high: its rank, with ties counted against it."""
-    return scores.size(1) - torch.searchsorted(scores.sort(dim=1).values, scores.contiguous())
+def rivals(scores: Tensor, own: Tensor) -> Tensor:
+    """For each of `own`, how many `scores` of its row are higher, and how many are as high."""
+    ordered, own = scores.sort(dim=1).values, own.contiguous()
+    bounds = [torch.searchsorted(ordered, own, right=right) for right in (True, False)]
+    return scores.size(1) - torch.stack(bounds, dim=-1)
+
+
+def among_first(places: Floats, k: int) -> Floats:
+    """From rows of `rivals`, the chance of being among the first `k` if ties are drawn by lot."""
+    higher, as_high = places.T
+    return np.asarray(((k - higher) / (as_high - higher)).clip(0, 1))
 
 
 def ranks_of_truth(scores: Tensor, truth: Tensor) -> tuple[Integers, Integers]:

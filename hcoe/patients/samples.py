@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
-from hcoe.patients.cohort import DAY, Cohort, Flags, Integers, Matrix, only, sizes
+from hcoe.patients.cohort import DAY, Cohort, Flags, Floats, Integers, Matrix, only, sizes
 
 MORTALITY_DAYS, READMISSION_DAYS = 90, 15
 RARE_VISITS = range(10, 21)
@@ -39,9 +40,18 @@ class Samples:
         return self.histories[self.rows]
 
 
+def transfers(cohort: Cohort) -> Flags:
+    """The stays that end while another lasts, as in a move from a ward to intensive care."""
+    stays = np.flatnonzero(cohort.stay & np.isfinite(cohort.end))
+    start, end = (_by_patient(cohort, times, stays) for times in (cohort.start, cohort.end))
+    latest = np.append(-1, np.maximum.accumulate(end))[np.searchsorted(start, end)]
+    return np.isin(np.arange(len(cohort.stay)), stays[latest > end])
+
+
 def discharges(cohort: Cohort) -> Samples:
-    """The stays that a patient left alive, without labels."""
-    visits = np.flatnonzero(cohort.stay & ~cohort.fatal & np.isfinite(cohort.end))
+    """The stays after which a patient left alive, without labels."""
+    ended = cohort.stay & ~cohort.fatal & np.isfinite(cohort.end)
+    visits = np.flatnonzero(ended & ~transfers(cohort))
     unlabelled = sparse.csr_array((len(visits), 0), dtype=np.bool_)
     return _with_history(cohort, visits, unlabelled, cohort.known_at_discharge(visits))
 
@@ -54,13 +64,10 @@ def mortality(cohort: Cohort, discharged: Samples) -> Samples:
 
 
 def readmission(cohort: Cohort, discharged: Samples) -> Samples:
-    """A stay that begins before this one has ended is no readmission."""
-    stays, own = np.flatnonzero(cohort.stay), discharged.visit
-    # Complex numbers sort by their real part first.
-    order = cohort.patient[stays] + 1j * cohort.start[stays]
+    own, order = discharged.visit, _by_patient(cohort, cohort.start, np.flatnonzero(cohort.stay))
     position = np.maximum(
-        np.searchsorted(order, cohort.patient[own] + 1j * cohort.end[own]),
-        np.searchsorted(order, cohort.patient[own] + 1j * cohort.start[own], "right"),
+        np.searchsorted(order, _by_patient(cohort, cohort.end, own)),
+        np.searchsorted(order, _by_patient(cohort, cohort.start, own), "right"),
     )
     following = np.append(order, -1)[position]
     returned = (following.real == cohort.patient[own]) & (
@@ -83,6 +90,11 @@ def rare_drugs(cohort: Cohort) -> Flags:
     """Of the cohort's drugs. They choose what is scored, and have no part in what is fitted."""
     visits = np.bincount(cohort.held.indices, minlength=len(cohort.drug))[cohort.drug]
     return np.isin(visits, RARE_VISITS)
+
+
+def _by_patient(cohort: Cohort, times: Floats, visits: Integers) -> NDArray[np.complex128]:
+    """Keys that sort by patient and then by time, as complex numbers do by their two parts."""
+    return np.asarray(cohort.patient[visits] + 1j * times[visits], np.complex128)
 
 
 def _with_history(cohort: Cohort, visits: Integers, labels: Matrix, history: Matrix) -> Samples:

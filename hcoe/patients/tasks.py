@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 import torch
-from scipy.stats import rankdata
 
 from hcoe.evaluation.metrics import Estimate
 from hcoe.patients import metrics
@@ -19,7 +18,7 @@ from hcoe.patients.splits import Split
 MIN_CASES, MIN_PATIENTS = 10, 5
 """What the test data must have of each outcome, for a figure to be given."""
 K = 15
-LONGEST_LIST = 50
+LIST_LENGTHS = range(1, 51)
 
 Scores = dict[str, Floats]
 """What a task keeps of one split's predictions. The splits' arrays are joined end to end."""
@@ -60,11 +59,13 @@ class Task:
                 "patients": len(np.unique(part.patient)),
                 "positives": int(self._positives(part).sum()),
             }
-            for name, part in parts.items()
+            for name, part in zip(parts, map(self._counted, parts.values()), strict=True)
         }
 
     def obstacle(self) -> str | None:
         """Why no figure can be given, if so."""
+        if not len(self.samples):
+            return "no visit is a sample of this task"
         positive = np.concatenate([self._positives(test) for test in self.tested])
         if shortage := _shortage("positives", positive, self._patient):
             return shortage
@@ -78,6 +79,9 @@ class Task:
 
     def outcome(self, scores: Scores) -> Outcome:
         raise NotImplementedError
+
+    def _counted(self, samples: Samples) -> Samples:
+        return samples
 
     def _positives(self, samples: Samples) -> Integers:
         return sizes(samples.labels)
@@ -98,15 +102,18 @@ def _shortage(what: str, cases: Integers | Flags, patient: Integers) -> str | No
 
 class Binary(Task):
     def obstacle(self) -> str | None:
-        return super().obstacle() or _shortage("negatives", ~self._truth, self._patient)
+        if obstacle := super().obstacle() or _shortage("negatives", ~self._truth, self._patient):
+            return obstacle
+        mixed = any(0 < test.labels.nnz < len(test) for test in self.tested)
+        return None if mixed else "no fold has both outcomes, so give fewer --folds"
 
     def score(self, fitted: Fitted) -> Scores:
-        """As quantiles: heads of different folds have different scales and base rates."""
         logits = torch.cat([part[:, 0] for _, part in fitted.head.logits(fitted.test_features)])
-        return {"quantile": (rankdata(logits.numpy()) - 0.5) / len(logits)}
+        return {"logit": logits.numpy()}
 
     def outcome(self, scores: Scores) -> Outcome:
-        ranking = metrics.Ranking(scores["quantile"], self._truth)
+        fold = np.repeat(np.arange(len(self.tested)), list(map(len, self.tested)))
+        ranking = metrics.Ranking(scores["logit"], self._truth, fold)
         return Outcome(self._resamples.estimate(ranking.figures), ranking.curves())
 
     @cached_property
@@ -135,7 +142,8 @@ class Drugs(Task):
             lambda weights: {key: np.average(v, weights=weights) for key, v in values.items()}
         )
         shares = 1 / count[sample] / len(count)
-        return Outcome(figures, {"recall_by_k": _found_by_k(scores["rank"], shares)})
+        found = np.bincount(scores["rank"].astype(int), shares, LIST_LENGTHS.stop).cumsum()
+        return Outcome(figures, {"recall_by_k": found[LIST_LENGTHS]})
 
 
 def _best_threshold(fitted: Fitted) -> float:
@@ -149,14 +157,12 @@ def _best_threshold(fitted: Fitted) -> float:
     return float(metrics.THRESHOLDS[totals.argmax()])
 
 
-def _found_by_k(rank: Floats, weights: Floats) -> Floats:
-    """The weight of the cases among the first 1, 2, ... LONGEST_LIST."""
-    totals = np.bincount(rank.astype(np.int64), weights, LONGEST_LIST + 1)
-    return totals.cumsum()[1 : LONGEST_LIST + 1]
-
-
 class RareDrugs(Task):
-    """Each figure is a mean over the `rare` drugs that a test visit holds."""
+    """Each figure is a mean over the `rare` drugs that a test visit holds.
+
+    Among themselves they are ranked without the head's bias. They are about equally common, so
+    one that is commoner in training is rarer in the test, and the bias would score below chance.
+    """
 
     def __init__(self, samples: Samples, splits: list[Split], seed: int, rare: Flags) -> None:
         super().__init__(samples, splits, seed)
@@ -175,17 +181,18 @@ class RareDrugs(Task):
         for rows, logits in fitted.head.logits(fitted.test_features):
             truth = torch.from_numpy(fitted.test.labels[rows][:, self.rare].toarray())
             logits, truth = logits[truth.any(1)], truth[truth.any(1)]
-            among = metrics.at_least(logits[:, self.rare]), metrics.at_least(logits)[:, self.rare]
-            found.append([ranks[truth].numpy() for ranks in among])
+            evidence = (logits - fitted.head.bias).nan_to_num(0)[:, self.rare]
+            among = metrics.rivals(evidence, evidence), metrics.rivals(logits, logits[:, self.rare])
+            found.append([places[truth].numpy() for places in among])
         columns = map(np.concatenate, zip(*found, strict=True))
-        return dict(zip(("rank", "rank_among_all"), columns, strict=True))
+        return dict(zip(("rare", "all"), columns, strict=True))
 
     def outcome(self, scores: Scores) -> Outcome:
         cases = np.concatenate([test.labels[:, self.rare].toarray() for test in self.tested])
         sample, drug = cases.nonzero()
         hits = {
-            "recall_at_15": scores["rank"] <= K,
-            "recall_at_15_among_all": scores["rank_among_all"] <= K,
+            "recall_at_15": metrics.among_first(scores["rare"], K),
+            "recall_at_15_among_all": metrics.among_first(scores["all"], K),
         }
 
         def shares(weights: Floats) -> Floats:
@@ -197,8 +204,12 @@ class RareDrugs(Task):
         figures = self._resamples.estimate(
             lambda weights: {key: float(shares(weights) @ hit) for key, hit in hits.items()}
         )
-        curve = _found_by_k(scores["rank"], shares(np.ones(len(cases))))
+        even = shares(np.ones(len(cases)))
+        curve = np.array([even @ metrics.among_first(scores["rare"], k) for k in LIST_LENGTHS])
         return Outcome(figures, {"recall_by_k": curve})
 
     def _positives(self, samples: Samples) -> Integers:
         return sizes(samples.labels[:, self.rare])
+
+    def _counted(self, samples: Samples) -> Samples:
+        return samples[self._positives(samples) > 0]

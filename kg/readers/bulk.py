@@ -1,7 +1,9 @@
 """Tables of tens of millions of rows. polars parses a regular file while it is being unpacked."""
 
+import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -14,19 +16,25 @@ from kg.readers.rows import Ledger, Rows
 from kg.readers.table import NULLS, Table
 from kg.readers.text import tidy
 
-BLOCK_BYTES = 2**23
+BLOCK_BYTES = 2**24
+
+_PIECE_BYTES = 2**18
+_SPARE_COLUMNS = 2
 
 
 class _IrregularError(Exception):
     """Only the table reader can say what the file means, or at which line it is wrong."""
 
 
-def read(file: InputFile, layout: Layout, ledger: Ledger) -> Rows:
-    """What `Rows.in_parts` gives, whole, with each column as categories."""
+def read(file: InputFile, layout: Layout, ledger: Ledger, *, text: bool = False) -> Rows:
+    """What `Rows.in_parts` gives, whole. Columns are categories, unless they are to be `text`."""
+    kind = pl.String() if text else pl.Categorical()
+    types = pl.Schema({"line": pl.UInt32(), **dict.fromkeys(layout.columns, kind)})
     try:
-        frame = _tidied(_joined(_scanned(file, layout), file, layout), layout)
+        frame = _tidied(_joined(_scanned(file, layout, types), file), layout)
     except (_IrregularError, pl.exceptions.PolarsError):
-        frame = _joined((rows.frame for rows in Rows.in_parts(file, layout, ledger)), file, layout)
+        parts = Rows.in_parts(file, layout, ledger)
+        frame = _joined((rows.frame.select(types.names()).cast(types) for rows in parts), file)
     return Rows(frame, file, ledger, layout.private)
 
 
@@ -37,60 +45,65 @@ def as_text(rows: Rows) -> Rows:
 def positions(categories: pl.Series, ordered: pl.Series) -> NDArray[np.int32]:
     """The place in `ordered` of each of `categories`, or −1."""
     listed = ordered.cast(pl.Categorical)
-    numbers, wanted = (column.to_physical().to_numpy() for column in (listed, categories))
-    lookup = np.full(max(numbers.max(initial=0), wanted.max(initial=0)) + 1, -1, np.int32)
+    numbers, wanted = listed.to_physical().to_numpy(), categories.to_physical()
+    lookup = np.full(max(numbers.max(initial=0), cast(int, wanted.max() or 0)) + 1, -1, np.int32)
     lookup[numbers] = np.arange(len(numbers))
-    return np.take(lookup, wanted)
+    return pl.Series(lookup).gather(wanted).to_numpy(writable=True)
 
 
-def _joined(parts: Iterator[pl.DataFrame], file: InputFile, layout: Layout) -> pl.DataFrame:
-    types = {"line": pl.UInt32(), **dict.fromkeys(layout.columns, pl.Categorical())}
-    frames = [pl.DataFrame(schema=types)]
-    with progress(f"Reading {file.path.name}", None) as advance:
+def _joined(parts: Iterator[pl.DataFrame], file: InputFile) -> pl.DataFrame:
+    """Of tables that are read side by side, only the main thread's shows its progress."""
+    frames, shown = [], threading.current_thread() is threading.main_thread()
+    with progress(f"Reading {file.path.name}", None if shown else 0) as advance:
         for part in parts:
-            frames.append(part.select(pl.col(name).cast(kind) for name, kind in types.items()))
+            frames.append(part)
             advance(len(part))
     return pl.concat(frames, rechunk=False)
 
 
-def _scanned(file: InputFile, layout: Layout) -> Iterator[pl.DataFrame]:
+def _scanned(file: InputFile, layout: Layout, types: pl.Schema) -> Iterator[pl.DataFrame]:
     """A regular file is UTF-8, starts with its header, and has a row on each line."""
     table = Table(file, layout)
-    header = table.header
+    header, width = table.header, len(table.header.cells)
     if type(file) is not InputFile or header.line != 1 or b"\0" in file.start:
         raise _IrregularError
-    schema = {str(number): pl.String for number in range(len(header.cells))}
-    cells = {
-        name: pl.nth(table.positions[name]).fill_null("") if name in table.positions else pl.lit("")
-        for name in layout.columns
-    }
-    line = 1
-    for block, lines in _ahead(_whole_lines(file, header.delimiter, len(schema))):
-        # With only some columns asked for, polars would not notice a row that has too many.
-        part = pl.read_csv(block, has_header=False, separator=header.delimiter, schema=schema)
-        if len(part) != lines:
+    schema = dict.fromkeys(map(str, range(width + _SPARE_COLUMNS)), pl.String)
+    own = {name: pl.col(str(place)).fill_null("") for name, place in table.positions.items()}
+    cells = {name: own.get(name, pl.lit("")).cast(types[name]) for name in layout.columns}
+    # polars passes over the cells that it is not asked for, so it is asked for those too many.
+    spare = pl.any_horizontal(pl.col(list(schema)[width:]).is_not_null())
+    odd = spare | pl.all_horizontal(cell == "" for cell in own.values())
+    heading, line = header.delimiter.join(schema).encode() + b"\n", 1
+    for block, lines in _ahead(_whole_lines(file, heading, header.delimiter, width)):
+        scan = pl.scan_csv(block, separator=header.delimiter, schema=schema)
+        part = scan.select(**cells, odd=odd).collect(engine="streaming")
+        if len(part) != lines or part["odd"].any():
             raise _IrregularError
-        filled = pl.any_horizontal(pl.all().is_not_null())
-        part = part.select(**cells, line=pl.int_range(line, line + lines), filled=filled)
-        yield part.filter("filled").slice(line == 1)
+        yield part.drop("odd").with_row_index("line", line).slice(line == 1)
         line += lines
 
 
-def _whole_lines(file: InputFile, delimiter: str, width: int) -> Iterator[tuple[bytes, int]]:
-    """Blocks that end where a line does, each with its number of lines."""
-    rest = b""
-    for block in file.blocks(MAX_STREAMED_BYTES, size=BLOCK_BYTES):
-        end = block.rfind(b"\n") + 1
-        if end:
-            lines = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
-            yield b"".join((rest, memoryview(block)[:end])), int(lines)
-        rest = block[end:] if end else rest + block
-        if len(rest) > MAX_LINE_BYTES:
+def _whole_lines(
+    file: InputFile, heading: bytes, delimiter: str, width: int
+) -> Iterator[tuple[bytes, int]]:
+    """Blocks that end where a line does, each below the `heading` and with its number of lines."""
+    pieces: list[bytes] = []
+    size = lines = unended = 0
+    # Small pieces are counted while they are still in the processor's cache.
+    for piece in file.blocks(MAX_STREAMED_BYTES, min(_PIECE_BYTES, BLOCK_BYTES)):
+        end, size = piece.rfind(b"\n") + 1, size + len(piece)
+        lines += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
+        unended = len(piece) - end if end else unended + len(piece)
+        if unended > MAX_LINE_BYTES:
             raise _IrregularError
-    if rest:
-        if rest.count(delimiter.encode()) != width - 1:
+        if end and size >= BLOCK_BYTES:
+            yield b"".join((heading, *pieces, piece[:end])), lines
+            pieces, piece, size, lines = [], piece[end:], 0, 0
+        pieces.append(piece)
+    if rest := b"".join(pieces):
+        if unended and rest[-unended:].count(delimiter.encode()) != width - 1:
             raise _IrregularError
-        yield rest, 1
+        yield heading + rest, lines + bool(unended)
 
 
 def _ahead(items: Iterator[tuple[bytes, int]]) -> Iterator[tuple[bytes, int]]:
@@ -103,16 +116,20 @@ def _ahead(items: Iterator[tuple[bytes, int]]) -> Iterator[tuple[bytes, int]]:
 
 
 def _tidied(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
-    """Each distinct cell is looked at once."""
+    """Only distinct cells that are more than a plain number or date are looked at."""
+    texts = pl.col(pl.String).implode(), pl.col(pl.Categorical).unique().cast(pl.String).implode()
+    listed = frame.select(texts)
     for column, headers in layout.columns.items():
-        cells = frame.select(pl.col(column).unique().cast(pl.String).alias("cell"))
-        odd = cells.filter(pl.col("cell").str.contains(r"^[^0-9]|[^!#-~] ?$|[^ !#-~]|  "))
-        if odd["cell"].str.contains('["\r]').any() or _has_header(odd["cell"], headers):
+        cells, kind = listed[column][0], frame[column].dtype
+        odd = cells.filter(~cells.str.contains(r"^([0-9-]+( [0-9:]+)?)?$")).unique()
+        if odd.str.contains(r'["\r]|^\s+$').any() or _has_header(odd, headers):
             raise _IrregularError
-        odd = odd.with_columns(tidy=tidy(pl.col("cell")).replace(NULLS, ""))
-        if len(changed := odd.filter(pl.col("cell") != pl.col("tidy"))):
-            text = pl.col(column).cast(pl.String).replace(changed["cell"], changed["tidy"])
-            frame = frame.with_columns(text.cast(pl.Categorical))
+        tidied = pl.select(tidy(pl.lit(odd)).replace(NULLS, "")).to_series()
+        if (changed := odd != tidied).any():
+            text = (
+                pl.col(column).cast(pl.String).replace(odd.filter(changed), tidied.filter(changed))
+            )
+            frame = frame.with_columns(text.cast(kind))
     return frame
 
 

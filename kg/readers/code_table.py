@@ -50,6 +50,12 @@ def matches(file: InputFile) -> bool:
     return HIERARCHY.matches(file) or NAMES.matches(file)
 
 
+def may_be_annotations(file: InputFile) -> bool:
+    """Without parents, any further column may be a note's id, and the names pieces of its text."""
+    header = NAMES.header(file)
+    return not HIERARCHY.matches(file) and len([*filter(None, header.cells)]) > len(header.names)
+
+
 def system_of_table(file: InputFile, given: str | None) -> str | None:
     """The user's own system if one is given, else the one that the content shows, else `given`."""
     if (given and given not in SYSTEMS) or HIERARCHY.matches(file):

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, cast
 
 import charset_normalizer
+from isal import igzip, igzip_lib
 
 from kg.errors import InputError
 
@@ -27,6 +28,8 @@ MAX_EXPANSION = 200
 _ANY_EXPANSION_BYTES = 2**26
 _HEAD_BYTES = 2**16
 _GZIP = b"\x1f\x8b"
+_ISAL_ERROR = cast(type[Exception], igzip_lib.IsalError)
+_DAMAGE = (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, _ISAL_ERROR)
 
 
 @dataclass(frozen=True)
@@ -144,8 +147,8 @@ class InputFile:
                 stream = stack.enter_context(self._open_packed(stack))
                 packed = stream.read(len(_GZIP)) == _GZIP
                 stream.seek(0)
-                yield cast(IO[bytes], stack.enter_context(gzip.open(stream))) if packed else stream
-        except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error) as error:
+                yield cast(IO[bytes], stack.enter_context(igzip.open(stream))) if packed else stream
+        except _DAMAGE as error:
             problem = "the packed data is damaged or cut short. Download or pack the file again."
             raise self.error(None, problem) from error
         except OSError as error:

@@ -10,11 +10,16 @@ _FILE_NAMES = {"ICD9CM": r"dx|diag", "ICD9PROC": r"proc|prref|(?<![a-z])(pr|px|s
 _SURELY_PROCEDURES = 200
 
 
+def named_systems(label: str) -> list[str]:
+    """Those that a file's name speaks of."""
+    return [system for system, words in _FILE_NAMES.items() if re.search(words, label, re.I)]
+
+
 def diagnoses_or_procedures(rows: Rows, given: str | None = None) -> str:
     """The system of the `code` column: by the codes, else as `given`, else by the file's name."""
     codes = rows["code"].unique()
     fits = best_fits({system: fitting(system, codes) for system in _FILE_NAMES})
-    named = [system for system in fits if re.search(_FILE_NAMES[system], rows.file.label, re.I)]
+    named = [system for system in fits if system in named_systems(rows.file.label)]
     for candidates in (fits, [system for system in fits if system == given], named):
         if len(candidates) == 1:
             return candidates[0]

@@ -143,6 +143,9 @@ class _Chooser:
         if kind in (ANNOTATIONS, COMPANION):
             objection = _ABOUT_PATIENTS, "Give --corpus NAME to count what occurs together."
             return None if self._corpus else objection
+        if self._corpus and kind == CODE_TABLE and code_table.may_be_annotations(file):
+            cause = "it may be a vocabulary, or annotations with no known document column"
+            return cause, "Load a vocabulary without --corpus, or give --document-column."
         if formats.has_patient_rows(file, kind) and not (kind is None and self._corpus):
             cause = "its rows are about patients, which must not enter the graph"
             return cause, "Load a table without patient, visit or note ids."

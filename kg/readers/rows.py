@@ -138,7 +138,10 @@ class Rows:
 
     def _malformed(self, row: Row, column: str) -> str:
         # A misaligned cell of an annotation file may be a piece of the note.
-        safe = not self.private or re.fullmatch(r"[A-Za-z]?\d[\w.,+-]{0,24}", row[column])
+        # Eight digits are no code outside SNOMED, and may be a patient's id.
+        long = row["code_system"] != "SNOMED" and re.match(r"\d{8}", row[column])
+        shaped = re.fullmatch(r"[A-Za-z]?\d[\w.,+-]{0,24}", row[column])
+        safe = not self.private or (shaped and not long)
         return malformed(row["code_system"], row[column] if safe else None)
 
 

@@ -63,6 +63,8 @@ class Table:
             text = pl.Series("text", texts).str.replace_many({_JOINT: " ", "\t": _JOINT})
             yield text.to_frame().with_row_index("line", first).cast(_RECORDS)
             first += len(texts)
+        if first == self.header.line + 1:
+            yield _RECORDS.to_frame()
 
     def _quoted_records(self, lines: Iterator[str]) -> Iterator[pl.DataFrame]:
         delimiter = self.header.delimiter

@@ -1,6 +1,7 @@
 """A table of visits and codes as one vector for each visit, for users' own models."""
 
 import logging
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -18,10 +19,12 @@ from kg.runs.space import Space
 
 log = logging.getLogger(__name__)
 
+Table = pl.DataFrame | pl.LazyFrame | Mapping[str, Any]
+
 
 def pool(
     space: Space,
-    table: pl.DataFrame | Mapping[str, Any],
+    table: Table,
     by: str | Sequence[str] = "visit",
     code: str = "code",
     *,
@@ -31,15 +34,19 @@ def pool(
     """A row for each distinct `by`, in the table's order, with the mean of its distinct codes'
     tangent vectors as its `embedding`. `exact`, `ancestor` and `unknown` count those codes.
 
-    `table` is a polars or pandas table, or a dict of columns. A code is an id, or else of `system`,
-    which is a name or an expression that gives one for each row. One that the run lacks takes its
-    nearest known ancestor's vector. A visit with no known code gets zeros.
+    `table` is a polars or pandas table, or a dict of columns, with a code or a list of them in
+    each row. A code is an id, or else of `system`, which is a name or an expression that gives one
+    for each row. One that the run lacks takes its nearest known ancestor's vector. A visit with no
+    known code gets zeros.
     """
     keys = [by] if isinstance(by, str) else list(by)
-    frame = _as_polars(table, keys, code)
-    stated = system if isinstance(system, pl.Expr) else pl.lit(system, pl.String)
-    rows = frame.select(pl.struct(keys).alias("key"), text=code, stated=stated)
-    rows = rows.with_columns(pl.col("text", "stated").cast(pl.String).fill_null(""))
+    try:
+        rows = _rows(table, keys, code, system)
+    except (pl.exceptions.PolarsError, TypeError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise KgError(
+            f"The table cannot be read: {cause}. Give columns of equal length, with text for codes."
+        ) from error
     visits = rows.select(pl.col("key").unique(maintain_order=True)).with_row_index("visit")
     cells = rows.select("text", "stated").unique().filter(pl.col("text").str.strip_chars() != "")
     ids = pl.Series([_identifier(space, *cell) for cell in cells.iter_rows()], dtype=pl.String)
@@ -64,23 +71,29 @@ def pool(
     return visits["key"].struct.unnest().with_columns(embedding=pl.Series(means.numpy()), **counts)
 
 
-def _as_polars(table: pl.DataFrame | Mapping[str, Any], keys: list[str], code: str) -> pl.DataFrame:
-    if not isinstance(table, pl.DataFrame):
-        columns = (pl.Series(str(name), _values(table[name]), strict=False) for name in table)
-        table = pl.DataFrame(list(columns))
-    for name in (*keys, code):
-        if name not in table.columns:
-            raise KgError(f"The table has no column {name!r}. Give `by` and `code` as it has them.")
-    if table[code].dtype.is_numeric():
+def _rows(table: Table, keys: list[str], code: str, system: str | pl.Expr | None) -> pl.DataFrame:
+    """`key`, and a row for each code's `text` with its `stated` system."""
+    stated = system if isinstance(system, pl.Expr) else pl.lit(system, pl.String)
+    if not keys or set(keys) & {"embedding", "exact", "ancestor", "unknown"}:
+        raise KgError(f"`by` is {keys}. Give the column of the visits, under a name of its own.")
+    present = table.collect_schema() if isinstance(table, pl.DataFrame | pl.LazyFrame) else table
+    for name in (wanted := list(dict.fromkeys([*keys, code, *stated.meta.root_names()]))):
+        if name not in present:
+            raise KgError(f"The table has no column {name!r}. Name its columns as it has them.")
+    if not isinstance(table, pl.DataFrame | pl.LazyFrame):
+        table = pl.DataFrame({name: _values(table[name]) for name in wanted})
+    rows = table.lazy().select(pl.struct(keys).alias("key"), text=code, stated=stated).collect()
+    rows = rows.explode("text", empty_as_null=True) if rows["text"].dtype == pl.List else rows
+    if rows["text"].dtype.is_numeric():
         raise KgError(f"The column {code!r} is not text. As a number, a code loses its zeros.")
-    return table
+    return rows.with_columns(pl.col("text", "stated").cast(pl.String).fill_null(""))
 
 
 def _values(column: Any) -> list[Any]:
-    """pandas has NaN, NaT or NA where text is absent."""
+    """pandas has NaN, NaT or NA where a value is absent."""
     if hasattr(column, "isna"):
         column = column.astype(object).where(~column.isna(), None)
-    return list(column)
+    return [None if isinstance(value, float) and math.isnan(value) else value for value in column]
 
 
 def _identifier(space: Space, text: str, stated: str) -> str:

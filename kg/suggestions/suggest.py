@@ -57,6 +57,7 @@ def suggest(
     known = {concept.id: concept for concept in (*candidates, *given)}
     ids = sorted(known)
     names = [known[key].name if method != "popularity" else None for key in ids]
+    texts = set(stated.concepts["name"].drop_nulls())
     if method == "paper":
         _check_names(given, candidates)
     edges = stated.edges.filter(pl.col("start").is_in(ids), pl.col("end").is_in(ids), stratum="all")
@@ -67,7 +68,7 @@ def suggest(
     scorer = Scorer(
         np.array([counts.get(key, 0) for key in ids]),
         symmetric(first, second, edges["npmi"].to_numpy(), len(ids)),
-        name_vectors(names, encoder, device),
+        name_vectors(names, encoder, device, [name in texts for name in names]),
         Kin(ids, ((edge["type"], edge["start"], edge["end"]) for edge in above)),
     )
     note = np.searchsorted(ids, sorted({concept.id for concept in given}))

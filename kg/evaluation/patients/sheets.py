@@ -1,5 +1,6 @@
 """A patient benchmark's result in words and tables, for the terminal and the page alike."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -72,7 +73,21 @@ def preamble(result: Result) -> list[str]:
         )
     if result["saw_sample"]:
         lines.append("The graph has the demo's sample, with few drugs. Load your own vocabularies.")
-    return lines
+    return lines + [line for item in result["coverage"].items() for line in _gaps(*item)]
+
+
+def _gaps(kind: str, found: dict[str, dict[str, int]]) -> Iterator[str]:
+    rows, uses = found["rows"], found.get("uses")
+    if rows["used"] < _LOW_COVERAGE * (coded := rows["used"] + rows["unmapped"]):
+        yield (
+            f"The drug map has no ATC code for {rows['unmapped'] / coded:.0%} of the rows that "
+            "name a product. Those drugs are missing from histories and labels alike."
+        )
+    if uses and uses["exact"] + uses["ancestor"] < _LOW_COVERAGE * sum(uses.values()):
+        yield (
+            f"The graph lacks many of the {kind}, so its hierarchy cannot help with them. "
+            "Load their vocabulary for a fair comparison."
+        )
 
 
 def coverage_rows(result: Result) -> list[Cells]:
@@ -90,19 +105,17 @@ def coverage_rows(result: Result) -> list[Cells]:
 def cohort_remarks(result: Result) -> list[str]:
     cohort, lines = result["cohort"], []
     for kind, found in result["coverage"].items():
-        rows, uses = found["rows"], found.get("uses")
+        rows = found["rows"]
         fates = ", ".join(f"{rows[key]:,} {text}" for key, text in _ROWS.items() if rows.get(key))
         lines.append(f"{rows['all']:,} rows of {kind}: {fates or 'none is used'}.")
-        if tied := rows.get("first_of_equals"):
-            lines[-1] += f" For {tied:,}, several ATC codes suit the route and the first is taken."
-        if uses and uses["exact"] + uses["ancestor"] < _LOW_COVERAGE * sum(uses.values()):
-            lines.append(
-                f"The graph lacks many of the {kind}, so its hierarchy cannot help with them. "
-                "Load their vocabulary for a fair comparison."
-            )
+        if doubtful := rows.get("doubtful"):
+            lines[-1] += f" For {doubtful:,}, several ATC codes suit the route, or none does."
     lines += [f"No {kind} are used, since {why}." for kind, why in cohort["absent"].items()]
-    fatal = {"stays that end in death, and so are no samples": cohort["stays_ending_in_death"]}
-    counted = (fatal | cohort["remarks"]).items()
+    no_samples = {
+        "stays that end in death, and so are no samples": cohort["stays_ending_in_death"],
+        "stays that end while another lasts, and so are no samples": cohort["transfers"],
+    }
+    counted = (no_samples | cohort["remarks"]).items()
     return lines + [f"{what[0].upper()}{what[1:]}: {count:,}." for what, count in counted if count]
 
 
@@ -149,15 +162,15 @@ def _description(key: str, result: Result) -> str:
         return f"Which of {candidates:,} drugs a visit has, from {seen}. Means over visits."
     if key == "rare_drugs":
         return (
-            f"How often a drug that is in 10 to 20 visits ranks among the first 15 of those "
-            f"{candidates:,}, where chance is {15 / max(candidates, 15):.1%}. Means over drugs."
+            "How often a drug that is in 10 to 20 visits ranks among the first 15 of those "
+            f"{candidates:,}, and of all drugs. Means over drugs."
         )
     return "From the codes of the stay and of the visits before it."
 
 
 def _counts(key: str, counts: dict[str, dict[str, int]]) -> str:
     test, everyone = counts["test"], counts["all"]
-    what = {"drugs": "drugs", "rare_drugs": "rare drugs"}.get(key, "positives")
+    what = "uses of these drugs" if key.endswith("drugs") else "positives"
     return (
         f"Tested: {test['samples']:,} of {everyone['samples']:,} visits, with "
         f"{test['positives']:,} of {everyone['positives']:,} {what}."

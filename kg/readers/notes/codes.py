@@ -18,7 +18,14 @@ _SYSTEMS_BY_ADDRESS = {
     "www.nlm.nih.gov/research/umls/rxnorm": "RxNorm",
     "loinc.org": "LOINC",
     "www.ada.org/cdt": "CDT",
+    "hl7.org/fhir/sid/icd-9-cm": "ICD9CM",
+    "www.cms.gov/Medicare/Coding/ICD10": "ICD10PCS",
+    "www.whocc.no/atc": "ATC",
+    "hl7.org/fhir/sid/cvx": "CVX",
+    "hl7.org/fhir/sid/ndc": "NDC",
+    "www.ama-assn.org/go/cpt": "CPT4",
 }
+_OTHER_SYSTEMS = (*_SYSTEMS_BY_ADDRESS.values(), "HCPCS", "UMLS")
 _CELL = ("code", "system")
 
 
@@ -33,7 +40,7 @@ def concepts_of(rows: Rows, default: str | None) -> pl.DataFrame:
     # A user's own code may hold a plus sign or a colon.
     parts = pl.col("code").str.split("\n") if own else _joined_codes(pl.col("code"))
     cells = cells.with_columns(part=parts).with_columns(composite=pl.col("part").list.len() > 1)
-    codes = replace(rows, frame=cells.explode("part"))
+    codes = replace(rows, frame=cells.explode("part", empty_as_null=True))
     uncoded = pl.col("part").str.to_uppercase().is_in(NO_CODE).fill_null(True)
     named = _identified(_with_systems(codes.where(~uncoded), default, own))
     together = pl.concat([*named, codes.where(uncoded).frame], how="diagonal")
@@ -65,9 +72,18 @@ def _with_systems(codes: Rows, default: str | None, own: bool) -> Rows:
         system.is_null() & (pl.col("stated") == ""),
         "nothing says which system the code is of. Give --system, such as SNOMED.",
     )
-    unknown = "the code's system is unknown. Write it as in SNOMED:44054006, or give --system."
+    unknown = "the code's system is unknown. Write it as in SNOMED:44054006."
     codes.refuse(system.is_null(), unknown)
     codes = codes.with_columns(of=system)
+    # A column called `system` may as well hold organ systems.
+    strange = ~pl.col("of").is_in([*SYSTEMS, *_OTHER_SYSTEMS, default or ""]) & (
+        default is not None
+    )
+    codes.refuse(
+        strange & (pl.col("stated") == pl.col("system")),
+        f"the system cell names neither {default} nor another known system. Rename the column if "
+        "it means something else, or write the system before the code, as in HP:0001250.",
+    )
     # Text such as "Plan: rest" has a colon too.
     spaced = ~pl.col("of").is_in([*SYSTEMS, default or ""]) & pl.col("code").str.contains(r":\s")
     codes.refuse(spaced, unknown)
@@ -81,13 +97,16 @@ def _after_prefix(code: pl.Expr) -> pl.Expr:
 def _system(text: str, default: str | None) -> str | None:
     if not text:
         return default
-    known = system_called(text, [*_SYSTEMS_BY_ADDRESS.values(), *filter(None, [default])])
+    known = system_called(text, [*_OTHER_SYSTEMS, *filter(None, [default])])
     addressed = _SYSTEMS_BY_ADDRESS.get(text.partition("://")[2])
     return known or addressed or (text if can_name_own_system(text) else None)
 
 
 def _identified(codes: Rows) -> list[pl.DataFrame]:
     built_in = pl.col("of").is_in(list(SYSTEMS))
+    # pandas writes a column that has gaps as floats, which are exact up to 15 digits.
+    whole = pl.col("part").str.replace(r"^(\d{6,15})\.0$", "${1}")
+    codes = codes.with_columns(part=pl.when(of="SNOMED").then(whole).otherwise("part"))
     frames = [codes.where(built_in).identify("part", pl.col("of"), "concept").frame]
     for system in codes.where(~built_in)["of"].unique():
         own, part = codes.where(pl.col("of") == system), pl.col("part")

@@ -15,17 +15,22 @@ from kg.readers.rows import Ledger, Rows
 from kg.readers.spelling import fitting
 
 _CASE = re.compile(r"(es)?s\d{4}[\dx]{15,}")
-_PART_OF_A_PROCEDURE = r"(?i)^[0-9A-HJ-NP-Z]{4,6}$"
+_PROCEDURE = r"(?i)^[0-9BCDFGHX][0-9A-HJ-NP-Z]{3,6}$"
+_NO_DIAGNOSIS = r"(?i)^(\d|[BCDFGHX][A-Z])"
 
 
 def matches(file: InputFile, system: str | None, with_notes: bool) -> bool:
     """CodiEsp is known by its cases' ids. With --corpus, so is any table of its shape."""
     rows = _two_cells(file)
-    if sum(bool(_CASE.fullmatch(document)) for document, _ in rows) * 2 > len(rows):
+    if _has_cases(rows):
         return True
     codes = pl.Series([code for _, code in rows], dtype=pl.String)
     wanted = system if system in SYSTEMS else "ICD10CM"
     return with_notes and fitting(wanted, codes[:1]) == 1 and fitting(wanted, codes) == len(rows)
+
+
+def _has_cases(rows: list[tuple[str, str]]) -> bool:
+    return sum(bool(_CASE.fullmatch(document)) for document, _ in rows) * 2 > len(rows)
 
 
 def _two_cells(file: InputFile) -> list[tuple[str, str]]:
@@ -41,18 +46,30 @@ def _delimiter(file: InputFile) -> str:
 
 
 def read(file: InputFile, ledger: Ledger, system: str | None) -> Mentions:
-    codes = pl.Series([code for _, code in _two_cells(file)], dtype=pl.String)
-    if system is None or (system == "ICD10CM" and not fitting(system, codes)):
-        system = max(("ICD10CM", "ICD10PCS"), key=lambda name: fitting(name, codes))
-    return Mentions.of(_parts(file, ledger, system), system)
+    mixed = _has_cases(_two_cells(file)) and system in (None, "ICD10CM", "ICD10PCS")
+    return Mentions.of(_parts(file, ledger, system, mixed), system or "ICD10CM")
 
 
-def _parts(file: InputFile, ledger: Ledger, system: str) -> Iterator[Rows]:
-    layout = replace(LAYOUT, headless=(_delimiter(file), ("document", "code")))
+def _parts(file: InputFile, ledger: Ledger, system: str | None, mixed: bool) -> Iterator[Rows]:
+    """In a `mixed` file, each row shows whether it has a diagnosis or a procedure."""
+    layout, code = (
+        replace(LAYOUT, headless=(_delimiter(file), ("document", "code"))),
+        pl.col("code"),
+    )
+    procedure = code.str.contains(_PROCEDURE)
+    if mixed:  # CodiEsp's diagnoses have their dots. If those are gone, E119 is still one.
+        dotted = code.str.contains(".", literal=True)
+        procedure &= (dotted | code.str.contains(_NO_DIAGNOSIS)).any() | (system == "ICD10PCS")
+    else:
+        procedure &= system == "ICD10PCS"
     for rows in Rows.in_parts(file, layout, ledger):
-        rows = rows.skip(pl.col("code") == "", UNCODED)
+        rows = rows.skip(code == "", UNCODED)
         rows.refuse(
             pl.col("document") == "", "the first cell is empty. Fill it, or remove the row."
         )
-        partial = pl.col("code").str.contains(_PART_OF_A_PROCEDURE) & (system == "ICD10PCS")
+        other = pl.lit("ICD10CM" if mixed else "")
+        rows = rows.with_columns(
+            system=pl.when(procedure).then(pl.lit("ICD10PCS")).otherwise(other)
+        )
+        partial = (pl.col("system") == "ICD10PCS") & (code.str.len_chars() < len("0016070"))
         yield rows.blank("code", partial, "procedures with only the start of a code")

@@ -22,7 +22,8 @@ ADMITTED = ("admittime", "admission_time", "admission_date", "visit_start_dateti
 DISCHARGED = ("dischtime", "discharge_time", "discharge_date", "visit_end_datetime")
 
 _PERSONAL = ("ssn", "birthdate", "date_of_birth", "dob")
-IDENTIFYING = frozenset(map(fold, ("note_id", *VISIT, *PATIENT, *_PERSONAL)))
+_OF_A_RECORD = ("note_id", "document_id", "doc_id", "report_id", "letter_id", "csn", "off0")
+IDENTIFYING = frozenset(map(fold, (*VISIT, *PATIENT, *_PERSONAL, *_OF_A_RECORD)))
 """Folded headers that show a table's rows to be about patients."""
 
 

@@ -40,8 +40,8 @@ def describe(
         raise said[0].file.error(None, "it has no annotation with a code. Check the code column.")
     said += [stays.read_notes(file, ledger, corpus, wanted, staged) for file in notes]
     documents = _agreed(said, "document", "note")
-    if admissions:
-        documents = _with_stays(documents, [stays.read_admissions(f, ledger) for f in admissions])
+    if tables := [stays.read_admissions(file, ledger) for file in admissions]:
+        documents = _with_stays(documents, said, tables)
     documents = _with_patients(documents, said, ledger, joined=bool(notes or admissions))
     # A visit lasts the whole stay, so it is neither early nor late.
     timed = ~pl.col("visit") & staged
@@ -55,9 +55,7 @@ def describe(
 
 
 def _own(mentions: Mentions, staged: bool) -> Rows:
-    rows = mentions.notes
-    for column in _TIMES:
-        rows = with_seconds(rows, column, needed=staged and not mentions.visits)
+    rows = with_seconds(mentions.notes, *_TIMES, needed=staged and not mentions.visits)
     # The rows of one visit have different times.
     began = pl.col("time").min().over("document")
     time = pl.lit(None, pl.Int64) if mentions.visits else pl.col("time")
@@ -74,7 +72,8 @@ def _agreed(said: list[Rows], key: str, what: str) -> pl.DataFrame:
         disputed = stated.filter(pl.col(column) != pl.col(column).first().over(key))
         for file, line in disputed.select("file", "line").head(1).iter_rows():
             problem = f"this {what} has {_ANOTHER[column]} on an earlier row or in another file."
-            raise said[file].file.error(line, f"{problem} Make {what} ids unique.")
+            hint = ", or call the column visit_id if it has visits" * (column == "time")
+            raise said[file].file.error(line, f"{problem} Make {what} ids unique{hint}.")
     flags = [
         pl.col(f"{column}_is_date").filter(pl.col(column).is_not_null()).first()
         for column in facts
@@ -85,7 +84,7 @@ def _agreed(said: list[Rows], key: str, what: str) -> pl.DataFrame:
     return table.group_by(key).agg(pl.col("file", "line").first(), known, *flags, *visits)
 
 
-def _with_stays(documents: pl.DataFrame, tables: list[Rows]) -> pl.DataFrame:
+def _with_stays(documents: pl.DataFrame, said: list[Rows], tables: list[Rows]) -> pl.DataFrame:
     file = tables[0].file
     if not documents["admission"].count():
         raise file.error(
@@ -97,6 +96,10 @@ def _with_stays(documents: pl.DataFrame, tables: list[Rows]) -> pl.DataFrame:
     if not documents["admission"].is_in(known["admission"].implode()).any():
         raise file.error(None, "it has none of the notes' admissions. Check that their ids agree.")
     joined = documents.join(known, on="admission", how="left")
+    disputed = joined.filter(pl.col("patient") != pl.col("patient_right")).sort("file", "line")
+    for number, line in disputed.select("file", "line").head(1).iter_rows():
+        problem = f"{file.path.name} gives this note's admission to another patient. Correct one."
+        raise said[number].file.error(line, problem)
     return joined.with_columns(
         pl.coalesce("patient", "patient_right"),
         *(pl.coalesce(f"{column}_right", column).alias(column) for column in _STAY),
@@ -116,8 +119,9 @@ def _with_patients(
     if not joined:
         problem = "this note has no patient, and others of the corpus have. Give all of them one."
         raise said[unknown["file"][0]].file.error(unknown["line"][0], problem)
-    ledger.count("notes of no known patient, which are taken for those of one", len(unknown), [])
-    return documents.with_columns(pl.col("patient").fill_null(""))
+    # Such a note may be of a patient who is counted already, and so lift a pair over the limit.
+    ledger.count("notes of no known patient", len(unknown), [])
+    return documents.drop_nulls("patient")
 
 
 def drawn_lots(keys: pl.Series) -> pl.Series:

@@ -43,6 +43,8 @@ def read(
             advance(1)
     documents = describe(mentions, notes, admissions, corpus, ledger)
     found = pl.concat((item.found for item in mentions), how="diagonal", rechunk=False)
+    if (undescribed := positions(found["document"], documents["document"]) < 0).any():
+        found = found.filter(~undescribed)
     if found.is_empty():
         reasons = "".join(f" Left out: {item.count:,} {item.reason}." for item in ledger.entries())
         raise files[0].error(None, f"no annotation has a code that counts.{reasons}")

@@ -28,13 +28,16 @@ _KEY = re.compile(r'"(entities|projects)"\s*:\s*[\[{]')
 _KEY_WITHIN_BYTES = 2**22
 _NOT_SPACE = re.compile(r"\S")
 _NAMES = ("pretty_name", "source_value", "detected_name", "value")
+_WEAK_IDS = ("id", "name")
 _ROWS_AT_ONCE = 100_000
 
 # Each meta-annotation task with the values that let a mention count, and the reason if it has not.
 _AFFIRMED = re.compile("affirmed|confirmed|true|yes|positive|present.*"), NEGATED
 _NOT_NEGATED = re.compile("affirmed|false|no|no[nt]negated"), NEGATED
 _OF_THE_PATIENT = re.compile("patient|self"), OF_OTHERS
+_HAS_HAPPENED = re.compile("(?!hypothetical|future).*"), NEGATED
 _TASKS = {
+    **dict.fromkeys(("time", "temporality"), _HAS_HAPPENED),
     **dict.fromkeys(("status", "presence"), _AFFIRMED),
     **dict.fromkeys(("negation", "negated"), _NOT_NEGATED),
     **dict.fromkeys(("subject", "experiencer", "subjectexperiencer"), _OF_THE_PATIENT),
@@ -109,8 +112,10 @@ def _rows(
 
 
 def _objection(annotation: dict[str, Any]) -> str | None:
-    if annotation.get("killed") or annotation.get("deleted"):
+    if any(map(annotation.get, ("killed", "deleted", "irrelevant"))):
         return REJECTED
+    if annotation.get("negated") is True:
+        return NEGATED
     if not annotation.get("validated", True):
         return UNVALIDATED
     tasks = annotation.get("meta_anns") or {}
@@ -126,11 +131,11 @@ def _objection(annotation: dict[str, Any]) -> str | None:
 
 def _documents(file: InputFile, corpus: Corpus) -> Iterator[_Document]:
     """A file with one document that has no id is named after it."""
-    keys = columns.preferring(corpus.document_column, (*columns.NOTE, "id", "name"))
+    keys = columns.preferring(corpus.document_column, (*columns.NOTE, *_WEAK_IDS))
     found = (document for value in _values(file.text()) for document in _within(value, keys))
     first, second = next(found, None), next(found, None)
     if first and not (second or first.id):
-        yield replace(first, id=file.label, content=_digest(first.annotations))
+        yield replace(first, id=file.label)
         return
     for number, document in enumerate(chain(filter(None, [first, second]), found)):
         yield document if document.id else replace(document, id=f"{file.place} {number}")
@@ -154,7 +159,11 @@ def _within(value: Any, keys: tuple[str, ...], known_as: str = "") -> Iterator[_
     elif "entities" in value:
         entities = value["entities"]
         found = list(entities.values()) if isinstance(entities, dict) else entities
-        yield _Document(known_as or _field(value, keys), found, value)
+        # A key, an id or a name may be a mere position in its batch, which another has too.
+        stated = not known_as and _field(value, keys[: -len(_WEAK_IDS)])
+        yield _Document(
+            known_as or _field(value, keys), found, value, "" if stated else _digest(found)
+        )
     else:
         yield from (found for key, item in value.items() for found in _within(item, keys, key))
 

@@ -75,7 +75,9 @@ def read_notes(
     rows = Rows(pl.concat(frames), file, ledger, private=True)
     rows = columns.with_plain_ids(rows, "document", "patient", "admission")
     rows = with_seconds(rows, "time", needed=with_stays)
-    rows = rows.where(pl.col("document").is_in(wanted.implode()))
+    document, known = pl.col("document"), wanted.implode()
+    case = pl.when(document.is_in(known)).then(document).otherwise(document.str.strip_prefix("es-"))
+    rows = rows.with_columns(document=case).where(document.is_in(known))
     if rows.frame.is_empty():
         raise file.error(None, "it has none of the annotated notes. Check that their ids agree.")
     return rows
@@ -86,4 +88,4 @@ def read_admissions(file: InputFile, ledger: Ledger) -> Rows:
     layout = _SYNTHEA_ENCOUNTERS if _SYNTHEA_ENCOUNTERS.matches(file) else _ADMISSIONS
     rows = columns.with_plain_ids(Rows.read(file, layout, ledger), "admission", "patient")
     rows = replace(rows, frame=rows.frame.filter(pl.col("admission") != ""))
-    return with_seconds(with_seconds(rows, "admitted"), "discharged")
+    return with_seconds(rows, "admitted", "discharged")

@@ -8,7 +8,7 @@ import polars as pl
 from hcoe.progress import progress
 from kg.codes import ZERO_PADDED
 from kg.cooccurrence.corpus import Corpus
-from kg.readers import mimic
+from kg.readers import icd9, mimic
 from kg.readers.files import InputFile
 from kg.readers.layout import Header, Layout, fold
 from kg.readers.notes import columns
@@ -16,7 +16,7 @@ from kg.readers.notes.mentions import NEGATED, UNCODED, Mentions
 from kg.readers.rows import Ledger, Rows
 from kg.readers.table import Table
 
-UMLS_CODE = r"^C\d{7}$"
+UMLS_CODE = r"(?i)^C\d{7}(\s*\+\s*C\d{7})*$"
 
 _SNOMED_ONLY = ("snomed_id", "sctid", "snomed_code")
 _SNOMED_UNLESS_SAID = ("concept_id", "cui")
@@ -35,7 +35,7 @@ LAYOUT = Layout(
         "discharged": columns.DISCHARGED,
         "system": ("system", "vocabulary", "vocabulary_id", "code_system"),
         "version": ("icd_version",),
-        "negated": ("negated", "is_negated"),
+        "negated": ("negated", "is_negated", "negation", "assertion"),
         "name": (),
         "content": (),
     },
@@ -113,6 +113,8 @@ def _default_system(header: Header, given: str | None) -> str | None:
         return next((name for key, name in _SYNTHEA_SYSTEMS.items() if key in cells), "SNOMED")
     if _is_spanish_cases(header) or code in _SNOMED_ONLY:
         return "SNOMED"
+    if code == "atc_code":
+        return "ATC"
     return given or ("SNOMED" if code in _SNOMED_UNLESS_SAID else None)
 
 
@@ -126,17 +128,26 @@ def _parts(
             rows = _usable(rows, header, visits)
             if "version" in header.names and len(rows.frame):
                 rows = mimic.with_versions(rows)
-                dated = "ICD9PROC" if "chartdate" in header.cells else system
-                versions = versions or mimic.systems_by_version(rows, dated)
+                versions = versions or mimic.systems_by_version(rows, _icd9(file, header, system))
                 rows = rows.with_columns(system=pl.col("version").replace_strict(versions))
             if header.names["code"] == "cui" and system is None:
                 rows = with_umls(rows)
-            yield _without_negated(rows)
+            yield _without_negated(rows, header)
+
+
+def _icd9(file: InputFile, header: Header, given: str | None) -> str | None:
+    """One --system is for all of a corpus's files, so a file's own name goes first."""
+    named = icd9.named_systems(file.label)
+    dated = "ICD9PROC" if "chartdate" in header.cells else None
+    return named[0] if len(named) == 1 else given or dated
 
 
 def with_umls(rows: Rows) -> Rows:
     umls = pl.col("code").str.contains(UMLS_CODE) & (pl.col("system") == "")
-    return rows.with_columns(system=pl.when(umls).then(pl.lit("UMLS")).otherwise("system"))
+    return rows.with_columns(
+        system=pl.when(umls).then(pl.lit("UMLS")).otherwise("system"),
+        code=pl.when(umls).then(pl.col("code").str.to_uppercase()).otherwise("code"),
+    )
 
 
 def _usable(rows: Rows, header: Header, visits: bool) -> Rows:
@@ -154,8 +165,12 @@ def _usable(rows: Rows, header: Header, visits: bool) -> Rows:
     )
 
 
-def _without_negated(rows: Rows) -> Rows:
+def _without_negated(rows: Rows, header: Header) -> Rows:
     flag = pl.col("negated").str.to_lowercase().str.strip_suffix(".0")
-    yes, no = ["true", "t", "yes", "y", "1"], ["false", "f", "no", "n", "0", ""]
-    rows.refuse(~flag.is_in(yes + no), "the negated cell is neither true nor false. Correct it.")
+    yes = ["negated", "absent", "hypothetical", "possible", "conditional"]
+    no = ["affirmed", "present", "not negated", ""]
+    if header.names.get("negated") != "assertion":  # where true might mean either
+        yes, no = [*yes, "true", "t", "yes", "y", "1"], [*no, "false", "f", "no", "n", "0"]
+    problem = "the negated cell is neither true nor false. Write present or absent."
+    rows.refuse(~flag.is_in(yes + no), problem)
     return rows.blank("code", flag.is_in(yes), NEGATED)

@@ -1,6 +1,9 @@
 """Dates and times as tables have them. Being patient data, none is repeated in a message."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 
 import polars as pl
 
@@ -11,22 +14,50 @@ _PARTS = (
     r"(?:[T ](?<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: [AP]M)?) ?"
     r"(?:Z|UTC|(?<hours>[+-]\d\d):?(?<minutes>\d\d)?)?)?$"
 )
+_PLAIN = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}( [0-9]{2}:[0-9]{2}:[0-9]{2})?)?$"
 _CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p")
 _DAY = 86_400
 
 
-def with_seconds(rows: Rows, column: str, *, needed: bool = True) -> Rows:
-    """`column` in seconds, and `column_is_date` where it gives no hour. An empty cell is null.
+def with_seconds(rows: Rows, *columns: str, needed: bool = True) -> Rows:
+    """Each column in seconds, and `column_is_date` where it gives no hour. An empty cell is null.
 
     What cannot be read is refused if it is `needed`, and is null if not.
     """
-    text = pl.col(column).replace("NaT", "")
+    orders, result = cache(lambda: _day_or_month_first(rows, columns, needed)), rows
+    for column in columns:
+        text = pl.col(column).replace("NaT", "")
+        found = _plain(rows, text)
+        found = _parsed(rows, column, text, orders(), needed) if found is None else found
+        # MIMIC writes a note's date as its midnight. An admission at midnight is one at midnight.
+        is_date = found["midnight" if column == "time" else "dated"]
+        result = result.with_columns(**{column: found["seconds"], f"{column}_is_date": is_date})
+    return result
+
+
+def _plain(rows: Rows, text: pl.Expr) -> pl.DataFrame | None:
+    """As `_parsed`, and far quicker, if all times are written as MIMIC writes them."""
+    if not rows.frame.select(text.str.contains(_PLAIN).all()).item():
+        return None
+    dated = text.str.len_bytes() <= len("2180-05-07")
+    whole = pl.when(dated).then(text + " 00:00:00").otherwise(text)
+    moment = whole.str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False, cache=False)
+    found = rows.frame.select(seconds=moment.dt.epoch("s"), dated=dated, empty=text == "")
+    if (found["seconds"].is_null() != found["empty"]).any():
+        return None
+    return found.with_columns(midnight=pl.col("dated") | (pl.col("seconds") % _DAY == 0))
+
+
+def _parsed(
+    rows: Rows, column: str, text: pl.Expr, orders: list[str], needed: bool
+) -> pl.DataFrame:
+    """`seconds`, and whether each is `dated` with no hour, and at `midnight`."""
     rows = rows.with_columns(parts=text.str.to_uppercase().str.extract_groups(_PARTS))
     day, clock, hours, minutes = map(
         pl.col("parts").struct.field, ("day", "clock", "hours", "minutes")
     )
     day = day.str.replace_all("/", "-")
-    orders = ["%d.%m.%Y", *_day_or_month_first(rows, day, needed)]
+    orders = ["%d.%m.%Y", *orders]
     iso = pl.when(day.str.contains(r"^\d{4}")).then(day.str.to_date("%Y-%m-%d", strict=False))
     date = iso.otherwise(pl.coalesce(day.str.to_date(order, strict=False) for order in orders))
     moment = pl.coalesce(clock.str.to_time(form, strict=False) for form in _CLOCKS)
@@ -40,15 +71,15 @@ def with_seconds(rows: Rows, column: str, *, needed: bool = True) -> Rows:
             "or 2180-05-07 14:30."
         ),
     )
-    # MIMIC writes a note's date as its midnight. An admission at midnight is one at midnight.
-    is_date = since_midnight == 0 if column == "time" else clock.is_null()
-    return rows.with_columns(seconds.alias(column), is_date.alias(f"{column}_is_date"))
+    return rows.frame.select(seconds=seconds, dated=clock.is_null(), midnight=since_midnight == 0)
 
 
-def _day_or_month_first(rows: Rows, day: pl.Expr, needed: bool) -> list[str]:
+def _day_or_month_first(rows: Rows, columns: Sequence[str], needed: bool) -> list[str]:
     """The one order that fits all dates of the kind 07/05/2180."""
     day_first, month_first = "%d-%m-%Y", "%m-%d-%Y"
-    unclear = rows.where(day.str.contains(r"^\d\d?-"))
+    cells = rows.frame.unpivot(columns, index="line")
+    day = pl.col("value").str.extract(r"^\d\d?[/-]\d\d?[/-]\d{4}", 0).str.replace_all("/", "-")
+    unclear = replace(rows, frame=cells).where(day.is_not_null())
     fitting = [
         order
         for order in (day_first, month_first)

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from hcoe.patients.cohort import DAY, Matrix, marks
+from hcoe.patients.cohort import DAY
 from kg.readers import bulk, mimic
 from kg.readers.layout import Layout
-from kg.readers.notes.codes import concepts_of
+from kg.readers.notes.codes import NO_CODE, concepts_of
 from kg.readers.notes.columns import with_plain_ids
 from kg.readers.notes.mentions import MAX_NAME_LENGTH
 from kg.readers.notes.times import with_seconds
@@ -37,6 +37,7 @@ _SYNTHEA = Layout(
     large=True,
     private=True,
 )
+_NO_CODE = f"(?i)^({'|'.join(NO_CODE)})?$"
 _SYSTEMS = {
     "diagnoses": {"9": "ICD9CM", "10": "ICD10CM"},
     "procedures": {"9": "ICD9PROC", "10": "ICD10PCS"},
@@ -45,51 +46,60 @@ _SYSTEMS = {
 
 @dataclass(frozen=True)
 class Coded:
-    """`held` is visits × `codes`, which have an `id` and the `name` that the tables give, if any.
+    """`codes` have an `id`, and the `name` that the tables give, if any. `uses` has a `visit` and
+    a code's `number`, each a position, for each row.
 
     `rows` counts all the table's, those that are `used`, and the others by reason.
     """
 
-    held: Matrix
+    uses: pl.DataFrame
     codes: pl.DataFrame
     rows: dict[str, int]
 
 
-def read_codes(
-    folder: Folder, kind: str, visits: pl.DataFrame, ledger: Ledger, drug_map: DrugMap | None
+def read_rows(folder: Folder, kind: str, ledger: Ledger) -> Rows:
+    layout = _SYNTHEA if folder.source == "Synthea" else _PRESCRIPTIONS if kind == "drugs" else _ICD
+    return bulk.read(folder.tables[kind], layout, ledger)
+
+
+def codes_in(
+    every: Rows, folder: Folder, kind: str, visits: pl.DataFrame, drug_map: DrugMap | None = None
 ) -> Coded:
+    """From what `read_rows` gives."""
     is_mimic = folder.source == "MIMIC-IV"
-    layout = _SYNTHEA if not is_mimic else _PRESCRIPTIONS if kind == "drugs" else _ICD
-    every = bulk.read(folder.tables[kind], layout, ledger)
     rows = _of_visits(every, visits)
     tally = {"all": len(every.frame), "of_no_visit": len(every.frame) - len(rows.frame)}
-    del every
     if not is_mimic:
         rows, tally["dated_later"] = _in_time(rows, visits)
-    rows, cells = _distinct(rows, [key for key in layout.columns if key not in ("visit", "time")])
-    coded = cells.where(~pl.col("code").str.contains(r"^$|^0+(\.0)?$" if kind == "drugs" else "^$"))
-    if drug_map and kind == "drugs":
+    columns = ["code", "detail"] if is_mimic else ["code", "detail", "system"]
+    cells = _distinct(rows, columns)
+    coded = cells.where(
+        ~pl.col("code").str.contains(r"^(0+(\.0)?)?$" if kind == "drugs" else _NO_CODE)
+    )
+    if drug_map:
         ids = drug_map.substances(coded).with_columns(name=pl.lit(None, pl.String))
-        tally["first_of_equals"] = _rows_of(cells, ids.filter(pl.col("equals") > 1))
+        tally["doubtful"] = _rows_of(cells, ids.filter("doubtful"))
     else:
         ids = _icd(coded, folder, kind) if is_mimic else _described(coded)
     used, with_code = _rows_of(cells, ids), int(coded["rows"].sum())
     uncoded = len(rows.frame) - with_code
     tally |= {"without_code": uncoded, "unmapped": with_code - used, "used": used}
     codes = ids.group_by("id").agg(pl.col("name").drop_nulls().min()).sort("id")
-    columns = codes["id"].search_sorted(ids["id"]).to_numpy()
-    meaning = marks(ids["cell"].to_numpy(), columns, (len(cells.frame), len(codes)))
-    return Coded(_by_visit(rows, len(visits), meaning), codes, tally)
+    meaning = cells.frame.select(columns)[ids["cell"]].cast(pl.Categorical)
+    meaning = meaning.with_columns(number=codes["id"].search_sorted(ids["id"]))
+    uses = rows.frame.lazy().join(meaning.lazy(), columns).select("visit", "number")
+    return Coded(uses.collect(engine="streaming"), codes, tally)
 
 
 def _of_visits(rows: Rows, visits: pl.DataFrame) -> Rows:
     """With `visit` as a row of `visits`."""
-    written = rows["visit"].unique()
     place = bulk.positions(rows["visit"], visits["visit"])
-    if len(others := written.filter(bulk.positions(written, visits["visit"]) < 0)):
-        strange = rows.where(pl.col("visit").is_in(others.implode()))
-        plain = with_plain_ids(bulk.as_text(strange), "visit")["visit"].cast(pl.Categorical)
-        place[place < 0] = bulk.positions(plain, visits["visit"])
+    if (strange := place < 0).any():
+        others = bulk.as_text(
+            replace(rows, frame=rows.frame.select("line", "visit").filter(strange))
+        )
+        plain = with_plain_ids(others, "visit")["visit"].cast(pl.Categorical)
+        place[strange] = bulk.positions(plain, visits["visit"])
     known = rows.with_columns(visit=pl.Series(place)).where(pl.col("visit") >= 0)
     if known.frame.is_empty() and not rows.frame.is_empty():
         raise rows.file.error(None, "no row is of a known visit. Use tables of one download.")
@@ -106,24 +116,15 @@ def _in_time(rows: Rows, visits: pl.DataFrame) -> tuple[Rows, int]:
     return replace(rows, frame=rows.frame.filter(~late)), int(late.sum())
 
 
-def _distinct(rows: Rows, columns: list[str]) -> tuple[Rows, Rows]:
-    """The rows with their `cell`, and each distinct cell with its first `line` and its `rows`."""
+def _distinct(rows: Rows, columns: list[str]) -> Rows:
+    """Each distinct `cell`, numbered, with its first `line` and its count of `rows`."""
     grouped = rows.frame.lazy().group_by(columns).agg(pl.col("line").min(), rows=pl.len())
     cells = grouped.sort("line").with_row_index("cell").collect(engine="streaming")
-    numbered = rows.frame.lazy().join(cells.lazy(), columns).select("visit", "cell")
-    return (
-        replace(rows, frame=numbered.collect(engine="streaming")),
-        bulk.as_text(replace(rows, frame=cells)),
-    )
+    return bulk.as_text(replace(rows, frame=cells))
 
 
 def _rows_of(cells: Rows, chosen: pl.DataFrame) -> int:
     return int(cells["rows"].gather(chosen["cell"].unique()).sum())
-
-
-def _by_visit(rows: Rows, visits: int, meaning: Matrix) -> Matrix:
-    cells = marks(rows["visit"].to_numpy(), rows["cell"].to_numpy(), (visits, meaning.shape[0]))
-    return Matrix(cells @ meaning)
 
 
 def _described(cells: Rows) -> pl.DataFrame:
@@ -146,7 +147,7 @@ def _icd(cells: Rows, folder: Folder, kind: str) -> pl.DataFrame:
     cells = cells.with_columns(system=pl.col("version").replace_strict(_SYSTEMS[kind]))
     names = pl.DataFrame(schema=dict.fromkeys(("code", "version", "name"), pl.String))
     if file := folder.tables.get(f"names of {kind}"):
-        listed = bulk.as_text(bulk.read(file, mimic.LAYOUT, Ledger(file.label)))
+        listed = bulk.read(file, mimic.LAYOUT, Ledger(file.label), text=True)
         names = listed.frame.drop("line").with_columns(pl.col("version").str.strip_suffix(".0"))
         _check_zeros(cells, names)
     undotted = pl.col("code").str.replace(".", "", literal=True).str.to_uppercase()

@@ -54,8 +54,8 @@ class DrugMap:
         return cls(table.select("key", "id", "ingredient", combination=combination), by_ndc)
 
     def substances(self, cells: Rows) -> pl.DataFrame:
-        """For each `cell` with a `code` and a route as its `detail`: its `id`s, each of which may
-        be one of several `equals`. docs/patients.md states the rule.
+        """For each `cell` with a `code` and a route as its `detail`: its `id`s, which are
+        `doubtful` unless exactly one suits the route. docs/patients.md states the rule.
         """
         wanted = _keyed(cells, self.by_ndc, padded=True).frame.select("cell", "key", "detail")
         found = wanted.join(self.table, "key")
@@ -67,8 +67,10 @@ class DrugMap:
         substance = ["cell", "ingredient"]
         found = found.with_columns(misfit=misfit(pl.col("detail"), pl.col("id")))
         best = found.filter(pl.col("misfit") == pl.col("misfit").min().over(substance))
-        chosen = best.group_by(substance).agg(pl.col("id").min(), equals=pl.col("id").n_unique())
-        return chosen.drop("ingredient")
+        doubtful = (pl.col("id").n_unique() > 1) | (pl.col("misfit").max() > 1)
+        return (
+            best.group_by(substance).agg(pl.col("id").min(), doubtful=doubtful).drop("ingredient")
+        )
 
 
 def _keyed(cells: Rows, by_ndc: bool, padded: bool) -> Rows:
@@ -87,7 +89,9 @@ def _keyed(cells: Rows, by_ndc: bool, padded: bool) -> Rows:
         pl.col("key").is_null(),
         f"the cell is no NDC, such as 0002-1433-61 or 00002143361. {FROM_A_SPREADSHEET}",
     )
-    if not padded and cells.frame.select(text.str.contains(r"^\d{10}$").all()).item():
-        problem = "NDCs of ten digits cannot be matched without their hyphens."
-        raise cells.file.error(cells["line"][0], f"{problem} Write 0002-1433-61 or 00002143361.")
+    cells.refuse(
+        text.str.contains(r"^\d+$") & ~text.str.contains(r"^\d{11}$").any() & (not padded),
+        "NDCs of ten digits cannot be matched without their hyphens. Write 0002-1433-61 or "
+        "00002143361.",
+    )
     return cells

@@ -1,20 +1,20 @@
 """A download of MIMIC-IV or Synthea as a cohort."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
-from hcoe.patients.cohort import Cohort, marks, sizes
+from hcoe.patients.cohort import Cohort, Matrix, sizes
+from hcoe.patients.samples import transfers
 from kg.readers.discovery import single_file
-from kg.readers.notes.documents import drawn_lots
-from kg.readers.patients.codes import Coded, read_codes
+from kg.readers.patients.codes import Coded, codes_in, read_rows
 from kg.readers.patients.drugs import DrugMap
-from kg.readers.patients.folder import KINDS, Source, find_tables
+from kg.readers.patients.folder import KINDS, Folder, Source, find_tables
 from kg.readers.patients.visits import read_visits
 from kg.readers.rows import Ledger
 
@@ -51,6 +51,7 @@ class Records:
             "visits": len(self.visits),
             "stays": int(self.cohort.stay.sum()),
             "stays_ending_in_death": int((self.cohort.stay & self.cohort.fatal).sum()),
+            "transfers": int((transfers(self.cohort) & ~self.cohort.fatal).sum()),
             "absent": self.absent,
             "remarks": self.remarks,
         }
@@ -62,14 +63,16 @@ def read_records(
     """`stays` are the classes of visit that count as admissions, if not all do."""
     folder, ledger = find_tables(Path(path).expanduser()), Ledger("patients")
     file = single_file(Path(drug_map).expanduser()) if drug_map else folder.tables.get("drug map")
-    mapping = DrugMap.read(file, by_ndc=folder.source == "MIMIC-IV") if file else None
-    visits = read_visits(folder, ledger, stays)
-    visits = visits.with_columns(number=drawn_lots(visits["patient"]))
-    visits = visits.sort("number", "start", "end", "visit")
     absent = {kind: folder.absence(kind) for kind in KINDS if kind not in folder.tables}
-    absent = ({} if mapping else {"drugs": NO_DRUG_MAP}) | absent
-    parts = {k: read_codes(folder, k, visits, ledger, mapping) for k in KINDS if k not in absent}
-    held, codes = _joined(parts)
+    absent = ({} if file else {"drugs": NO_DRUG_MAP}) | absent
+    with ThreadPoolExecutor(1) as pool:  # the drugs take as long as all the rest
+        mapping = pool.submit(DrugMap.read, file, folder.source == "MIMIC-IV") if file else None
+        others = pool.submit(_without_drugs, folder, ledger, stays)
+        drugs = None if "drugs" in absent else read_rows(folder, "drugs", ledger)
+    visits, parts = others.result()
+    if drugs and mapping:
+        parts["drugs"] = codes_in(drugs, folder, "drugs", visits, mapping.result())
+    held, codes = _joined(parts, len(visits))
     if codes.is_empty():
         raise folder.tables["diagnoses"].error(None, "no visit has a code. Check the code column.")
     # MIMIC shifts each patient's dates, and follows deaths for a year after the last discharge.
@@ -80,7 +83,7 @@ def read_records(
     return Records(
         folder.source,
         Cohort(held, drug, patient, start, end, death, fatal, stay, float(until)),
-        visits.select("patient", "visit"),
+        visits.select("patient", pl.col("visit").cast(pl.String)),
         codes,
         {kind: part.rows for kind, part in parts.items()},
         absent,
@@ -88,12 +91,30 @@ def read_records(
     )
 
 
-def _joined(parts: dict[str, Coded]) -> tuple[sparse.csr_array, pl.DataFrame]:
+def _without_drugs(
+    folder: Folder, ledger: Ledger, stays: Sequence[str]
+) -> tuple[pl.DataFrame, dict[str, Coded]]:
+    """The visits in time order, with their patients' `number`, and their other codes."""
+    visits = read_visits(folder, ledger, stays)
+    visits = visits.with_columns(number=pl.col("patient").rank("dense").cast(pl.Int64) - 1)
+    visits = visits.sort("number", "start", "end", "visit").cast({"visit": pl.Categorical})
+    kinds = [kind for kind in KINDS if kind in folder.tables and kind != "drugs"]
+    return visits, {k: codes_in(read_rows(folder, k, ledger), folder, k, visits) for k in kinds}
+
+
+def _joined(parts: dict[str, Coded], visits: int) -> tuple[Matrix, pl.DataFrame]:
     """A code that is both a diagnosis and a procedure, as in Synthea, is one column."""
     listed = pl.concat(part.codes.with_columns(kind=pl.lit(kind)) for kind, part in parts.items())
     codes = listed.unique("id", keep="first").sort("id")
-    columns = codes["id"].search_sorted(listed["id"]).to_numpy()
-    merging = marks(np.arange(len(listed)), columns, (len(listed), len(codes)))
-    held = sparse.csr_array(sparse.hstack([part.held for part in parts.values()])) @ merging
-    held.sort_indices()
-    return held, codes.select("id", "kind", "name")
+    # With the visit in a number's upper half and the code in its lower, one sort orders both.
+    uses, start = np.empty(sum(len(part.uses) for part in parts.values()), np.int64), 0
+    for part in parts.values():
+        columns = codes["id"].search_sorted(part.codes["id"]).to_numpy()
+        own, start = uses[start : start + len(part.uses)], start + len(part.uses)
+        np.left_shift(part.uses["visit"].to_numpy(), 32, out=own, dtype=np.int64)
+        own += columns[part.uses["number"].to_numpy()]
+    uses.sort()
+    uses = uses[np.append(True, uses[1:] != uses[:-1])[: len(uses)]]
+    bounds = np.searchsorted(uses, np.arange(visits + 1) * 2**32).astype(np.int32)
+    held = np.ones(len(uses), np.bool_), uses.astype(np.int32), bounds
+    return Matrix(held, shape=(visits, len(codes))), codes.select("id", "kind", "name")

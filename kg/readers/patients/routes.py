@@ -12,12 +12,12 @@ _ROUTES = {
     r"TD|TRANSDERMAL|PATCH": ("N01B", "N02A", "G03"),
     r"TP|TOP|TOPICAL|CREAM|OINTMENT": ("D", "M02"),
     r"VG|PV|VAGINAL|INTRAUTERINE": ("G01", "G02B"),
-    r"PR|RECTAL|ENEMA": ("A06AG", "A07E", "C05A"),
+    r"PR|RECTAL|ENEMA": ("A06AG", "A07", "C05A"),
     r"IRR|IRRIGATION|DIALYS|IP": ("B05C", "B05D", "B05Z"),
-    r"IV\w*": ("B05B", "B05X"),
+    r"IV\w*|IM": ("B05B", "B05X", "V03AB"),
     r"SC|SUBCUT|ID|ED|EPIDURAL|PERIPHNERVE": ("N01B",),
-    r"INJECT\w*|SYRINGE": ("B05B", "B05X"),
-    r"PO|NG|ORAL|TABLET|CAPSULE": ("A07A", "P01A"),
+    r"INJECT\w*|SYRINGE": ("B05B", "B05X", "V03AB"),
+    r"PO|NG|ORAL|TABLET|CAPSULE": ("A07A", "P01A", "R02AD"),
 }
 _NOT_SYSTEMIC = (
     *("A01", "A06AG", "A07A", "A07E", "B02BC", "B05", "C01EB", "C05", "D", "G01", "G02B", "G02CC"),

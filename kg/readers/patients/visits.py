@@ -44,11 +44,13 @@ def read_visits(folder: Folder, ledger: Ledger, kinds: Sequence[str] = ()) -> pl
     If there are `kinds`, only a visit of one of them is a stay.
     """
     rows = _keyed(folder.tables["visits"], _VISITS, ledger, "visit")
-    rows = with_seconds(with_seconds(rows, "start"), "end")
+    rows = with_seconds(rows, "start", "end")
     rows.refuse(pl.col("start").is_null(), "the visit has no start. Fill it, or remove the row.")
     rows = _with_deaths(rows, _keyed(folder.tables["patients"], _PATIENTS, ledger, "patient"))
     start, end = pl.col("start"), pl.col("end")
     rows = rows.skip(start >= pl.col("death") + DAY, "visits that begin after the day of death")
+    if rows.frame.is_empty():
+        raise rows.file.error(None, "each visit begins after its patient's death. Check the dates.")
     rows.skip(end < start, "visits that end before they begin, and are taken to have no length")
     rows.skip(end.is_null(), "visits that have no end, and so are in no history")
     end = pl.when(end < start).then(start).otherwise(end)
@@ -63,7 +65,7 @@ def read_visits(folder: Folder, ledger: Ledger, kinds: Sequence[str] = ()) -> pl
 
 def _keyed(file: InputFile, layout: Layout, ledger: Ledger, key: str) -> Rows:
     """One row for each `key`."""
-    rows, ids = bulk.as_text(bulk.read(file, layout, ledger)), dict.fromkeys((key, "patient"))
+    rows, ids = bulk.read(file, layout, ledger, text=True), dict.fromkeys((key, "patient"))
     if rows.frame.is_empty():
         raise file.error(None, "there are no rows below the header. Save the file again.")
     for column in ids:

@@ -20,7 +20,7 @@ CASES = st.lists(st.tuples(st.integers(0, 5), st.booleans(), st.integers(0, 3)),
 @given(CASES)
 def test_auroc_and_auprc_with_ties_and_weights(cases):
     scores, truth, weights = map(np.array, zip((2, True, 1), (3, False, 1), *cases, strict=True))
-    found = metrics.Ranking(scores, truth).figures(weights)
+    found = metrics.Ranking(scores, truth, 0 * scores).figures(weights)
     assert found == pytest.approx(
         {
             "auroc": reference.roc_auc_score(truth, scores, sample_weight=weights),
@@ -32,7 +32,7 @@ def test_auroc_and_auprc_with_ties_and_weights(cases):
 def test_the_curves_enclose_their_figures():
     chance = np.random.default_rng(0)
     truth = chance.random(4000) < 0.3
-    ranking = metrics.Ranking(truth + chance.normal(size=4000), truth)
+    ranking = metrics.Ranking(truth + chance.normal(size=4000), truth, np.arange(4000) // 1500)
     figures = ranking.figures(np.ones(4000))
     areas = [np.trapezoid(curve, metrics.GRID) for curve in ranking.curves().values()]
     assert areas == pytest.approx([figures["auroc"], figures["auprc"]], abs=0.01)
@@ -91,27 +91,29 @@ def test_the_drug_figures_take_their_threshold_from_validation(cohort):
     )
 
 
-def test_recall_at_15_is_a_mean_over_drugs_with_ties_against(cohort):
+def chance(scores, own):
+    """Of being among the first 15, over all the places that a tie may give."""
+    return np.mean(np.arange((scores > own).sum(), (scores >= own).sum()) < 15)
+
+
+def test_recall_at_15_is_a_mean_over_drugs_with_ties_by_lot(cohort):
     rare = samples.rare_drugs(cohort)
     task = RareDrugs(samples.drugs(cohort, False), splits(cohort.patients, 0), 0, rare)
     found, truth, logits = scored(task, lambda part: noisy(part) - 1.5 * part.labels.toarray())
     for key, rivals in (("recall_at_15", rare), ("recall_at_15_among_all", np.ones_like(rare))):
         recalls = [
-            np.mean([(row[rivals] >= row[drug]).sum() <= 15 for row in logits[truth[:, drug]]])
+            np.mean([chance(row[rivals], row[drug]) for row in logits[truth[:, drug]]])
             for drug in np.flatnonzero(rare & truth.any(0))
         ]
         assert 0 < found[key] == pytest.approx(np.mean(recalls))
-    assert scored(task, lambda part: np.zeros(part.labels.shape))[0]["recall_at_15"] == 0
 
 
-def test_a_folds_base_rate_is_no_evidence(cohort):
-    task = Binary(samples.mortality(cohort, samples.discharges(cohort)), splits(400, 0, 4), 0)
-    parts = []
-    for test in task.tested:
-        head = Head(torch.zeros(1, 1), torch.tensor([-float(test.labels.nnz)]), 1, 0)
-        nothing = Dense(torch.zeros(len(test), 1))
-        parts.append(task.score(Fitted(head, test, nothing, test, nothing))["quantile"])
-    assert task.outcome({"quantile": np.concatenate(parts)}).figures["auroc"].value == 50
+def test_scores_are_compared_within_their_fold():
+    truth, fold = np.array([1, 1, 1, 0, 1, 0, 0, 0, 0, 0], bool), np.repeat(range(3), [4, 4, 2])
+    perfect = metrics.Ranking(truth + 5.0 * fold, truth, fold)
+    assert perfect.figures(np.ones(10)) == {"auroc": 1, "auprc": 1}
+    assert all((curve == 1).all() for curve in perfect.curves().values())
+    assert metrics.Ranking(1.0 * fold, truth, fold).figures(np.ones(10))["auroc"] == 0.5
 
 
 @pytest.mark.parametrize(

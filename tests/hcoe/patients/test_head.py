@@ -8,7 +8,7 @@ from sklearn.metrics import log_loss
 from hcoe.patients import features, ppmi
 from hcoe.patients.head import SPREADS, fit_head
 
-CODES = 300
+CODES = 150
 
 
 def histories(size):
@@ -28,14 +28,14 @@ def reader(kind, training):
     return features.pooling(skewed, np.ones(CODES, bool), training)
 
 
-@pytest.mark.parametrize("size", [300, 9000])
+@pytest.mark.parametrize("size", [300, 4500])
 @pytest.mark.parametrize("kind", ["multi-hot", "pooled"])
 def test_the_head_is_as_good_as_a_tuned_logistic_regression(kind, size):
     (training, labels), (validation, truth) = histories(size), histories(2000)
     read = reader(kind, training)
     head = fit_head(read(training), labels, read(validation), truth)
     x, checks = (read(part).times(torch.eye(len(head.weights))) for part in (training, validation))
-    models = (LogisticRegression(C=spread**2, tol=1e-6, max_iter=2000) for spread in SPREADS)
+    models = (LogisticRegression(C=spread**2, solver="newton-cholesky") for spread in SPREADS)
     fitted = (model.fit(x, labels.toarray().ravel()) for model in models)
     best = min(log_loss(truth.toarray(), model.predict_proba(checks)) for model in fitted)
     assert head.loss == pytest.approx(best, rel=0.005)

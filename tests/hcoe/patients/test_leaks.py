@@ -102,3 +102,19 @@ def test_all_four_tasks_learn_what_is_there_and_the_rule_does_not():
 def test_vectors_that_are_not_finite_are_refused():
     with pytest.raises(Exception, match="not all finite"):
         methods.Pooled("broken", "", torch.tensor([[torch.nan]]), np.ones(1, bool))
+
+
+def test_without_a_signal_rare_drugs_score_chance():
+    chance = np.random.default_rng(0)
+    visits = [
+        visit(patient, day, day + 1, {chance.integers(12), chance.integers(12, 72)})
+        for patient in range(450)
+        for day in (0, 9)
+    ]
+    entrants = [METHODS["multi_hot"](72), methods.no_codes(72)]
+    plan = Plan(tasks=["rare_drugs"], folds=3)
+    task = benchmark.benchmark(cohort_of(visits, drugs=DRUGS), entrants, plan)["rare_drugs"]
+    found, expected = task["results"], 100 * 15 / task["candidates"]
+    assert found["no_codes"]["recall_at_15"]["value"] == pytest.approx(expected)
+    assert found["multi_hot"]["recall_at_15"]["value"] == pytest.approx(expected, abs=5)
+    assert task["counts"]["all"]["samples"] == task["counts"]["all"]["positives"] < 450

@@ -22,6 +22,15 @@ def with_own_codes(stays):
     return ordered, cohort_of(visits, drugs=range(1, 2 * len(visits), 2))
 
 
+def leaving(ordered):
+    """The stays that do not end within another."""
+    return [
+        own
+        for own, (patient, _, end, stay) in enumerate(ordered)
+        if stay and not any(p == patient and s < end < e and y for p, s, e, y in ordered)
+    ]
+
+
 def labelled(task, *visits, **options):
     cohort = cohort_of(visits, **options)
     return outcomes(task(cohort, samples.discharges(cohort)))
@@ -31,7 +40,7 @@ def labelled(task, *visits, **options):
 def test_no_later_visit_is_in_the_features(stays):
     ordered, cohort = with_own_codes(stays)
     found = samples.discharges(cohort)
-    assert found.visit.tolist() == [n for n, row in enumerate(ordered) if row[3]]
+    assert found.visit.tolist() == leaving(ordered)
     for own, history in zip(found.visit, sets_of(found.history()), strict=True):
         patient, start, end, _ = ordered[own]
         known = [
@@ -60,8 +69,8 @@ def test_readmission_against_a_search(stays):
     ordered, cohort = with_own_codes(stays)
     expected = {
         own: any(p == patient and s > start and 0 <= s - end <= 15 and y for p, s, _, y in ordered)
-        for own, (patient, start, end, stay) in enumerate(ordered)
-        if stay
+        for own, (patient, start, end, _) in enumerate(ordered)
+        if own in leaving(ordered)
     }
     assert outcomes(samples.readmission(cohort, samples.discharges(cohort))) == expected
 

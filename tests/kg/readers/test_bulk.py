@@ -27,7 +27,7 @@ def either_way(path):
     outcomes = []
     for read in (by_table, lambda file: bulk.read(file, LAYOUT, Ledger("")).frame.rows()):
         try:
-            outcomes.append([row for row in read(InputFile(path)) if any(row[1:])])
+            outcomes.append(read(InputFile(path)))
         except InputError as error:
             outcomes.append(str(error))
     return outcomes
@@ -58,7 +58,7 @@ def test_as_spreadsheets_save_it(tmp_path, encoding, title):
 def test_a_regular_file_is_not_read_by_rows(tmp_path, monkeypatch):
     monkeypatch.delattr(Table, "parts")
     monkeypatch.setattr(bulk, "BLOCK_BYTES", 100)
-    text = "key,other,code\n" + "".join(f'{n},"5,000 units",0{n}\n' for n in range(99)) + "\n"
+    text = "key,other,code\n" + "".join(f'{n},"5,000 units",0{n}\n' for n in range(99))
     (tmp_path / "table.csv.gz").write_bytes(gzip.compress(text.encode()))
     rows = bulk.read(InputFile(tmp_path / "table.csv.gz"), LAYOUT, Ledger(""))
     assert rows.frame.rows() == [(n + 2, f"{n}", f"0{n}", "") for n in range(99)]

@@ -165,7 +165,7 @@ def test_part_of_a_release_is_refused(release, tmp_path):
 
 
 def test_the_global_patient_set(tmp_path):
-    assert read(DATA / "gps.tsv").statements.concepts.drop("authority").rows() == [
+    assert read(DATA / "gps.tsv").statements.concepts.drop("authority", "notes").rows() == [
         ("SNOMED:38341003", '"High pressure', ["High (very) pressure"], "finding", True),
         ("SNOMED:44054006", "Type 2 sugar trouble", ["Adult diabetes"], "disorder", False),
     ]

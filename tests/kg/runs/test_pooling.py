@@ -50,3 +50,13 @@ def test_systems_are_stated_and_never_guessed(space):
             pool(space, table, **options | changes)
     with pytest.raises(KgError, match="none of the codes"):
         pool(space, {"visit": [1], "code": ["ICD9CM:250.00"]})
+
+
+def test_everyday_tables(space):
+    lists = {"visit": [1, 2], "code": [["E11.21", "A10BA02"], []]}
+    for table in (lists, pd.DataFrame(lists), pl.LazyFrame(lists)):
+        assert pool(space, table)["exact"].to_list() == [2, 0]
+    assert pool(space, {"visit": [1, 1], "code": ["E11.21", float("nan")]})["exact"].item() == 1
+    for codes in (["E11.21", 389], ["E11.21"]):
+        with pytest.raises(KgError, match="cannot be read"):
+            pool(space, {"visit": [1, 2], "code": codes}, system="ICD9CM")

@@ -122,3 +122,22 @@ def test_damage_is_refused(tmp_path, text, message):
     with pytest.raises(InputError, match=message) as caught:
         notes_in(written(tmp_path, "found.json", text))
     assert "Secret" not in str(caught.value)
+
+
+def test_notes_that_are_numbered_within_their_batch_are_not_merged(tmp_path):
+    for name, cui in (("a.json", "44054006"), ("b.json", "38341003")):
+        written(tmp_path, name, json.dumps({"0": {"entities": {"0": {"cui": cui}}}}))
+    with pytest.raises(InputError, match="Make note ids unique"):
+        notes_in(tmp_path)
+    for name, cui in (("a.json", "44054006"), ("b.json", "38341003")):
+        written(tmp_path, name, json.dumps({"note_id": 0, "entities": {"0": {"cui": cui}}}))
+    assert held(notes_in(tmp_path)) == [["SNOMED:38341003", "SNOMED:44054006"]]
+
+
+@pytest.mark.parametrize(
+    "flag", [{"negated": True}, {"irrelevant": True}, {"meta_anns": {"Time": {"value": "Future"}}}]
+)
+def test_other_marks_against_a_mention(tmp_path, flag):
+    past = {"cui": "44054006", "meta_anns": {"Time": {"value": "Past"}}}
+    note = {"entities": {"0": past, "1": {"cui": "38341003", **flag}}}
+    assert held(notes_in(written(tmp_path, "a.json", json.dumps(note)))) == [["SNOMED:44054006"]]

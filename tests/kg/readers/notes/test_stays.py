@@ -66,8 +66,8 @@ def test_a_mimic_notes_id_gives_its_patient(tmp_path):
 
 def test_notes_of_unknown_patients_are_not_taken_for_many_patients(tmp_path):
     notes = challenge(tmp_path, (*ANNOTATIONS, "x,1,2,44054006", "y,1,2,44054006"))
-    assert notes.summary()["patients"] == 3
-    assert list(reasons(notes).values()) == [2]
+    assert notes.summary()["patients"] == 2
+    assert reasons(notes) == {"notes of no known patient": 2}
 
 
 @pytest.mark.parametrize(
@@ -119,3 +119,19 @@ def test_times_as_people_write_them(tmp_path_factory, moment, form):
 def test_offsets_are_taken_into_account(tmp_path):
     times = "1970-01-01T05:30+05:30", "1969-12-31 20:30-0330", "1970-01-01 01:00+01"
     assert seconds(tmp_path, *times) == [0, 0, 0]
+
+
+def test_a_table_of_notes_may_have_distemists_prefix(tmp_path):
+    path = written(tmp_path, "a.csv", "note_id,concept_id", "S1,44054006", "S2,38341003")
+    notes = notes_in(path, notes=[written(tmp_path, "b.csv", "note_id,subject_id", "es-S1,7")])
+    assert (list(notes.ids), notes.summary()["patients"]) == (["SNOMED:44054006"], 1)
+
+
+def test_one_column_shows_the_order_of_day_and_month_for_the_file(tmp_path):
+    header = "note_id,subject_id,hadm_id,charttime,concept_id"
+    path = written(tmp_path, "a.csv", header, "1,7,1,2180-05-16 10:00,44054006")
+    header, times = "subject_id,hadm_id,admittime,dischtime", "06/05/2180 22:23,17/05/2180 17:15"
+    stays = written(tmp_path, "b.csv", header, f"7,1,{times}")
+    assert notes_in(path, admissions=[stays]).summary()["notes"]["late"] == 1
+    with pytest.raises(InputError, match=r"line 2: b\.csv gives .* to another patient"):
+        notes_in(path, admissions=[written(tmp_path, "b.csv", header, f"8,1,{times}")])

@@ -4,6 +4,7 @@ import pytest
 
 from kg.cooccurrence.corpus import Corpus
 from kg.errors import InputError, KgError
+from kg.readers.inputs import read_inputs
 from tests.corpora import held, notes_in, written
 from tests.helpers import NOTES, edited, names, read, reasons
 
@@ -104,6 +105,9 @@ def test_medprocner_shares_distemists_cases_and_its_word_for_the_text(tmp_path):
     ("codes", "expected"),
     [
         (["e11.9", "i10"], ["ICD10CM:E11.9", "ICD10CM:I10"]),
+        (["e119", "c7a00"], ["ICD10CM:C7A.00", "ICD10CM:E11.9"]),
+        (["bw03zzz", "bw20", "b020zzz"], ["ICD10PCS:B020ZZZ", "ICD10PCS:BW03ZZZ"]),
+        (["e11.9", "b246", "b020zzz"], ["ICD10CM:E11.9", "ICD10PCS:B020ZZZ"]),
         (["bw03zzz", "0ttb", "0ttb0zz"], ["ICD10PCS:0TTB0ZZ", "ICD10PCS:BW03ZZZ"]),
     ],
 )
@@ -194,3 +198,46 @@ def test_a_patient_column_in_one_file_needs_one_in_all(tmp_path):
     other = written(tmp_path, "t.csv", "doc,patient,sctid", "1,a,44054006")
     with pytest.raises(InputError, match="line 2: this note has no patient"):
         notes_in(other, NOTES)
+
+
+@pytest.mark.parametrize(("name", "system"), [("diagnoses_icd.csv", None), ("a.csv", "ICD9CM")])
+def test_a_date_does_not_make_diagnoses_procedures(tmp_path, name, system):
+    path = written(tmp_path, name, "hadm_id,chartdate,icd_code,icd_version", "1,2150-01-01,4019,9")
+    assert held(notes_in(path, system=system)) == [["ICD9CM:401.9"]]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "expected"),
+    [
+        ("concept_id", "44054006.0", ["SNOMED:44054006"]),
+        ("code", "SCT:44054006+SCTID:44054006", ["SNOMED:44054006"]),
+        ("cui", "c0011849+C0020538", ["UMLS:C0011849", "UMLS:C0020538"]),
+        ("atc_code", "a10ba02", ["ATC:A10BA02"]),
+        ("code,system", "4019,http://hl7.org/fhir/sid/icd-9-cm", ["ICD9CM:401.9"]),
+        ("concept_id,assertion", "44054006,present\n1,38341003,absent", ["SNOMED:44054006"]),
+        ("concept_id,negation", "44054006,false\n1,38341003,true", ["SNOMED:44054006"]),
+    ],
+)
+def test_other_ways_to_write_a_mention(tmp_path, header, row, expected):
+    assert held(notes_in(written(tmp_path, "a.csv", f"note_id,{header}", f"1,{row}"))) == [expected]
+
+
+def test_an_organ_system_is_no_coding_system(tmp_path):
+    path = written(tmp_path, "a.csv", "note_id,system,code", "1,cardiovascular,I10")
+    with pytest.raises(InputError, match="line 2: the system cell names neither ICD10CM"):
+        notes_in(path, system="ICD10CM")
+
+
+def test_distemists_header_alone(tmp_path):
+    path = written(tmp_path, "a.tsv", "filename\tmark\tlabel\toff0\toff1\tspan\tcode")
+    with pytest.raises(InputError, match="no annotation with a code"):
+        notes_in(path)
+
+
+def test_annotations_with_an_unknown_document_column_are_no_vocabulary(tmp_path):
+    written(tmp_path, "a.csv", "note_id,code", "1,I10")
+    path = written(tmp_path, "b.csv", "chart,code,term", "7,B20,she has HIV")
+    inputs = read_inputs([tmp_path], system="ICD10CM", notes=Corpus("ward"))
+    assert (inputs.readings, list(inputs.passed_over)) == ([], [str(path)])
+    with pytest.raises(InputError, match="give --document-column"):
+        notes_in(path, system="ICD10CM")

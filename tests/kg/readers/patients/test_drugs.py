@@ -20,7 +20,7 @@ def given(folder, ndc_map, ndc, route="PO"):
 
 
 @pytest.mark.parametrize(
-    ("substance", "route", "expected", "tied"),
+    ("substance", "route", "expected", "doubtful"),
     [
         ("dexamethasone", "IV", "H02AB02", 0),
         ("dexamethasone", "", "H02AB02", 0),
@@ -32,13 +32,15 @@ def given(folder, ndc_map, ndc, route="PO"):
         ("potassium chloride", "IV DRIP", "B05XA01", 0),
         ("potassium chloride", "PO", "A12BA01", 0),
         ("mupirocin", "NU", "R01AX06", 0),
+        ("vancomycin", "PR", "A07AA09", 0),
         ("aspirin", "PO", "B01AC06", 1),
+        ("mupirocin", "IV", "D06AX09", 1),
     ],
 )
-def test_the_route_chooses_among_a_substances_codes(tmp_path, substance, route, expected, tied):
+def test_the_route_chooses_among_a_substances_codes(tmp_path, substance, route, expected, doubtful):
     ndc_map = [f"0002-0001-01,1,1,IN,{code}" for code in SUBSTANCES[substance]]
     found, rows = given(tmp_path, ndc_map, "00002000101", route)
-    assert (found, rows["first_of_equals"]) == ([expected], tied)
+    assert (found, rows["doubtful"]) == ([expected], doubtful)
 
 
 def test_a_combination_has_its_own_code_or_else_one_for_each_ingredient(tmp_path):
@@ -79,6 +81,7 @@ def test_rows_without_a_drug_are_counted(tmp_path, ndc, fate):
     [
         ("0002-0001-01,1,1,IN,A10BA02", "5.1079E+10", "prescriptions.csv, line 2: .* no NDC"),
         ("1234567890,1,1,IN,A10BA02", "01234567890", "ndc_map.csv, line 2: .* ten digits"),
+        ("2143361,1,1,IN,A10BA02", "00002143361", "ndc_map.csv, line 2: .* ten digits"),
         ("0002-0001-01,1,1,IN,A10BA", "00002000101", "an ATC code of level 5"),
         ("0002-0001-01,1,1,IN,metformin", "00002000101", "not a code of ATC"),
     ],

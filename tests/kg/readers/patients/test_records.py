@@ -83,6 +83,8 @@ def test_each_sign_of_a_death_in_hospital(tmp_path, rest, death, expected):
         ({"diagnoses_icd": [f"{KEY},1,E119,11"]}, "line 2: the ICD version is '11'"),
         ({"diagnoses_icd": ["71000001,8.2E+07,1,E119,10"]}, "line 2: .* a rounded number"),
         ({"diagnoses_icd": ["71000001,82000009,1,E119,10"]}, "no row is of a known visit"),
+        ({"diagnoses_icd": [f"{KEY},1,71000001,9"]}, "line 2: the code cell is not a code"),
+        ({"patients": ["71000001,F,2149-01-01"]}, "each visit begins after its patient's death"),
         ({"diagnoses_icd": []}, "no visit has a code"),
         (
             {"diagnoses_icd": [f"{KEY},1,389,9"], "d_icd_diagnoses": ["0389,9,Septicemia"]},
