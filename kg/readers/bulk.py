@@ -68,14 +68,16 @@ def _scanned(file: InputFile, layout: Layout, types: pl.Schema) -> Iterator[pl.D
     if type(file) is not InputFile or header.line != 1 or b"\0" in file.start:
         raise _IrregularError
     schema = dict.fromkeys(map(str, range(width + _SPARE_COLUMNS)), pl.String)
-    own = {name: pl.col(str(place)).fill_null("") for name, place in table.positions.items()}
+    own = {name: pl.col(str(place)) for name, place in table.positions.items()}
     cells = {name: own.get(name, pl.lit("")).cast(types[name]) for name in layout.columns}
     # polars passes over the cells that it is not asked for, so it is asked for those too many.
-    spare = pl.any_horizontal(pl.col(list(schema)[width:]).is_not_null())
+    spare = pl.any_horizontal(pl.col(list(schema)[width:]) != "")
     odd = spare | pl.all_horizontal(cell == "" for cell in own.values())
     heading, line = header.delimiter.join(schema).encode() + b"\n", 1
     for block, lines in _ahead(_whole_lines(file, heading, header.delimiter, width)):
-        scan = pl.scan_csv(block, separator=header.delimiter, schema=schema)
+        scan = pl.scan_csv(
+            block, separator=header.delimiter, schema=schema, empty_string_is_null=False
+        )
         part = scan.select(**cells, odd=odd).collect(engine="streaming")
         if len(part) != lines or part["odd"].any():
             raise _IrregularError

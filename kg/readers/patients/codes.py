@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
-from hcoe.patients.cohort import DAY
+from hcoe.patients.cohort import DAY, Matrix
 from kg.readers import bulk, mimic
 from kg.readers.layout import Layout
 from kg.readers.notes.codes import NO_CODE, concepts_of
@@ -46,13 +47,12 @@ _SYSTEMS = {
 
 @dataclass(frozen=True)
 class Coded:
-    """`codes` have an `id`, and the `name` that the tables give, if any. `uses` has a `visit` and
-    a code's `number`, each a position, for each row.
+    """`held` is visits × `codes`, which have an `id` and the `name` that the tables give, if any.
 
     `rows` counts all the table's, those that are `used`, and the others by reason.
     """
 
-    uses: pl.DataFrame
+    held: Matrix
     codes: pl.DataFrame
     rows: dict[str, int]
 
@@ -87,8 +87,20 @@ def codes_in(
     codes = ids.group_by("id").agg(pl.col("name").drop_nulls().min()).sort("id")
     meaning = cells.frame.select(columns)[ids["cell"]].cast(pl.Categorical)
     meaning = meaning.with_columns(number=codes["id"].search_sorted(ids["id"]))
-    uses = rows.frame.lazy().join(meaning.lazy(), columns).select("visit", "number")
-    return Coded(uses.collect(engine="streaming"), codes, tally)
+    uses = rows.frame.lazy().join(meaning.lazy(), columns)
+    return Coded(_sets(uses, len(visits), len(codes)), codes, tally)
+
+
+def _sets(uses: pl.LazyFrame, visits: int, codes: int) -> Matrix:
+    """From each use's `visit` and its code's `number`. One sort of small numbers orders both."""
+    kind = pl.UInt32 if visits * codes < 2**32 else pl.UInt64
+    key = pl.col("visit").cast(kind) * codes + pl.col("number")
+    keys = uses.select(key).collect(engine="streaming").to_series().to_numpy(writable=True)
+    keys.sort()
+    keys = keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]
+    bounds = np.searchsorted(keys, np.arange(visits + 1, dtype=keys.dtype) * codes)
+    places = (keys % max(codes, 1)).astype(np.int32), bounds.astype(np.int32)
+    return Matrix((np.ones(len(keys), np.bool_), *places), shape=(visits, codes))
 
 
 def _of_visits(rows: Rows, visits: pl.DataFrame) -> Rows:

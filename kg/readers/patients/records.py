@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
-from hcoe.patients.cohort import Cohort, Matrix, sizes
+from hcoe.patients.cohort import Cohort, Matrix, marks, sizes
 from hcoe.patients.samples import transfers
 from kg.readers.discovery import single_file
 from kg.readers.patients.codes import Coded, codes_in, read_rows
@@ -72,7 +73,7 @@ def read_records(
     visits, parts = others.result()
     if drugs and mapping:
         parts["drugs"] = codes_in(drugs, folder, "drugs", visits, mapping.result())
-    held, codes = _joined(parts, len(visits))
+    held, codes = _joined(parts)
     if codes.is_empty():
         raise folder.tables["diagnoses"].error(None, "no visit has a code. Check the code column.")
     # MIMIC shifts each patient's dates, and follows deaths for a year after the last discharge.
@@ -102,19 +103,13 @@ def _without_drugs(
     return visits, {k: codes_in(read_rows(folder, k, ledger), folder, k, visits) for k in kinds}
 
 
-def _joined(parts: dict[str, Coded], visits: int) -> tuple[Matrix, pl.DataFrame]:
+def _joined(parts: dict[str, Coded]) -> tuple[Matrix, pl.DataFrame]:
     """A code that is both a diagnosis and a procedure, as in Synthea, is one column."""
     listed = pl.concat(part.codes.with_columns(kind=pl.lit(kind)) for kind, part in parts.items())
-    codes = listed.unique("id", keep="first").sort("id")
-    # With the visit in a number's upper half and the code in its lower, one sort orders both.
-    uses, start = np.empty(sum(len(part.uses) for part in parts.values()), np.int64), 0
-    for part in parts.values():
-        columns = codes["id"].search_sorted(part.codes["id"]).to_numpy()
-        own, start = uses[start : start + len(part.uses)], start + len(part.uses)
-        np.left_shift(part.uses["visit"].to_numpy(), 32, out=own, dtype=np.int64)
-        own += columns[part.uses["number"].to_numpy()]
-    uses.sort()
-    uses = uses[np.append(True, uses[1:] != uses[:-1])[: len(uses)]]
-    bounds = np.searchsorted(uses, np.arange(visits + 1) * 2**32).astype(np.int32)
-    held = np.ones(len(uses), np.bool_), uses.astype(np.int32), bounds
-    return Matrix(held, shape=(visits, len(codes))), codes.select("id", "kind", "name")
+    codes = listed.select("id", "kind", "name").unique("id", keep="first", maintain_order=True)
+    held = Matrix(sparse.hstack([part.held for part in parts.values()], format="csr"))
+    if len(codes) < len(listed):
+        columns = listed["id"].cast(pl.Enum(codes["id"])).to_physical().to_numpy()
+        held = held @ marks(np.arange(len(listed)), columns, (len(listed), len(codes)))
+        held.sort_indices()
+    return held, codes

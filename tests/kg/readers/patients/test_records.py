@@ -28,7 +28,7 @@ def test_one_string_is_four_codes(tmp_path):
         procedures_icd=[f"{KEY},1,2150-01-02,3961,9", f"{KEY},2,2150-01-02,0016070,10"],
         d_icd_diagnoses=["3961,9,Mitral stenosis"],
     )
-    assert records.codes.rows() == [
+    assert records.codes.sort("id").rows() == [
         ("ICD10CM:V10.11", "diagnoses", None),
         ("ICD10PCS:0016070", "procedures", None),
         ("ICD9CM:396.1", "diagnoses", "Mitral stenosis"),
@@ -141,12 +141,16 @@ def test_synthea(tmp_path):
             "2020-08-01,,p,a,22298006,Myocardial infarction (disorder)",
         ],
         allergies=["2020-01-01,,p,a,91936005,Allergy to penicillin"],
+        procedures=["2020-01-05,,p,b,44054006,Diabetes mellitus type 2 (disorder)"],
         medications=["2020-01-05T10:00:00Z,,p,b,860975,Metformin 500 MG Oral Tablet"],
         ndc_map=["0002-0001-01,860975,6809,IN,A10BA02"],
     )
     records = read_records(folder)
-    assert codes_by_visit(records) == {"a": {"SNOMED:44054006"}, "b": {"ATC:A10BA02"}}
-    assert records.codes["name"].to_list() == [None, "Diabetes mellitus type 2"]
+    assert codes_by_visit(records) == {
+        "a": {"SNOMED:44054006"},
+        "b": {"SNOMED:44054006", "ATC:A10BA02"},
+    }
+    assert records.codes["name"].to_list() == ["Diabetes mellitus type 2", None]
     assert records.rows["diagnoses"]["dated_later"] == 1
     assert records.cohort.fatal.tolist() == [False, False, True]
     for stays, expected in (((), {0: True, 1: False}), (["Inpatient"], {0: False})):
