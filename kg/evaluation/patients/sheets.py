@@ -163,7 +163,8 @@ def _description(key: str, result: Result) -> str:
     if key == "rare_drugs":
         return (
             "How often a drug that is in 10 to 20 visits ranks among the first 15 of those "
-            f"{candidates:,}, and of all drugs. Means over drugs."
+            f"{candidates:,}, where chance is {15 / max(candidates, 15):.1%}, and of all drugs. "
+            "Means over drugs."
         )
     return "From the codes of the stay and of the visits before it."
 
