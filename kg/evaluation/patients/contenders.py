@@ -127,6 +127,7 @@ class Contenders:
             points[texts["index"].to_list()] = space.embed(texts["name"])
         covered = (rows != MASKED) | np.isin(np.arange(len(rows)), texts["index"])
         remark = f"A saved run of the {record.settings.recipe} recipe"
+        remark += f", with {len(texts):,} codes embedded from their names" * bool(len(texts))
         if saw_a_corpus(record):
             remark += ". It learned from a corpus, which must not hold these patients"
         vectors = tangents(points, space.curvature).float()

@@ -5,8 +5,8 @@ import polars as pl
 # A route's words in MIMIC's route column and in RxNorm's names, and the classes that are its own.
 # The first that matches counts.
 _ROUTES = {
-    r"EYES?|OPHTH\w*|O[DSU]|INTRAOCULAR": ("S01", "S03"),
-    r"EARS?|OTIC|A[DSU]": ("S02", "S03"),
+    r"EYES?|OPHTH\w*|^O[DSU]$|INTRAOCULAR": ("S01", "S03"),
+    r"EARS?|OTIC|^A[DSU]$": ("S02", "S03"),
     r"NU|NAS|NASAL|INTRANASAL|NS": ("R01A",),
     r"IH|INH|NEB|INHAL\w*": ("R03A", "R03B", "R05CB"),
     r"TD|TRANSDERMAL|PATCH": ("N01B", "N02A", "G03"),
