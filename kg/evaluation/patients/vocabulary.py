@@ -11,6 +11,7 @@ from torch_geometric.data import HeteroData
 from hcoe.patients.cohort import Integers
 from hcoe.settings import LEVELS, MASKED
 from kg.codes import coded_ancestors, split_id
+from kg.evaluation.patients.zeros import check_zeros
 from kg.export.network import Network
 from kg.export.pyg import UNTRAINED_SYSTEMS, from_network
 from kg.paths import Paths, has_levels
@@ -44,6 +45,7 @@ def place_codes(network: Network, codes: pl.DataFrame) -> Vocabulary:
     """`codes` has an `id` and the download's `name`. Co-occurrence edges are left out, since they
     may have been counted from the very patients that are held out.
     """
+    check_zeros(network, codes["id"])
     edges = [(facts["type"], start, end) for start, end, facts in network.edges(data=True)]
     upward = [edge for edge in edges if edge[0] in ("IS_A", "GROUPED_IN")]
     groups = {start: end for kind, start, end in upward if kind == "GROUPED_IN"}

@@ -1,0 +1,22 @@
+import networkx as nx
+import pytest
+
+from kg.errors import KgError
+from kg.evaluation.patients.zeros import check_zeros
+
+BILLABLE = ["008.45", "038.9", "845.00", "389.9", "401.9", "428.0", "250.00"]
+
+
+def check(*codes):
+    network = nx.MultiDiGraph()
+    edges = ((f"ICD9CM:{code}", f"ICD9CM:{code[:3]}") for code in BILLABLE)
+    network.add_edges_from(edges, type="IS_A")
+    check_zeros(network, [f"ICD9CM:{code}" for code in codes])
+
+
+def test_lost_zeros_are_refused_and_codes_that_are_merely_broad_are_not():
+    check("038.9", "845", "389", "401.9", "428.0")
+    check("845", "389", "401", "428")
+    check("845", "401.9", "428.0")
+    with pytest.raises(KgError, match="2 are billable only with zeros in front"):
+        check("845", "389", "401.9", "428.0")
