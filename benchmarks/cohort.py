@@ -16,8 +16,8 @@ import polars as pl
 from counting import timed
 from generated_hospital import DRUG_MAP, write
 
+from hcoe.arrays import sizes
 from hcoe.patients import samples
-from hcoe.patients.cohort import sizes
 from kg.readers.patients.records import read_records
 
 ROUNDS = 3

@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from hcoe.patients.cohort import DAY, Cohort, marks, sizes
+from hcoe.arrays import marks, sizes
+from hcoe.patients.cohort import DAY, Cohort
 from kg.readers.patients.records import read_records
 
 INFINITY = float("inf")

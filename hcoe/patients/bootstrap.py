@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from hcoe.arrays import Floats, Integers
 from hcoe.evaluation.metrics import RESAMPLES, Estimate
-from hcoe.patients.cohort import Floats, Integers
 
 
 class Resamples:

@@ -2,16 +2,11 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-Integers = NDArray[np.integer[Any]]
-Floats = NDArray[np.floating[Any]]
-Flags = NDArray[np.bool_]
-Matrix = sparse.csr_array
+from hcoe.arrays import Flags, Floats, Integers, Matrix, marks
 
 DAY = 86_400
 
@@ -63,20 +58,3 @@ class Cohort:
             shape = int(high - low), len(self.patient)
             parts.append(marks(row[known] - low, other[known], shape) @ self.held)
         return sparse.csr_array(sparse.vstack(parts))
-
-
-def marks(rows: Integers, columns: Integers, shape: tuple[int, int]) -> Matrix:
-    """True at each given place, however often it is given."""
-    places = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
-    return sparse.csr_array((np.ones(len(rows), np.bool_), places), shape=shape)
-
-
-def only(matrix: Matrix, columns: Flags) -> Matrix:
-    """With the other columns emptied."""
-    kept = np.flatnonzero(columns)
-    return sparse.csr_array(matrix @ marks(kept, kept, (len(columns), len(columns))))
-
-
-def sizes(matrix: Matrix) -> Integers:
-    """How many codes each row has."""
-    return np.diff(matrix.indptr)

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, embedding_bag
 from torch_geometric.utils import softmax
 
+from hcoe.arrays import Integers, Matrix, marks, sizes
 from hcoe.patients import features
-from hcoe.patients.cohort import Integers, Matrix, marks, sizes
 from hcoe.patients.head import log_loss, parts, prior
 from hcoe.patients.methods import Lesson, Method
 

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from hcoe.arrays import Integers, Matrix
 from hcoe.evaluation.metrics import checked
-from hcoe.patients.cohort import Integers, Matrix
 from hcoe.patients.features import Features
 
 SPREADS = tuple(2.0**power for power in range(-3, 9))

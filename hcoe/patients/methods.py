@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from hcoe.arrays import Flags, Matrix
 from hcoe.evaluation.metrics import checked
 from hcoe.patients import features
-from hcoe.patients.cohort import Flags, Matrix
 from hcoe.patients.samples import Samples
 
 Kind = Literal["model", "baseline", "rule"]

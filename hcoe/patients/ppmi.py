@@ -5,8 +5,8 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from hcoe.arrays import Matrix, sizes
 from hcoe.patients import features
-from hcoe.patients.cohort import Matrix, sizes
 from hcoe.patients.head import parts
 from hcoe.patients.methods import DIMENSION, Lesson, Method
 

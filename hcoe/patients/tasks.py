@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 import torch
 
+from hcoe.arrays import Flags, Floats, Integers, sizes
 from hcoe.evaluation.metrics import Estimate
 from hcoe.patients import metrics
 from hcoe.patients.bootstrap import Resamples
-from hcoe.patients.cohort import Flags, Floats, Integers, sizes
 from hcoe.patients.features import Features
 from hcoe.patients.head import Head
 from hcoe.patients.samples import RARE_VISITS, Samples

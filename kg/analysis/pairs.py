@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
+from hcoe.arrays import Integers
 from kg.analysis.measures import Bins, Measure
-from kg.cooccurrence.counts import Counts, Integers
+from kg.cooccurrence.counts import Counts
 
 RARE_BELOW, FREQUENT_ABOVE = 5, 15
 """The paper's bands, in notes."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kg.cooccurrence.counts import Floats
+from hcoe.arrays import Floats
 from kg.cooccurrence.notes import Notes
 from kg.errors import KgError
 from kg.export.vectors import vectors_of

@@ -5,12 +5,12 @@ from typing import Any
 
 import polars as pl
 
+from hcoe.arrays import Floats
 from hcoe.settings import encoder_called
 from kg.analysis import contrasts, measures, overview
 from kg.analysis.clusters import cluster
 from kg.analysis.pairs import PairStudy, study_pairs
 from kg.analysis.setting import Setting
-from kg.cooccurrence.counts import Floats
 from kg.cooccurrence.strata import ALL
 from kg.suggestions import trial
 from kg.suggestions.meaning import name_vectors

@@ -3,18 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
 
+from hcoe.arrays import Flags, Floats, Integers, Matrix, marks
 from hcoe.progress import progress
-
-Integers = NDArray[np.integer[Any]]
-Floats = NDArray[np.floating[Any]]
-Flags = NDArray[np.bool_]
-Matrix = sparse.csr_array
 
 BLOCK_CELLS = 2_000_000
 """A block's concepts times all concepts, at most."""
@@ -37,8 +30,7 @@ def npmi(together: Integers, first: Integers, second: Integers, notes: int) -> F
 
 def membership(rows: Integers, columns: Integers, shape: tuple[int, int]) -> Matrix:
     """1 at each given place, however often it is given."""
-    places = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
-    return sparse.csr_array((np.ones(len(rows), np.bool_), places), shape=shape).astype(np.int32)
+    return marks(rows, columns, shape).astype(np.int32)
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from hcoe.arrays import Floats, Integers
 from kg.cooccurrence.corpus import Corpus
-from kg.cooccurrence.counts import Counts, Floats, Integers, Pairs
+from kg.cooccurrence.counts import Counts, Pairs
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from hcoe.arrays import marks
 from hcoe.geometry import tangents
-from hcoe.patients.cohort import marks
 from hcoe.patients.features import mean_pooled
 from hcoe.settings import Vector
 from kg.codes import SYSTEMS, checked_system, coded_ancestors, possible_ids, systems_and_code

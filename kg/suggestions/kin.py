@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy import sparse
 
-from kg.cooccurrence.counts import Flags, Matrix, membership
+from hcoe.arrays import Flags, Matrix
+from kg.cooccurrence.counts import membership
 
 CLOSE_STEPS = 2
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hcoe.arrays import Floats
 from hcoe.progress import progress
 from hcoe.settings import encoder_called
-from kg.cooccurrence.counts import Floats
 from kg.home import cache
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from kg.cooccurrence.counts import Flags, Floats, Integers, Matrix
+from hcoe.arrays import Flags, Floats, Integers, Matrix
 from kg.suggestions.kin import Kin
 from kg.suggestions.meaning import unit_rows
 

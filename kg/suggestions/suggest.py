@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from scipy.special import softmax
 
+from hcoe.arrays import Integers
 from kg.codes import possible_ids, split_id
-from kg.cooccurrence.counts import Integers
 from kg.errors import KgError
 from kg.loading.corpus import successors
 from kg.loading.sources import Source

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 import torch
 
+from hcoe.arrays import Flags, Floats, Integers
 from hcoe.evaluation.metrics import Bootstrap
 from hcoe.progress import progress
-from kg.cooccurrence.counts import Flags, Floats, Integers
 from kg.cooccurrence.edges import choose_edges
 from kg.cooccurrence.notes import Notes
 from kg.suggestions.kin import Kin

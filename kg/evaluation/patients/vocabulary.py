@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from torch_geometric.data import HeteroData
 
-from hcoe.patients.cohort import Integers
+from hcoe.arrays import Integers
 from hcoe.settings import LEVELS, MASKED
 from kg.codes import coded_ancestors, split_id
 from kg.evaluation.patients.zeros import check_zeros

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from hcoe.patients.cohort import DAY, Matrix
+from hcoe.arrays import Matrix
+from hcoe.patients.cohort import DAY
 from kg.readers import bulk, mimic
 from kg.readers.layout import Layout
 from kg.readers.notes.codes import NO_CODE, concepts_of

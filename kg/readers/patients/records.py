@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from hcoe.patients.cohort import Cohort, Matrix, marks, sizes
+from hcoe.arrays import Matrix, marks, sizes
+from hcoe.patients.cohort import Cohort
 from hcoe.patients.samples import transfers
 from kg.readers.discovery import single_file
 from kg.readers.patients.codes import Coded, codes_in, read_rows
