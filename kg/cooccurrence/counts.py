@@ -30,7 +30,7 @@ def npmi(together: Integers, first: Integers, second: Integers, notes: int) -> F
 
 def membership(rows: Integers, columns: Integers, shape: tuple[int, int]) -> Matrix:
     """1 at each given place, however often it is given."""
-    return marks(rows, columns, shape).astype(np.int32)
+    return Matrix(marks(rows, columns, shape).astype(np.int32))
 
 
 @dataclass(frozen=True)
