@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import polars as pl
@@ -34,11 +34,13 @@ _RECIPES: tuple[Recipe, ...] = ("default", "paper")
 
 
 def encoders_for(plan: Plan, device: torch.device) -> dict[str, Encoder]:
-    """By the name of the frozen method. That of `frozen` is also the recipes'."""
-    own = {"frozen": plan.settings("default")} if {"frozen", *_RECIPES} & {*plan.methods} else {}
+    """By the method's name. Each recipe has its own pooling, and `frozen` the default recipe's."""
+    recipes: dict[str, Recipe] = {"default": "default", "paper": "paper", "frozen": "default"}
+    own = {name: plan.settings(recipe) for name, recipe in recipes.items() if name in plan.methods}
     others = [recipe_settings(encoder=encoder) for encoder in plan.other_encoders]
     wanted = own | {f"frozen {settings.encoder}": settings for settings in others}
-    return {name: Encoder(s.encoder, s.pooling, device) for name, s in wanted.items()}
+    loaded = cache(partial(Encoder, device=device))
+    return {name: loaded(s.encoder, s.pooling) for name, s in wanted.items()}
 
 
 def saw_a_corpus(record: RunRecord) -> bool:
@@ -61,7 +63,7 @@ class Contenders:
         yield from map(self._saved, self.runs)
         yield from map(self._trained, self._trainable(_RECIPES))
         for name, encoder in self.encoders.items():
-            if name != "frozen" or name in self.plan.methods:
+            if name not in _RECIPES:
                 remark = f"{encoder.name} on each name, with {encoder.pooling} pooling"
                 yield self._of_concepts(name, remark, self._names(encoder).features)
         if self._trainable(["rotate"]):
@@ -103,7 +105,7 @@ class Contenders:
     def _trained(self, name: str) -> Method:
         data, settings = self.vocabulary.data, self.plan.settings(_RECIPES[_RECIPES.index(name)])
         log.info(f"Training the {name} recipe on {data[CONCEPT].num_nodes:,} concepts")
-        points = fit(data, self._names(self.encoders["frozen"]), settings, self.device).node
+        points = fit(data, self._names(self.encoders[name]), settings, self.device).node
         if settings.serve == "path":
             points = path_sums(points, named_paths(data), settings.curvature)
         remark = f"HCOE's {settings.serve} vectors by the {name} recipe, on {settings.encoder}"

@@ -65,3 +65,10 @@ def test_a_signal_that_only_the_hierarchy_reveals(checkpoint):
     assert found["rotate"] > 75
     blind = [found[name] for name in ("random", "frozen", "multi_hot")]
     assert blind == pytest.approx([50] * 3, abs=8)
+
+
+def test_each_recipe_reads_names_with_its_own_pooling(checkpoint):
+    encoders = encoders_for(Plan(encoder=checkpoint), CPU)
+    poolings = {name: encoder.pooling for name, encoder in encoders.items()}
+    assert poolings == {"default": "mean", "paper": "pooler", "frozen": "mean"}
+    assert encoders["default"] is encoders["frozen"]
