@@ -1,18 +1,16 @@
 """The ways to represent a history that the benchmark compares."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from hcoe.arrays import Flags, Matrix
+from hcoe.evaluation.methods import Kind
 from hcoe.evaluation.metrics import checked
 from hcoe.patients import features
 from hcoe.patients.samples import Samples
-
-Kind = Literal["model", "baseline", "rule"]
 
 DIMENSION = 256
 REFERENCE = "multi_hot"

@@ -1,6 +1,6 @@
 """The four tasks: whether there is enough data for each, and its figures from a head's scores."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -38,7 +38,7 @@ class Fitted:
 @dataclass(frozen=True)
 class Outcome:
     figures: dict[str, Estimate]
-    curves: dict[str, Floats] = field(default_factory=dict)
+    curves: dict[str, Floats]
 
 
 class Task:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -12,13 +13,14 @@ from torch import Tensor
 
 from hcoe.encoder import Encoder
 from hcoe.evaluation import baselines
+from hcoe.evaluation.methods import Kind
 from hcoe.evaluation.spaces import Table
 from hcoe.geometry import path_sums, tangents
 from hcoe.hierarchy import CONCEPT, named_paths, training_edges
 from hcoe.names import Names
 from hcoe.patients import methods
 from hcoe.patients.gram import Gram
-from hcoe.patients.methods import Kind, Method, Pooled
+from hcoe.patients.methods import Method, Pooled
 from hcoe.patients.plan import Plan
 from hcoe.patients.ppmi import PpmiSvd
 from hcoe.settings import MASKED, Recipe, recipe_settings
@@ -103,7 +105,7 @@ class Contenders:
         return Names.of(self.vocabulary.data, partial(encode_names, encoder))
 
     def _trained(self, name: str) -> Method:
-        data, settings = self.vocabulary.data, self.plan.settings(_RECIPES[_RECIPES.index(name)])
+        data, settings = self.vocabulary.data, self.plan.settings(cast(Recipe, name))
         log.info(f"Training the {name} recipe on {data[CONCEPT].num_nodes:,} concepts")
         points = fit(data, self._names(self.encoders[name]), settings, self.device).node
         if settings.serve == "path":
