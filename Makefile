@@ -5,13 +5,16 @@ ENVIRONMENT := .venv/.installed
 # Makes uv trust the system's certificates, as hospital networks need.
 export UV_NATIVE_TLS ?= 1
 
-.PHONY: demo test lint install constraints
+# Each has a Neo4j of its own.
+WORKERS ?= 2
+
+.PHONY: demo test lint bench install browser constraints
 
 demo: $(ENVIRONMENT)
 	$(BIN)/kg demo
 
-test: $(ENVIRONMENT)
-	$(BIN)/pytest
+test: $(ENVIRONMENT) browser
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile
 
 lint: $(ENVIRONMENT)
 	$(BIN)/ruff check .
@@ -19,7 +22,17 @@ lint: $(ENVIRONMENT)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Rewrites the figures of docs/benchmarks.md. DATA is the folder of real files; ONLY names sections.
+bench: $(ENVIRONMENT)
+	$(BIN)/python benchmarks/page.py "$(DATA)" $(ONLY)
+
 install: $(ENVIRONMENT)
+
+# Two tests drive Chromium. If the machine has none, Playwright's own is fetched.
+browser: $(ENVIRONMENT)
+	@command -v chromium || command -v chromium-browser || command -v google-chrome \
+		|| $(BIN)/playwright install --no-shell chromium \
+		|| echo "No Chromium: the tests that need it are skipped. Install your system's package."
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or newer: make PYTHON=python3.11")'

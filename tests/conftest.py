@@ -1,8 +1,7 @@
-"""One real Neo4j for all tests, in a home of its own. No test can reach the user's graph."""
+"""A real Neo4j for each worker, in a home of its own. No test can reach the user's graph."""
 
 import os
 import shutil
-import string
 from pathlib import Path
 
 import pytest
@@ -11,20 +10,42 @@ from cryptography.hazmat.primitives import serialization
 from hypothesis import settings
 
 from kg.server.local import LocalServer
+from kg.store.address import own_server
 from kg.store.connection import connect
+from tests.encoders import write_checkpoint
 from tests.helpers import ROOT, VOCABULARIES, load_files, wipe
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--wipe-own-server",
+        action="store_true",
+        help="Test against the server of NEO4J_URI, and delete all that it holds.",
+    )
+
+
+def pytest_configure(config):
+    if "PYTEST_XDIST_WORKER" in os.environ:  # the workers have a core each
+        os.environ["OMP_NUM_THREADS"] = "1"
+    if config.getoption("--wipe-own-server") and (config.option.numprocesses or not own_server()):
+        raise pytest.UsageError("--wipe-own-server needs NEO4J_URI, and no -n.")
+
+
 @pytest.fixture(scope="session", autouse=True)
-def home(tmp_path_factory):
+def home(tmp_path_factory, pytestconfig):
     folder = tmp_path_factory.mktemp("kg") / "a home"
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith("NEO4J_")]:
-            patch.delenv(name)
+        if not pytestconfig.getoption("--wipe-own-server"):
+            for name in [name for name in os.environ if name.startswith("NEO4J_")]:
+                patch.delenv(name)
+        for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+            patch.delenv(name, raising=False)
         patch.delenv("FORCE_COLOR", raising=False)
+        # On short work, Java's optimising compiler costs more time than it saves.
+        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
         patch.setenv("KG_HOME", str(folder))
         patch.setenv("KG_CACHE", str(ROOT / ".cache" / "tests"))
         yield folder
@@ -39,6 +60,8 @@ def certificate_authority():
 @pytest.fixture(scope="session")
 def server(home, certificate_authority):
     """The local server, which also takes TLS so that it can stand for a user's own."""
+    if own_server():
+        pytest.skip("This is about the local server")
     local = LocalServer()
     certificates = local.folder / "certificates" / "bolt"
     certificates.mkdir(parents=True)
@@ -56,9 +79,12 @@ def server(home, certificate_authority):
 
 
 @pytest.fixture
-def graph(server, home):
+def graph(request, home):
     """An empty graph, and no runs."""
-    shutil.rmtree(home / "runs", ignore_errors=True)
+    if not own_server():
+        request.getfixturevalue("server")
+    for name in ("runs", "training"):
+        shutil.rmtree(home / name, ignore_errors=True)
     with connect() as opened:
         wipe(opened)
         yield opened
@@ -70,6 +96,30 @@ def loaded(graph):
     return graph
 
 
+@pytest.fixture
+def page():
+    """A page of headless Chromium. Its `responses` and `errors` are recorded."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        names = (
+            "chromium",
+            "chromium-browser",
+            "google-chrome",
+            playwright.chromium.executable_path,
+        )
+        if (program := next(filter(None, map(shutil.which, names)), None)) is None:
+            pytest.skip("Chromium is not installed")
+        browser = playwright.chromium.launch(executable_path=program, args=["--no-proxy-server"])
+        opened = browser.new_page(viewport={"width": 1400, "height": 900})
+        opened.set_default_timeout(90_000)
+        opened.responses, opened.errors = [], []
+        opened.on("response", lambda response: opened.responses.append(response.url))
+        opened.on("pageerror", lambda error: opened.errors.append(error))
+        yield opened
+        browser.close()
+
+
 @pytest.fixture(scope="session")
 def real_data():
     if not os.environ.get("KG_TEST_DATA"):
@@ -79,27 +129,8 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def make_checkpoint(tmp_path_factory):
-    """Writes a real, tiny BERT that spells words letter by letter."""
-    import torch
-    from transformers import BertConfig, BertModel, BertTokenizer
-
     def make(seed=0, pooler=True, folder=None):
-        folder = folder or tmp_path_factory.mktemp("encoder")
-        letters = string.ascii_lowercase + string.digits
-        tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters]
-        tokens += [f"##{letter}" for letter in letters]
-        BertTokenizer({token: n for n, token in enumerate(tokens)}).save_pretrained(folder)
-        config = BertConfig(
-            vocab_size=len(tokens),
-            hidden_size=32,
-            num_hidden_layers=1,
-            num_attention_heads=2,
-            intermediate_size=32,
-            initializer_range=0.3,
-        )
-        torch.manual_seed(seed)
-        BertModel(config, add_pooling_layer=pooler).save_pretrained(folder)
-        return str(folder)
+        return write_checkpoint(folder or tmp_path_factory.mktemp("encoder"), seed, pooler)
 
     return make
 

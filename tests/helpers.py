@@ -1,6 +1,7 @@
 """Shared by the tests: the fixtures' paths, and ways to load, run and look."""
 
 import json
+import math
 import os
 import subprocess
 import sys
@@ -8,11 +9,14 @@ import zipfile
 from pathlib import Path
 
 import neo4j
+import numpy as np
 
 from kg.loading.admission import admit
 from kg.loading.assemble import assemble
 from kg.loading.load import load, new_sources
 from kg.readers.inputs import read_inputs
+from kg.store.vectors import serve
+from tests.processes import Command
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
@@ -72,13 +76,13 @@ def load_files(graph, *paths, **options):
     return load(graph, read_inputs(paths, **options))
 
 
-def cypher(graph, text, **parameters):
+def cypher(graph, text, /, **parameters):
     return graph.execute(text, parameters, neo4j.RoutingControl.WRITE)
 
 
-def wipe(graph):
+def wipe(graph, batch=20_000):
     for pattern in ("()-[x]->()", "(x)"):
-        while cypher(graph, f"MATCH {pattern} WITH x LIMIT 20000 DELETE x RETURN 1 LIMIT 1"):
+        while cypher(graph, f"MATCH {pattern} WITH x LIMIT {batch} DELETE x RETURN 1 LIMIT 1"):
             pass
 
 
@@ -90,8 +94,43 @@ def snapshot(graph):
     return sorted(json.dumps(row, sort_keys=True) for row in rows)
 
 
+def serve_points(graph, points, name="drawn", curvature=1):
+    """Serve a dict of ids and their vectors."""
+    vectors = np.array(list(points.values()), dtype=float).reshape(len(points), -1)
+    serve(graph, {"name": name, "curvature": curvature, "saw_sample": False}, list(points), vectors)
+
+
+def serve_random(graph, seed=0, name="drawn"):
+    """Give each named concept a point of the unit ball, and return those."""
+    rows = cypher(graph, "MATCH (c:Concept) WHERE c.name IS NOT NULL RETURN c.id AS id ORDER BY id")
+    chance = np.random.default_rng(seed)
+    points = {row["id"]: chance.uniform(-0.3, 0.3, 8) for row in rows}
+    serve_points(graph, points, name)
+    return points
+
+
+def poincare(u, v):
+    return math.acosh(1 + 2 * (u - v) @ (u - v) / ((1 - u @ u) * (1 - v @ v)))
+
+
+def ladder(folder):
+    """Each level has two concepts under both of the level above, so there are 2**59 ways up."""
+    rows = [
+        f"{side}{n},{side} step {n},{f'a{n - 1}|b{n - 1}' if n else ''}"
+        for n in range(60)
+        for side in "ab"
+    ]
+    (folder / "ladder.csv").write_text("\n".join(["code,name,parent", *rows]) + "\n")
+    return folder / "ladder.csv"
+
+
 def kg(*arguments, **environment):
-    """Run the command as a user does."""
+    """Run the command in a process of its own."""
+    return Command(*arguments, **environment).result()
+
+
+def kg_afresh(*arguments, **environment):
+    """As `kg`, in a new interpreter: for what depends on imports, or on how Python starts."""
     command = [sys.executable, ROOT / "cli.py", *arguments]
     options = {"capture_output": True, "text": True, "stdin": subprocess.DEVNULL}
     return subprocess.run(command, env=os.environ | environment, **options)

@@ -11,6 +11,7 @@ from tests.helpers import (
     VOCABULARIES,
     edited,
     kg,
+    kg_afresh,
     kg_json,
     load_files,
     refusal,
@@ -23,7 +24,9 @@ def test_from_files_to_related_concepts(graph, checkpoint):
     assert "line 8: 45.23" in report
     assert "ICD10CM:E11.99" in report
 
-    result = kg("train", "--encoder", checkpoint, "--epochs", "2", "--name", "mine", "--seed", "3")
+    result = kg_afresh(
+        "train", "--encoder", checkpoint, "--epochs", "2", "--name", "mine", "--seed", "3"
+    )
     assert result.returncode == 0, result.stderr
     assert "Warning" not in result.stderr
     (run,) = kg_json("runs")
@@ -38,7 +41,7 @@ def test_from_files_to_related_concepts(graph, checkpoint):
     assert "no name" in refusal(kg("related", "250.40"))
 
     for arguments in (["--help"], ["related", "E11.21"], ["show", "E11.21"], ["status"]):
-        traced = kg(*arguments, PYTHONPROFILEIMPORTTIME="1")
+        traced = kg_afresh(*arguments, PYTHONPROFILEIMPORTTIME="1")
         imported = {line.rpartition("|")[2].strip() for line in traced.stderr.splitlines()}
         assert traced.returncode == 0
         assert "typer" in imported
@@ -114,7 +117,9 @@ def test_names_stay_text(graph, tmp_path, name):
 
 
 def test_a_terminal_without_unicode_still_gets_an_answer(loaded):
-    assert "M\\xe9ni\\xe8re's disease" in kg("show", "H81.0", PYTHONIOENCODING="ascii").stdout
+    assert (
+        "M\\xe9ni\\xe8re's disease" in kg_afresh("show", "H81.0", PYTHONIOENCODING="ascii").stdout
+    )
 
 
 def test_eye_drops_are_not_said_to_treat_cancer(loaded):

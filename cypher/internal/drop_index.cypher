@@ -1,2 +1,0 @@
-// Drops the index called $name.
-DROP INDEX $name IF EXISTS
