@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
+from hcoe.checkpoint import NO_CHECKPOINTS, Checkpoints
 from hcoe.default import training as default
 from hcoe.default.model import TextModel, lineage_of
 from hcoe.default.placement import Calibration, find
@@ -32,6 +33,10 @@ class Fit:
     node: Tensor
     account: dict[str, Any]
     calibrations: list[Calibration] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if not self.node.isfinite().all():
+            raise HcoeError("Training diverged: its vectors are not finite. Try another encoder.")
 
 
 def checked_device(name: str) -> torch.device:
@@ -60,6 +65,7 @@ def fit(
     settings: Settings,
     device: torch.device | str = "cpu",
     withheld: Tensor | None = None,
+    checkpoints: Checkpoints = NO_CHECKPOINTS,
 ) -> Fit:
     """Train by `settings.recipe`. The result is on the CPU.
 
@@ -68,16 +74,20 @@ def fit(
     """
     check_trainable(data)
     size = data[CONCEPT].num_nodes
-    with torch.random.fork_rng(devices=[]):
+    # TorchScript rewrites geoopt's functions after their first calls, which changes their rounding.
+    # A resumed training would then differ from an undisturbed one.
+    with torch.random.fork_rng(devices=[]), torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
         torch.manual_seed(settings.seed)
         if settings.recipe == "paper":
             features = names.features[:size]
-            projection, history = paper.fit(data, features, settings, device)
+            projection, history = paper.fit(data, features, settings, device, checkpoints)
             node = projection.node_vectors(features, data[CONCEPT].level)
             loss = min(history.validation_loss, default=None)
             return Fit(projection, node, {"loss": loss, **asdict(history)})
         hidden = PairSet(torch.zeros(2, 0).long() if withheld is None else withheld, size)
-        model, node, calibrations, account = default.fit(data, names, settings, device, hidden)
+        model, node, calibrations, account = default.fit(
+            data, names, settings, device, hidden, checkpoints
+        )
         return Fit(model, node, account, calibrations)
 
 

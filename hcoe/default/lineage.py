@@ -111,15 +111,17 @@ class LineageTrainer:
 
 
 def batches(
-    ancestries: list[Ancestry], allowed: Tensor, steps: int, size: int, generator: Generator
+    ancestries: list[Ancestry], allowed: Tensor, steps: range, size: int, generator: Generator
 ) -> Iterator[tuple[Ancestry, Tensor]]:
     """Each batch is of one system. Only concepts in the mask `allowed` are anchors."""
     weights = [ancestry.weight * allowed[ancestry.owner] for ancestry in ancestries]
     reaches = [weight.cumsum(0) for weight in weights]
     shares = torch.stack([reach[-1] for reach in reaches])
     served = torch.zeros_like(shares)
-    for _ in range(steps):
+    for step in range(steps.stop):
         turn = int(((served + 0.5) / shares).argmin())
         served[turn] += 1
+        if step < steps.start:
+            continue
         uniform = 1 - torch.rand(size, generator=generator, dtype=torch.float64)
         yield ancestries[turn], torch.searchsorted(reaches[turn], uniform * shares[turn])

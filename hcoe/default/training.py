@@ -1,14 +1,12 @@
 """The default recipe's stages in order: lineage, calibration, settling and relations."""
 
-import logging
-import math
-from collections.abc import Iterable
-from statistics import fmean
+from collections.abc import Iterator
 
 import torch
 from torch import Generator, Tensor
 from torch_geometric.data import HeteroData
 
+from hcoe.checkpoint import Checkpoints
 from hcoe.default import links
 from hcoe.default.ancestry import Ancestry, ancestries
 from hcoe.default.lineage import LineageTrainer, batches
@@ -17,14 +15,11 @@ from hcoe.default.placement import Calibration, calibrate, set_aside
 from hcoe.default.relations import RelationTrainer
 from hcoe.default.settling import settle, smoothed
 from hcoe.default.spelling import Spelling, hashed
-from hcoe.errors import HcoeError
+from hcoe.default.stages import Stages
 from hcoe.hierarchy import CONCEPT, depths, parent_mask, training_edges
 from hcoe.names import Names
 from hcoe.pairs import PairSet
-from hcoe.progress import progress
 from hcoe.settings import Settings
-
-log = logging.getLogger(__name__)
 
 _MIN_STEPS_PER_EPOCH = 4
 _CALIBRATION_POINT = 0.7
@@ -39,14 +34,16 @@ def fit(
     settings: Settings,
     device: torch.device | str,
     withheld: PairSet,
+    checkpoints: Checkpoints,
 ) -> tuple[TextModel, Tensor, list[Calibration], dict[str, object]]:
     """The model on the CPU, each concept's node vector, the calibrations, and an account."""
     generator = Generator().manual_seed(settings.seed)
+    stages = Stages(checkpoints, generator, settings.epochs)
     examples = ancestries(data, names.owner, withheld)
     families = sum(float(ancestry.weight.sum()) for ancestry in examples)
     steps = settings.epochs * max(_MIN_STEPS_PER_EPOCH, round(families / settings.batch_size))
     model, lineage, calibrations, loss = _fit_lineage(
-        data, names, examples, settings, steps, device, generator
+        data, names, examples, settings, steps, device, stages
     )
     settle(lineage, examples, ~parent_mask(data), generator)
     lineage = smoothed(lineage, data, training_edges(data))
@@ -57,7 +54,11 @@ def fit(
     count = max(round(_RELATION_STEPS * steps), _MIN_RELATION_STEPS_PER_EPOCH * settings.epochs)
     turns = torch.multinomial(shares, count, replacement=True, generator=generator).tolist()
     trainer = RelationTrainer(model, features, lineage, depth, settings, count)
-    _run("Training links", (trainer.step(relations[turn], generator) for turn in turns), count)
+
+    def link_steps(start: int) -> Iterator[float]:
+        return (trainer.step(relations[turn], generator) for turn in turns[start:])
+
+    stages.run("Training links", link_steps, count, trainer.optimiser)
     directions = model.directions(features, trainer.lineage, trainer.offsets).cpu()
     learned = sorted({relation.name for relation in relations})
     account = {"steps": steps + count, "loss": loss, "learned_from": learned}
@@ -85,9 +86,9 @@ def _fit_lineage(
     settings: Settings,
     steps: int,
     device: torch.device | str,
-    generator: Generator,
+    stages: Stages,
 ) -> tuple[TextModel, Tensor, list[Calibration], float]:
-    texts, parents = hashed(names.text), parent_mask(data)
+    texts, parents, generator = hashed(names.text), parent_mask(data), stages.generator
     used = torch.cat([ancestry.name for ancestry in examples]).unique()
     spelling = Spelling.of(texts[used.numpy()], lineage_size(settings.dimension))
     model = TextModel(names.features.size(1), spelling, settings.dimension)
@@ -97,8 +98,11 @@ def _fit_lineage(
     trainer = LineageTrainer(model.to(device), names.features, bags, len(parents), settings, steps)
 
     def train(label: str, allowed: Tensor, count: int) -> float:
-        drawn = batches(examples, allowed, count, settings.batch_size, generator)
-        return _run(label, (trainer.step(*batch, generator) for batch in drawn), count)
+        def losses(start: int) -> Iterator[float]:
+            drawn = batches(examples, allowed, range(start, count), settings.batch_size, generator)
+            return (trainer.step(*batch, generator) for batch in drawn)
+
+        return stages.run(label, losses, count, trainer.optimiser)
 
     aside, first = set_aside(data, generator), int(_CALIBRATION_POINT * steps)
     train("Training the hierarchy", ~aside, first)
@@ -109,15 +113,3 @@ def _fit_lineage(
     calibrations = calibrate(data, examples, aside, lineage, known, generator)
     loss = train("Training on all codes", torch.ones_like(aside), steps - first)
     return model, trainer.vectors(parents), calibrations, loss
-
-
-def _run(label: str, steps: Iterable[float], count: int) -> float:
-    """Take the steps, and return the mean loss of the last tenth."""
-    losses = []
-    with progress(label, count) as advance:
-        for loss in steps:
-            if not math.isfinite(loss):
-                raise HcoeError("Training diverged. Try another encoder.")
-            losses.append(loss)
-            advance(1)
-    return fmean(losses[-math.ceil(count / 10) :])

@@ -10,6 +10,15 @@ import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
+from hcoe.checkpoint import (
+    NO_CHECKPOINTS,
+    Checkpoints,
+    State,
+    named,
+    optimiser_state,
+    part,
+    restore_optimiser,
+)
 from hcoe.errors import HcoeError
 from hcoe.geometry import poincare_ball
 from hcoe.hierarchy import CONCEPT, ancestor_pairs, training_edges
@@ -47,7 +56,11 @@ def triplet_loss(ball: Any, points: Tensor, usable: Tensor, margin: float) -> Te
 
 
 def fit(
-    data: HeteroData, features: Tensor, settings: Settings, device: torch.device | str = "cpu"
+    data: HeteroData,
+    features: Tensor,
+    settings: Settings,
+    device: torch.device | str = "cpu",
+    checkpoints: Checkpoints = NO_CHECKPOINTS,
 ) -> tuple[LevelProjection, History]:
     """Train on the paths of `data`, with a row of `features` for each concept.
 
@@ -64,30 +77,26 @@ def fit(
     trainer = _Trainer(features, data[CONCEPT].level, settings, device)
     if settings.sides == "none":
         return trainer.model.cpu(), History(0, 0, [], [], 0)
-    training_loss: list[float] = []
-    validation_loss: list[float] = []
-    best_epoch, best_model = 0, trainer.model
+    if state := checkpoints.resume("paper", generator):
+        trainer.restore(state)
+        log.info(f"Training: resuming after epoch {len(trainer.losses)}")
     with progress("Training", settings.epochs * edges.size(1)) as advance:
-        for epoch in range(1, settings.epochs + 1):
+        advance(len(trainer.losses) * edges.size(1))
+        for epoch in range(len(trainer.losses) + 1, settings.epochs + 1):
+            if epoch - trainer.best_epoch() > settings.patience:
+                log.info(f"Stopping early: epoch {trainer.best_epoch()} was the best")
+                break
             total = 0.0
             triplets = sampler.triplets(_shuffled(edges, generator), generator)
             for batch in triplets.split(settings.batch_size):
                 total += trainer.step(batch)
                 advance(len(batch))
-            training_loss.append(total / len(triplets))
-            loss = trainer.mean_loss(validation)
-            log.info(f"Epoch {epoch}: loss {training_loss[-1]:.3f}, on held-out edges {loss:.3f}")
-            if not math.isfinite(loss):
-                raise HcoeError(f"Training diverged in epoch {epoch}. Try another encoder.")
-            if loss < min(validation_loss, default=math.inf):
-                best_epoch, best_model = epoch, copy.deepcopy(trainer.model)
-            validation_loss.append(loss)
-            if epoch - best_epoch >= settings.patience:
-                log.info(f"Stopping early: epoch {best_epoch} was the best")
-                break
-    best_model.fill_untrained(set(data[CONCEPT].level[edges.unique()].tolist()))
-    history = History(edges.size(1), held_out, training_loss, validation_loss, best_epoch)
-    return best_model.cpu(), history
+            trainer.end_epoch(total / len(triplets), trainer.mean_loss(validation))
+            checkpoints.save("paper", trainer.state(), generator)
+    trainer.best.fill_untrained(set(data[CONCEPT].level[edges.unique()].tolist()))
+    training_loss, validation_loss = map(list, zip(*trainer.losses, strict=True))
+    history = History(edges.size(1), held_out, training_loss, validation_loss, trainer.best_epoch())
+    return trainer.best.cpu(), history
 
 
 def _shuffled(edges: Tensor, generator: torch.Generator) -> Tensor:
@@ -95,7 +104,10 @@ def _shuffled(edges: Tensor, generator: torch.Generator) -> Tensor:
 
 
 class _Trainer:
-    """The model and its optimiser, with their inputs on one device."""
+    """The model and its optimiser, with their inputs on one device.
+
+    `losses` has each epoch's on training and on held-out edges, and `best` the best one's model.
+    """
 
     def __init__(
         self, features: Tensor, level: Tensor, settings: Settings, device: torch.device | str
@@ -113,6 +125,32 @@ class _Trainer:
             weight_decay=settings.weight_decay,
             fused=True,
         )
+        self.best = copy.deepcopy(self.model)
+        self.losses: list[list[float]] = []
+
+    def end_epoch(self, loss: float, held_out: float) -> None:
+        self.losses.append([loss, held_out])
+        epoch = len(self.losses)
+        log.info(f"Epoch {epoch}: loss {loss:.3f}, on held-out edges {held_out:.3f}")
+        if not math.isfinite(held_out):
+            raise HcoeError(f"Training diverged in epoch {epoch}. Try another encoder.")
+        if self.best_epoch() == epoch:
+            self.best.load_state_dict(self.model.state_dict())
+
+    def best_epoch(self) -> int:
+        """Counted from 1, and 0 before the first."""
+        held_out = [loss for _, loss in self.losses]
+        return held_out.index(min(held_out)) + 1 if held_out else 0
+
+    def state(self) -> State:
+        losses = {"losses": torch.tensor(self.losses, dtype=torch.float64)}
+        best = named("best", self.best.state_dict())
+        return named("adam", optimiser_state(self.optimizer)) | best | losses
+
+    def restore(self, state: State) -> None:
+        restore_optimiser(self.optimizer, part(state, "adam"))
+        self.best.load_state_dict(part(state, "best"))
+        self.losses = state["losses"].tolist()
 
     def step(self, batch: Tensor) -> float:
         self.optimizer.zero_grad()

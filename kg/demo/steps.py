@@ -2,20 +2,22 @@
 
 from hcoe.settings import recipe_settings
 from kg.demo.sources import demo_sources
+from kg.home import exclusive, home
 from kg.loading.load import Plan, carry_out
 from kg.loading.report import Report
 from kg.loading.sources import stored_sources
 from kg.query.lookup import Concept, find
 from kg.runs.record import DEMO_RUN, delete_run
 from kg.store.connection import Graph
-from kg.store.state import read_state, steady
+from kg.store.locks import changing
+from kg.store.state import read_state
 
 EXAMPLE = "ICD10CM:E11.21"
 
 
 def load_demo(graph: Graph, full: bool = False) -> Report | None:
     """Make the graph the demo's. One that holds the user's own data is left alone: None."""
-    with steady(graph):
+    with changing(graph):
         stored = stored_sources(graph)
         if any(source.origin == "user" for source in stored.values()):
             return None
@@ -33,8 +35,9 @@ def train_demo(graph: Graph) -> None:
     from kg.runs.publish import publish  # torch is slow to import, and not always needed
     from kg.runs.train import train
 
-    delete_run(DEMO_RUN)
-    publish(graph, train(graph, recipe_settings(), name=DEMO_RUN))
+    with exclusive(home() / "demo.lock", "running the demo"):
+        delete_run(DEMO_RUN)
+        publish(graph, train(graph, recipe_settings(), name=DEMO_RUN))
 
 
 def example(graph: Graph) -> Concept | None:

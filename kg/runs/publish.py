@@ -16,11 +16,12 @@ from hcoe.training import checked_device, extend
 from kg.errors import KgError
 from kg.export.pyg import to_pyg
 from kg.runs.embedding import Embeddings, concept_table, encode_names, encoder_of
-from kg.runs.record import editions_folder
+from kg.runs.record import editions_folder, run_folder
+from kg.runs.resuming import UNPUBLISHED, unpublished_runs
 from kg.runs.run import Run
 from kg.store import vectors
 from kg.store.connection import Graph
-from kg.store.state import steady
+from kg.store.locks import changing
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +35,7 @@ def publish(graph: Graph, run: Run, device: str = "cpu") -> int:
     """
     record, settings = run.record, run.record.settings
     processor = checked_device(device)
-    with steady(graph):
+    with changing(graph):
         log.info(f"Publishing {record.name}")
         saved, now = run.embeddings, _current(graph, run, processor)
         edition = None
@@ -51,9 +52,11 @@ def publish(graph: Graph, run: Run, device: str = "cpu") -> int:
         ids, points = now.concepts["id"].to_list(), now.vectors(settings.serve).numpy()
         del now
         vectors.serve(graph, properties, ids, points)
-        for folder in editions_folder().glob("*"):
+        for folder in editions_folder().glob("*/"):
             if folder.name != edition:
                 shutil.rmtree(folder)
+        if record.name in unpublished_runs():
+            (run_folder(record.name) / UNPUBLISHED).unlink()
     return len(ids)
 
 

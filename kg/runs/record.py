@@ -43,7 +43,15 @@ class RunRecord:
 def run_folder(name: str) -> Path:
     if not re.fullmatch(r"\w[\w.-]{0,99}", name):
         raise KgError(f"{name!r} cannot name a run. Use up to 100 letters, digits, '.', '_', '-'.")
-    return home() / "runs" / name
+    return runs_folder() / name
+
+
+def name_taken(name: str) -> KgError:
+    return KgError(f"There is already a run called {name}. Give another --name.")
+
+
+def runs_folder() -> Path:
+    return home() / "runs"
 
 
 def editions_folder() -> Path:
@@ -85,7 +93,7 @@ def read_folder(folder: Path) -> RunRecord:
 def list_runs() -> list[RunRecord]:
     """Oldest first. A run that cannot be read is reported, and does not hide the others."""
     records = []
-    for path in (home() / "runs").glob(f"[!.]*/{RECORD_FILE}"):
+    for path in runs_folder().glob(f"[!.]*/{RECORD_FILE}"):
         try:
             records.append(read_record(path.parent.name))
         except KgError as error:
@@ -95,4 +103,6 @@ def list_runs() -> list[RunRecord]:
 
 def delete_run(name: str) -> None:
     if (folder := run_folder(name)).exists():
-        shutil.rmtree(folder)
+        doomed = folder.with_name(f".deleting-{name}")  # so that no half of a run is ever seen
+        shutil.rmtree(doomed, ignore_errors=True)
+        shutil.rmtree(folder.rename(doomed))

@@ -6,17 +6,18 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from functools import partial
+from itertools import chain, count
 
 from hcoe.encoder import Encoder
 from hcoe.geometry import clamped_share
 from hcoe.names import Names
 from hcoe.settings import Settings
 from hcoe.training import check_trainable, checked_device, fit
-from kg.errors import KgError
 from kg.export.pyg import to_pyg
 from kg.query.lookup import loaded_system, resolve
 from kg.runs.embedding import Embeddings, encode_names
-from kg.runs.record import RunRecord, run_folder
+from kg.runs.record import RunRecord, name_taken, run_folder
+from kg.runs.resuming import checkpoints_of, fingerprint, unpublished_runs
 from kg.runs.run import Run
 from kg.store.connection import Graph
 from kg.store.state import read_state
@@ -33,11 +34,13 @@ def train(
     under: Sequence[str] = (),
     device: str = "cpu",
 ) -> Run:
-    """Export, train and save. `systems` and `under` narrow the run to a part of the graph."""
-    now = datetime.now(UTC)
-    name = name or f"{settings.recipe}-{now:%Y%m%d-%H%M%S}"
-    if run_folder(name).exists():
-        raise KgError(f"There is already a run called {name}. Give another --name.")
+    """Export, train and save. `systems` and `under` narrow the run to a part of the graph.
+
+    If the same training was interrupted, this goes on from its last epoch. If it finished and its
+    run has never been published, this returns that run.
+    """
+    if name and run_folder(name).exists() and name not in unpublished_runs():
+        raise name_taken(name)
     processor = checked_device(device)
     read_state(graph).require_loaded()
     systems = [loaded_system(graph, system) for system in systems]
@@ -49,29 +52,49 @@ def train(
     saw_sample = any(row["origin"] == "sample" for row in graph.read("internal/list_sources"))
     data = to_pyg(graph, systems, under)
     check_trainable(data)
-    names = Names.of(data, partial(encode_names, encoder))
-    start = time.perf_counter()
-    result = fit(data, names, settings, processor)
-    seconds = time.perf_counter() - start
-    embeddings = Embeddings.of(data, names, result.node, settings.curvature)
-
-    record = RunRecord(
-        name=name,
-        created=now.isoformat(timespec="seconds"),
-        settings=replace(settings, encoder=encoder.name),
-        encoder_fingerprint=encoder.fingerprint,
-        systems=systems,
-        under=under,
-        saw_sample=saw_sample,
-        metrics={
-            "concepts": len(embeddings.concepts),
-            "nameless": len(result.node) - len(embeddings.concepts),
-            "clamped_share": clamped_share(embeddings.path, settings.curvature),
-            "seconds": round(seconds, 1),
-            **result.account,
-        },
-        calibrations=[asdict(calibration) for calibration in result.calibrations],
-    )
-    run = Run(record, result.model, embeddings)
-    log.info(f"Saved the run in {run.save()}")
+    inputs = fingerprint(data, settings, encoder.fingerprint, systems, under, str(processor))
+    with checkpoints_of(inputs) as checkpoints:
+        if finished := _finished(inputs, name):
+            log.info(f"This training finished before, as the run {finished}")
+            return Run.open(finished)
+        names = Names.of(data, partial(encode_names, encoder))
+        start = time.perf_counter()
+        result = fit(data, names, settings, processor, checkpoints=checkpoints)
+        seconds = time.perf_counter() - start
+        embeddings = Embeddings.of(data, names, result.node, settings.curvature)
+        now = datetime.now(UTC)
+        record = RunRecord(
+            name=name or _free_name(f"{settings.recipe}-{now:%Y%m%d-%H%M%S}"),
+            created=now.isoformat(timespec="seconds"),
+            settings=replace(settings, encoder=encoder.name),
+            encoder_fingerprint=encoder.fingerprint,
+            systems=systems,
+            under=under,
+            saw_sample=saw_sample,
+            metrics={
+                "concepts": len(embeddings.concepts),
+                "nameless": len(result.node) - len(embeddings.concepts),
+                "clamped_share": clamped_share(embeddings.path, settings.curvature),
+                "seconds": round(seconds, 1),
+                **result.account,
+            },
+            calibrations=[asdict(calibration) for calibration in result.calibrations],
+        )
+        run = Run(record, result.model, embeddings)
+        log.info(f"Saved the run in {run.save(unpublished=inputs)}")
     return run
+
+
+def _finished(inputs: str, name: str | None) -> str | None:
+    """The unpublished run of these inputs, which must have `name` if that is given."""
+    for found, made_from in unpublished_runs().items():
+        if made_from == inputs and name in (None, found):
+            return found
+    if name and run_folder(name).exists():
+        raise name_taken(name)
+    return None
+
+
+def _free_name(stem: str) -> str:
+    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    return next(name for name in names if not run_folder(name).exists())
