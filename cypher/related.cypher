@@ -4,47 +4,69 @@
 // Defaults: {"k": 10, "system": null}
 //
 // Seen from u, the distance to v grows with |u - v| / sqrt(room of v): call that v's reach.
-// A score is 1 / (1 + |u - v|²) in float32, which gives |u - v| to within `slack`.
+// A similarity is 1 / (1 + |u - v|²) in float32, which gives |u - v| to within `slack`.
 // Neo4j Browser passes $k as a float, hence toInteger.
-MATCH (origin:Concept {id: $id})
-MATCH (run:Run {managed: true, name: origin.run})
-WITH origin, origin.embedding AS u, run.curvature AS curvature, 0.001 AS slack,
-  [name IN run.systems WHERE $system IS NULL OR name = $system] AS systems
+OPTIONAL MATCH (graph:KgGraph)
+WITH graph.publication AS publication
+CALL (publication) {
+  MATCH (run:Run {managed: true}), (origin:Concept {id: $id})
+  WHERE publication IS NOT NULL AND origin.run IS NOT NULL
+  WITH run, origin, origin.embedding AS u, 0.001 AS slack, 64 * CASE
+    WHEN $system IS NULL THEN 0
+    WHEN $system = origin.system THEN 1
+    ELSE 2 + [n IN range(0, size(run.systems) - 1) WHERE run.systems[n] = $system][0]
+  END AS start
 
-// 1. A shortlist sets the bar: k concepts are known to be within it. The list has what is near
-// by Euclid and what is near the centre, which from the rim is often the nearest by Poincaré.
-CALL (origin, u, slack, systems) {
-  UNWIND systems AS system
-  CALL (u, system) {
-    CALL db.index.vector.queryNodes('kg_embedding_' + system, 100 + 2 * toInteger($k), u)
-    YIELD node, score WHERE node.central IS NULL
-    RETURN node, score
-    UNION ALL
-    MATCH (node:Concept {central: system})
-    RETURN node, vector.similarity.euclidean(u, node.embedding) AS score
+  // Publishing lists a concept's 64 nearest in all systems, in its own and, for a drug, in each.
+  WITH run, origin, u, slack, COLLECT {
+    UNWIND origin.near[start..start + 64][..toInteger($k) + 4] AS place
+    MATCH (node:Concept {place: place})
+    RETURN node
+  } AS listed
+  CALL (run, origin, u, slack, listed) {
+    UNWIND listed AS node
+    RETURN node
+    UNION
+    // If no list has enough, search. The nearest cells set the bar: k concepts are within it.
+    UNWIND [name IN run.systems WHERE size(listed) < $k AND name = coalesce($system, name)] AS system
+    MATCH (cell:KgCell {system: system})
+    WITH cell, sqrt(1 / vector.similarity.euclidean(u, cell.centre) - 1) AS length
+    ORDER BY length / sqrt(cell.room)
+    WITH collect({cell: cell, length: length}) AS cells
+    CALL (origin, u, slack, cells) {
+      UNWIND cells AS near
+      UNWIND range(near.cell.first, near.cell.first + size(near.cell.offsets) - 1) AS place
+      WITH place LIMIT 500 + 3 * toInteger($k)
+      MATCH (node:Concept {place: place}) WHERE node <> origin
+      WITH (sqrt(1 / vector.similarity.euclidean(u, node.embedding) - 1) + slack) / sqrt(node.room) AS reach
+      ORDER BY reach LIMIT toInteger($k)
+      RETURN CASE count(reach) WHEN $k THEN max(reach) ELSE Infinity END AS bar
+    }
+    // A cell's members come in order of their offset from its centre, the greatest first. Only one
+    // whose offset makes up for the centre's length can be within the bar.
+    UNWIND cells AS near
+    WITH bar, near.cell AS cell, near.length - slack - bar * sqrt(near.cell.room) AS needed
+    WITH bar, cell.first AS first, size([offset IN cell.offsets WHERE offset >= needed]) AS members
+    MATCH (node:Concept) WHERE first <= node.place < first + members
+    WITH bar, node WHERE node <> origin
+      AND sqrt(1 / vector.similarity.euclidean(u, node.embedding) - 1) - slack <= bar * sqrt(node.room)
+    RETURN node
   }
-  WITH node, score WHERE node <> origin
-  WITH (sqrt(1 / score - 1) + slack) / sqrt(node.room) AS reach ORDER BY reach LIMIT toInteger($k)
-  RETURN CASE count(reach) WHEN $k THEN max(reach) ELSE Infinity END AS bar
+
+  // Rank in float64, by acosh(1 + x), which Cypher has to spell out.
+  WITH run, origin, u, node, node.embedding AS v
+  WITH run, node,
+    2 * run.curvature * reduce(sum = 0.0, i IN range(0, size(u) - 1) | sum + (u[i] - v[i]) ^ 2)
+      / (origin.room * node.room) AS x
+  WITH node, log(1 + x + sqrt(x * (x + 2))) / sqrt(run.curvature) AS distance
+  ORDER BY distance, node.id LIMIT toInteger($k)
+  RETURN collect(node {.id, .name, .retired, distance: distance}) AS rows
 }
 
-// 2. A shortlist can miss. So open every cell that could hold a concept within the bar.
-MATCH (cell:KgCell)
-WHERE cell.system IN systems
-  AND sqrt(1 / vector.similarity.euclidean(u, cell.centre) - 1) - slack - cell.radius
-    <= bar * sqrt(cell.room)
-CALL (u, slack, bar, cell) {
-  MATCH (node:Concept {cell: cell.number})
-  WHERE sqrt(1 / vector.similarity.euclidean(u, node.embedding) - 1) - slack <= bar * sqrt(node.room)
-  RETURN node, node.embedding AS v
-}
-
-// 3. Rank what is left in float64, by acosh(1 + x), which Cypher has to spell out.
-WITH node, curvature,
-  2 * curvature * reduce(sum = 0.0, i IN range(0, size(u) - 1) | sum + (u[i] - v[i]) ^ 2)
-    / (origin.room * node.room) AS x
-WHERE node <> origin
-RETURN node.id AS id, node.name AS name,
-  log(1 + x + sqrt(x * (x + 2))) / sqrt(curvature) AS distance, node.retired AS retired
-ORDER BY distance, id
-LIMIT toInteger($k)
+// The answer counts only if the same vectors were served throughout. Cypher cannot raise an error,
+// but date() quotes a text that it refuses.
+OPTIONAL MATCH (now:KgGraph)
+WITH rows WHERE CASE WHEN now.publication = publication THEN true ELSE
+  date('The vectors are not complete. Run: ' + coalesce('kg publish ' + now.run, 'kg train')) IS NULL END
+UNWIND rows AS row
+RETURN row.id AS id, row.name AS name, row.distance AS distance, row.retired AS retired

@@ -8,19 +8,25 @@ from numpy.typing import NDArray
 Points = NDArray[np.float64]
 Rows = NDArray[np.intp]
 
-CELL_SIZE = 128
+_MIN_CELL_SIZE = 96
 _ROOM_RATIO = 4
 _POWER_ITERATIONS = 4
+_REFINEMENTS = 2
+_ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
 class Cell:
-    """No point of `rows` is further than `radius` from `centre`, or has more than `room`."""
+    """`offsets` has the length from `centre` to each point of `rows`. None has more than `room`."""
 
     rows: Rows
     centre: Points
-    radius: float
+    offsets: Points
     room: float
+
+    @property
+    def radius(self) -> float:
+        return float(self.offsets.max())
 
 
 def room_of(points: Points, curvature: float) -> Points:
@@ -29,23 +35,56 @@ def room_of(points: Points, curvature: float) -> Points:
 
 
 def partition(points: Points, room: Points, rows: Rows) -> list[Cell]:
-    """Split `rows` into bands of similar room, and halve each band until its parts are small."""
+    """Split `rows` into bands of similar room, halve each until its parts are small, and refine.
+
+    Cells grow as the square root of the rows, which keeps their number to that as well.
+    """
+    size = max(_MIN_CELL_SIZE, len(rows) ** 0.5 / 3)
     band = np.floor(np.log(room[rows]) / np.log(_ROOM_RATIO))
-    pending = [rows[band == value] for value in np.unique(band)]
     cells = []
-    while pending:
-        part = pending.pop()
-        centre = points[part].mean(axis=0)
-        offsets = points[part] - centre
-        lengths = np.linalg.norm(offsets, axis=1)
-        if len(part) <= CELL_SIZE or (offsets == offsets[0]).all():
-            cells.append(Cell(part, centre, float(lengths.max()), float(room[part].max())))
-        else:
-            pending += [part[side] for side in _bisect(offsets, offsets[lengths.argmax()])]
+    for value in np.unique(band):
+        parts = _halved(points, rows[band == value], size)
+        for _ in range(_REFINEMENTS):
+            parts = _refined(points, parts)
+        for part in parts:
+            centre = points[part].mean(axis=0)
+            offsets = np.linalg.norm(points[part] - centre, axis=1)
+            cells.append(Cell(part, centre, offsets, float(room[part].max())))
     return cells
 
 
-def _bisect(offsets: Points, axis: Points) -> tuple[Rows, Rows]:
+def _halved(points: Points, rows: Rows, size: float) -> list[Rows]:
+    pending, parts = [rows], []
+    while pending:
+        part = pending.pop()
+        offsets = (points[part] - points[part].mean(axis=0)).astype(np.float32)
+        if len(part) <= size or (offsets == offsets[0]).all():
+            parts.append(part)
+        else:
+            furthest = offsets[np.einsum("ij,ij->i", offsets, offsets).argmax()]
+            offsets /= np.linalg.norm(furthest)
+            pending += [part[side] for side in _bisect(offsets, furthest)]
+    return parts
+
+
+def _refined(points: Points, parts: list[Rows]) -> list[Rows]:
+    """A step of k-means, since a cut leaves points on the wrong side.
+
+    A point moves only for a gain that float32 can tell, or tight clusters would become one cell.
+    """
+    centres = np.array([points[part].mean(axis=0) for part in parts], np.float32)
+    halves = np.einsum("ij,ij->i", centres, centres) / 2
+    rows, owner = np.concatenate(parts), np.repeat(np.arange(len(parts)), list(map(len, parts)))
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        chunk = slice(start, start + _ROWS_AT_ONCE)
+        nearness = points[rows[chunk]].astype(np.float32) @ centres.T - halves
+        nearness[np.arange(len(nearness)), owner[chunk]] += 1e-5 * halves.max()
+        owner[chunk] = nearness.argmax(axis=1)
+    order = np.argsort(owner, kind="stable")
+    return np.split(rows[order], np.flatnonzero(np.diff(owner[order])) + 1)
+
+
+def _bisect(offsets: NDArray[np.float32], axis: NDArray[np.float32]) -> tuple[Rows, Rows]:
     """Cut across the main axis, where the two sides differ most, so that clusters stay whole."""
     for _ in range(_POWER_ITERATIONS):
         axis = offsets.T @ (offsets @ axis)

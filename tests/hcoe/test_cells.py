@@ -1,8 +1,9 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hcoe.cells import CELL_SIZE, partition, room_of
+from hcoe.cells import partition, room_of
 
 
 @given(st.integers(0, 2**31), st.integers(1, 900))
@@ -15,9 +16,9 @@ def test_cells_cover_each_point_once_and_bound_it(seed, count):
     cells = partition(points, room, rows)
     assert sorted(row for cell in cells for row in cell.rows) == list(rows)
     for cell in cells:
-        assert len(cell.rows) <= CELL_SIZE
-        for row in cell.rows:
-            assert np.linalg.norm(points[row] - cell.centre) <= cell.radius + 1e-12
+        assert len(cell.rows) <= 200
+        for row, offset in zip(cell.rows, cell.offsets, strict=True):
+            assert np.linalg.norm(points[row] - cell.centre) == pytest.approx(offset)
             assert 1 - points[row] @ points[row] <= cell.room + 1e-12
 
 

@@ -1,13 +1,17 @@
 """cypher/related.cypher against brute force, on points that defeat a Euclidean shortlist."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 import torch
 
 from hcoe.geometry import poincare_ball
 from kg.errors import KgError
+from kg.loading.load import unload
 from kg.store import vectors
-from tests.helpers import load_files
+from kg.store.cypher import Query
+from tests.helpers import load_files, poincare, serve_points
 
 CURVATURE = 1 / 256
 
@@ -40,6 +44,38 @@ def test_the_search_is_exact_within_and_across_systems(graph, tmp_path):
         assert len({row["id"] for row in found}) == k
         assert [distances[row["id"]] for row in found] == pytest.approx(nearest, rel=1e-4)
         assert [row["distance"] for row in found] == pytest.approx(nearest, rel=1e-4)
+
+
+def test_the_lists_and_the_search_agree_and_a_list_survives_its_concepts(graph, tmp_path):
+    """The vectors are of one radius, as the default recipe's nearly are."""
+    links = [(f"A{n % 90:02}AA01", f"E{n // 100:02}.{n % 100:02}") for n in range(900)]
+    for name, rows in (("some", links[::2]), ("others", links[1::2])):
+        lines = "".join(f"{a},{b}\n" for a, b in rows)
+        (tmp_path / f"{name}.csv").write_text(f"atc,icd10cm\n{lines}")
+    load_files(graph, tmp_path)
+    ids = sorted({f"ATC:{a}" for a, _ in links} | {f"ICD10CM:{b}" for _, b in links})
+    drawn = np.random.default_rng(0).normal(size=(len(ids), 8))
+    points = dict(zip(ids, 0.45 * drawn / np.linalg.norm(drawn, axis=1)[:, None], strict=True))
+    serve_points(graph, points)
+
+    def check(origins):
+        for origin, system, k in product(origins, [None, "ATC", "ICD10CM"], [1, 10, 64, 65]):
+            others = [key for key in points if key != origin and key.startswith(system or "")]
+            nearest = sorted(others, key=lambda key: poincare(points[origin], points[key]))[:k]
+            found = graph.read("related", id=origin, k=k, system=system)
+            assert [row["id"] for row in found] == nearest
+
+    check(["ATC:A00AA01", "ICD10CM:E00.00"])
+    with graph.session() as session:
+        plan = session.run(f"PROFILE {Query('related').filled(id='ATC:A00AA01')}").consume().profile
+    assert hits(plan) < 500
+    unload(graph, "others")
+    points = {key: points[key] for key in ids if graph.read("internal/find_concepts", ids=[key])}
+    check(["ATC:A00AA01", "ICD10CM:E00.00"])
+
+
+def hits(plan):
+    return plan.get("dbHits", 0) + sum(map(hits, plan.get("children", ())))
 
 
 def test_fewer_concepts_than_asked_for_and_equal_ones(loaded):
