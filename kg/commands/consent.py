@@ -1,0 +1,25 @@
+"""Asks before anything is destroyed."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kg.errors import KgError
+
+YesOption = Annotated[bool, typer.Option("--yes", help="Do not ask before deleting or replacing.")]
+
+
+def confirm(loss: str, yes: bool) -> None:
+    """`loss` is a sentence. Where no one can be asked, only --yes will do."""
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise KgError(f"{loss} Give --yes to do it.")
+    typer.confirm(f"{loss} Go on?", abort=True, err=True)
+
+
+def confirm_replacing(path: Path, yes: bool) -> None:
+    if path.is_file():
+        confirm(f"This replaces the file {str(path)!r}.", yes)

@@ -1,0 +1,1 @@
+"""Poincaré maps of a subtree: its layout, and the pictures."""

@@ -1,0 +1,117 @@
+"""A subtree's Poincaré map, with the figures that say how far to trust it."""
+
+from dataclasses import dataclass
+
+import torch
+from scipy.stats import spearmanr
+
+from hcoe.cells import Points
+from hcoe.geometry import distances
+from hcoe.poincare_map import neighbour_preservation, poincare_map
+from kg.errors import KgError
+from kg.maps.subtree import Node, sampled, tree_of, upward
+from kg.query.lookup import Concept
+from kg.query.related import check_embedded
+from kg.store.connection import Graph
+from kg.store.state import one_run
+
+LIMITS = range(3, 5001)
+PRESERVED = 10
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Of `total` concepts in the subtree, `embedded` have a vector and `shown` are on the map.
+
+    `neighbour_preservation` is the share of a concept's `neighbours` nearest that are so on the
+    map. `depth_radius_correlation` is Spearman's, of the vectors and not of the map; it is None if
+    all radii are equal.
+    """
+
+    id: str
+    run: str
+    recipe: str | None
+    total: int
+    embedded: int
+    shown: int
+    neighbours: int
+    neighbour_preservation: float
+    depth_radius_correlation: float | None
+
+    def caption(self) -> list[str]:
+        count = f"{self.shown:,} concepts"
+        if self.shown < self.embedded:
+            count = f"A sample of {self.shown:,} of {self.embedded:,} concepts"
+        missing = self.total - self.embedded
+        correlation = self.depth_radius_correlation
+        return [
+            f"{count}, placed by their distances in the run {self.run}. Lines show the hierarchy."
+            + f" {missing:,} more have no vector." * bool(missing),
+            f"The map keeps {self.neighbour_preservation:.0%} of each concept's {self.neighbours} "
+            f"nearest; chance would keep {self.neighbours / (self.shown - 1):.1%}.",
+            "Depth against radius in the vectors themselves: "
+            + ("undefined" if correlation is None else f"Spearman {correlation:.2f}")
+            + " (this recipe sets the radius by depth)" * (self.recipe == "default")
+            + ".",
+        ]
+
+
+@dataclass(frozen=True)
+class Map:
+    """`points` has a point of the unit disk for each of `nodes`, of which the first is the root.
+
+    `lines` joins each node's row to that of its nearest ancestor on the map.
+    """
+
+    nodes: list[Node]
+    points: Points
+    lines: list[tuple[int, int]]
+    figures: Figures
+
+
+def map_of(graph: Graph, root: Concept, limit: int = 3000, seed: int = 0) -> Map:
+    """The hierarchy chooses the concepts, and has no say in where they go."""
+    if limit not in LIMITS:
+        raise KgError(f"--max-points is {limit}. Give {LIMITS[0]} to {LIMITS[-1]:,}.")
+    with one_run(graph) as run:
+        check_embedded(root, run)
+        tree = tree_of(graph.read("internal/subtree", id=root.id))
+        nodes = sampled(tree, limit, seed)
+        if len(nodes) < LIMITS[0]:
+            raise KgError(
+                f"A map needs {LIMITS[0]} concepts with a vector, and {root.id} with its "
+                f"descendants has {len(nodes)}. Plot one of its ancestors: `kg show` lists them."
+            )
+        rows = graph.read("internal/read_vectors", ids=[node.id for node in nodes])
+    by_id = {row["id"]: row["embedding"] for row in rows}
+    vectors = torch.tensor([by_id[node.id] for node in nodes], dtype=torch.float64)
+    learned = distances(vectors, vectors, run["curvature"])
+    points = poincare_map(learned, seed=seed)
+    k = min(PRESERVED, (len(nodes) - 1) // 2)
+    figures = Figures(
+        id=root.id,
+        run=run["name"],
+        recipe=run.get("recipe"),
+        total=len(tree),
+        embedded=sum(node.embedded for node in tree.values()),
+        shown=len(nodes),
+        neighbours=k,
+        neighbour_preservation=neighbour_preservation(learned, distances(points, points, 1), k),
+        depth_radius_correlation=_correlation(nodes, vectors.norm(dim=1).numpy()),
+    )
+    return Map(nodes, points.numpy(), _lines(tree, nodes), figures)
+
+
+def _correlation(nodes: list[Node], norms: Points) -> float | None:
+    norms = norms.round(10)  # rounding noise is no order
+    if norms.min() == norms.max():
+        return None
+    return float(spearmanr([node.depth for node in nodes], norms).statistic)
+
+
+def _lines(tree: dict[str, Node], nodes: list[Node]) -> list[tuple[int, int]]:
+    row = {node.id: number for number, node in enumerate(nodes)}
+    return [
+        (row[node.id], next(row[up.id] for up in upward(tree, node)[1:] if up.id in row))
+        for node in nodes[1:]
+    ]
