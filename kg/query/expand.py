@@ -1,0 +1,119 @@
+"""From a few seed codes to a code set for review, with the reason for each member."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from kg.codes import GROUPERS, split_id
+from kg.errors import KgError
+from kg.query.lookup import Concept, loaded_system
+from kg.query.related import MAX_K, by_embedding
+from kg.store.connection import Graph
+from kg.store.state import one_run, read_state
+
+NEIGHBOURS = 10
+MAX_SEEDS = 1000
+
+_PHECODES = ("PHECODE", "PHECODEX")
+_GROUPS = frozenset({*_PHECODES, *GROUPERS.values()})
+"""The systems whose concepts stand for sets of other systems' codes."""
+
+
+@dataclass(frozen=True)
+class Member:
+    """`via` is the member that this one follows from, and `detail` says how."""
+
+    id: str
+    name: str | None
+    reason: Literal["seed", "descendant", "mapped", "neighbour"]
+    via: str | None = None
+    detail: str = ""
+    distance: float | None = None
+    retired: bool = False
+
+
+def expand(
+    graph: Graph, seeds: Sequence[Concept], k: int = NEIGHBOURS, systems: Sequence[str] = ()
+) -> list[Member]:
+    """Each concept once, under the surest reason. `k` is the number of neighbours for each seed.
+
+    Maps are followed for one step only: there and back again would bring in a whole PheCode.
+    """
+    if not 0 <= k <= MAX_K:
+        raise KgError(f"-k is {k}. Give 0 to {MAX_K}.")
+    if len(seeds) > MAX_SEEDS:
+        raise KgError(f"There are {len(seeds):,} seeds. Give up to {MAX_SEEDS:,}.")
+    read_state(graph).require_loaded()
+    kept = {loaded_system(graph, system) for system in systems}
+    members = {seed.id: Member(seed.id, seed.name, "seed", retired=seed.retired) for seed in seeds}
+    for seed in seeds:
+        for member in _descendants(graph, seed):
+            members.setdefault(member.id, member)
+    for member in _mapped(graph, list(members)):
+        members.setdefault(member.id, member)
+    found = [*members.values(), *(_neighbours(graph, seeds, members, k, kept) if k else [])]
+    return [m for m in found if not kept or m.reason == "seed" or split_id(m.id)[0] in kept]
+
+
+def _descendants(graph: Graph, seed: Concept) -> Iterator[Member]:
+    for row in graph.read("descendants", id=seed.id):
+        yield Member(row["id"], row["name"], "descendant", seed.id, retired=bool(row["retired"]))
+
+
+def _mapped(graph: Graph, ids: list[str]) -> Iterator[Member]:
+    for row in graph.read("internal/mapped", ids=ids):
+        yield Member(row["id"], row["name"], "mapped", row["via"], _how(row), None, row["retired"])
+
+
+def _how(row: dict[str, Any]) -> str:
+    if row["type"] == "REPLACED_BY":
+        return f"{'its successor' if row['outgoing'] else 'its predecessor'}: {row['association']}"
+    remarks = {
+        f"{'its target' if row['outgoing'] else 'maps to it'} in {row['source'] or 'a map'}": True,
+        "a group that may hold other codes too": split_id(row["id"])[0] in _PHECODES,
+        "approximate": row["approximate"],
+        "only together with another code": row["combination"],
+    }
+    return "; ".join(text for text, holds in remarks.items() if holds)
+
+
+def _neighbours(
+    graph: Graph, seeds: Sequence[Concept], members: dict[str, Member], k: int, kept: set[str]
+) -> list[Member]:
+    """A seed's ancestors are near it, but are nothing that the hierarchy misses."""
+    above = graph.read("internal/ancestry", ids=[seed.id for seed in seeds])
+    known = members.keys() | {row["end"] for row in above}
+    nearest: dict[str, Member] = {}
+    with one_run(graph, "Or give -k 0, to do without neighbours.") as run:
+        for seed in (seed for seed in seeds if seed.run):
+            for system in sorted((kept or _systems_of(seed, members)) & set(run["systems"])):
+                for row in _beyond(graph, seed, system, known, k):
+                    found = Member(**row, reason="neighbour", via=seed.id, detail="a model's guess")
+                    nearest[found.id] = min(found, nearest.get(found.id, found), key=_nearness)
+    return sorted(nearest.values(), key=_nearness)
+
+
+def _nearness(member: Member) -> tuple[float, str]:
+    return member.distance or 0, member.id
+
+
+def _systems_of(seed: Concept, members: dict[str, Member]) -> set[str]:
+    """The seed's own system, or for a CCS category or a PheCode those of the codes in it."""
+    if (own := split_id(seed.id)[0]) not in _GROUPS:
+        return {own}
+    inside = {seed.id} | {key for key, member in members.items() if member.via == seed.id}
+    codes = (key for key, member in members.items() if member.via in inside)
+    return {split_id(key)[0] for key in codes} - _GROUPS
+
+
+def _beyond(
+    graph: Graph, seed: Concept, system: str, known: set[str], k: int
+) -> list[dict[str, Any]]:
+    """The `k` nearest that are not `known`, as far as the MAX_K nearest have them."""
+    asked = min(MAX_K, 2 * k + 10)
+    while True:
+        rows = by_embedding(graph, seed, asked, system)
+        new = [row for row in rows if row["id"] not in known]
+        if len(new) >= k or len(rows) < asked or asked == MAX_K:
+            return new[:k]
+        asked = min(MAX_K, 6 * asked)
