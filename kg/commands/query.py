@@ -111,7 +111,10 @@ def query(
 
     parameters = parse_parameters(param or [])
     if list_queries:
-        rows = [{"name": name, "purpose": text} for name, text in shipped_queries().items()]
+        rows = [
+            {"name": item.name, "parameters": list(item.examples), "purpose": item.purpose}
+            for item in shipped_queries().values()
+        ]
     elif query is None:
         raise KgError("Give Cypher, or the name of a query from `kg query --list`.")
     else:
@@ -124,7 +127,7 @@ def query(
     else:
         say("No rows.")
     numbers = [name for name, value in parameters.items() if type(value) in (int, float)]
-    if numbers and not rows:
+    if numbers and not rows and query not in shipped_queries():
         name = numbers[0]
         hint = f"""--param '{name}="{parameters[name]}"'"""
         say(f"${name} was passed as a number. If it is a code, write {hint}.", stderr=True)
@@ -138,4 +141,6 @@ def _brief(value: Any) -> str:
         if len(value) > _NUMBERS_SHOWN and all(type(item) is float for item in value):
             return f"[{len(value)} numbers]"
         return "[" + ", ".join(map(_brief, value)) + "]"
+    if type(value) is float:
+        return f"{value:.6g}"
     return value if isinstance(value, str) else json.dumps(value)

@@ -3,18 +3,24 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import neo4j
 
+from kg.codes import split_id
 from kg.errors import KgError
 from kg.query.lookup import known_system, resolve
-from kg.store.connection import Graph, Rows, explained
-from kg.store.cypher import default_parameters, shipped_queries, statement
+from kg.query.related import check_corpus, check_embedded, check_k
+from kg.store.connection import Graph, Rows
+from kg.store.cypher import Query, shipped_queries
+from kg.store.faults import explained
 from kg.store.state import read_state
 
 _ALWAYS_TEXT = re.compile(r"(.*_)?(id|code|name|corpus|source)", re.IGNORECASE)
+_ONLY_TELLS = re.compile(r"dbms\.(components|info|list\w+|queryJmx|showCurrentUser)")
+_MAX_WORDS = 100
 
 
 def parse_parameters(pairs: Sequence[str]) -> dict[str, Any]:
@@ -30,7 +36,7 @@ def parse_parameters(pairs: Sequence[str]) -> dict[str, Any]:
 
 def _value(name: str, text: str) -> Any:
     try:
-        value = json.loads(text)
+        value = text if name == "text" else json.loads(text)
     except ValueError:
         return text
     # 250.40 is a code, since no one would write the number so.
@@ -41,50 +47,82 @@ def _value(name: str, text: str) -> Any:
 
 def run_query(graph: Graph, query: str, parameters: Mapping[str, Any]) -> Rows:
     """`query` is the name of a shipped query, or Cypher."""
-    name = query.removesuffix(".cypher")
-    if name in shipped_queries():
-        return _read_only(graph, statement(name), _shipped_parameters(graph, name, parameters))
+    if shipped := shipped_queries().get(query.removesuffix(".cypher").replace("-", "_")):
+        return _read_only(graph, shipped.text, _shipped_parameters(graph, shipped, parameters))
     if re.fullmatch(r"[\w.-]*", query):
         known = ", ".join(shipped_queries())
         raise KgError(f"There is no query called {query!r}. Choose from {known}, or give Cypher.")
     return _read_only(graph, query, dict(parameters))
 
 
-def _shipped_parameters(graph: Graph, name: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    text = statement(name)
-    parameters = default_parameters(name) | dict(given)
-    expected = set(re.findall(r"\$(\w+)", text))
-    if wrong := sorted(expected ^ parameters.keys()):
+def _shipped_parameters(graph: Graph, query: Query, given: Mapping[str, Any]) -> dict[str, Any]:
+    parameters, expected = query.defaults | dict(given), query.examples.keys()
+    if wrong := sorted(parameters.keys() - expected) or sorted(expected - parameters.keys()):
         problem = "needs" if wrong[0] in expected else "has no"
-        takes = ", ".join(sorted(expected))
-        raise KgError(f"The query {name} {problem} --param {wrong[0]}. It takes {takes}.")
-    if "id" in parameters:
-        parameters["id"] = resolve(graph, str(parameters["id"])).id
-    if parameters.get("system"):
-        parameters["system"] = known_system(graph, str(parameters["system"]))
-    if ":Run" in text:
-        read_state(graph).served_run()
-    return parameters
+        raise KgError(
+            f"The query {query.name} {problem} --param {wrong[0]}. It takes {', '.join(expected)}."
+        )
+    state = read_state(graph)
+    state.require_loaded()
+    if "publication" in query.text:
+        state.served_run()
+    return {name: _checked(graph, query, name, value) for name, value in parameters.items()}
+
+
+def _checked(graph: Graph, query: Query, name: str, value: Any) -> Any:
+    """A parameter's name means the same in every shipped query."""
+    if name in ("id", "other_id"):
+        concept = resolve(graph, str(value))
+        if "publication" in query.text:
+            check_embedded(concept, read_state(graph).served_run())
+        if query.systems and split_id(concept.id)[0] not in query.systems:
+            raise KgError(
+                f"The query {query.name} is for a code of {' or '.join(query.systems)}, "
+                f"and {concept.id} is none. `kg query --list` has the others."
+            )
+        return concept.id
+    if name in ("k", "min_count"):
+        if type(value) not in (int, float) or value % 1:
+            raise KgError(f"--param {name} is {value!r}. Give a whole number.")
+        if name == "k":
+            check_k(value)
+    elif name == "system" and value is not None:
+        return known_system(graph, str(value))
+    elif name == "corpus":
+        check_corpus(graph, value)
+    elif name == "text":
+        if not 0 < len(words := str(value).split()) <= _MAX_WORDS:
+            raise KgError(f"--param text has {len(words):,} words. Give 1 to {_MAX_WORDS}.")
+        return unicodedata.normalize("NFC", " ".join(words))
+    return value
 
 
 def _read_only(graph: Graph, text: str, parameters: dict[str, Any]) -> Rows:
     """The plan must be a read, the server enforces read access, and nothing is committed."""
-    database = graph.address.database
-    with (
-        explained(graph.address),
-        graph.driver.session(database=database, default_access_mode=neo4j.READ_ACCESS) as session,
-    ):
+    with explained(graph.address), graph.session(default_access_mode=neo4j.READ_ACCESS) as session:
         plain = re.sub(r"^\s*(EXPLAIN|PROFILE)\b", "", text, flags=re.IGNORECASE)
         try:
-            writes = session.run(f"EXPLAIN {plain}", parameters).consume().query_type != "r"
+            summary = session.run(f"EXPLAIN {plain}", parameters).consume()
         except OverflowError as error:
             raise KgError("A --param number is too large. Put it in double quotes.") from error
-        if writes:
+        if summary.query_type != "r" or _administers(graph, summary.plan or {}):
             raise KgError("kg query only reads. To change the graph, use Neo4j Browser.")
         with session.begin_transaction() as transaction:
             rows = [_plain(dict(record.items())) for record in transaction.run(text, parameters)]
             transaction.rollback()
     return rows
+
+
+def _administers(graph: Graph, plan: dict[str, Any]) -> bool:
+    """Neo4j counts it as a read to end others' transactions, or to change a setting."""
+    operator = plan.get("operatorType", "")
+    if operator.startswith("ProcedureCall"):
+        name = plan["args"]["Details"].partition("(")[0]
+        modes = [row["mode"] for row in graph.read("internal/procedure_mode", name=name)]
+        if modes != ["READ"] and not _ONLY_TELLS.fullmatch(name):
+            return True
+    inputs = plan.get("children", ())
+    return operator.startswith("Terminate") or any(_administers(graph, step) for step in inputs)
 
 
 def _plain(value: Any) -> Any:

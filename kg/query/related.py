@@ -3,38 +3,44 @@
 from collections.abc import Sequence
 from typing import Any
 
-from kg.codes import checked_system
+from kg.codes import system_called
 from kg.errors import KgError
 from kg.query.lookup import Concept, known_system
 from kg.store.connection import Graph, Rows
-from kg.store.state import read_state
+from kg.store.state import one_run
 
 MAX_K = 1000
 
 
 def by_embedding(graph: Graph, concept: Concept, k: int = 10, system: str | None = None) -> Rows:
     """`id`, `name`, `distance` and `retired` of the `k` nearest, from cypher/related.cypher."""
-    check_k(k)
-    state = read_state(graph)
-    run = state.served_run()
-    system = checked_system(system, state.systems) if system else None
+    return to_any(graph, [concept], k, system)
+
+
+def check_embedded(concept: Concept, run: dict[str, Any]) -> None:
     if concept.name is None:
         raise KgError(
             f"{concept.id} has no name, and so no vector. Load a file that names it, or try "
-            "--by cooccurrence."
+            "`kg related --by cooccurrence`."
         )
-    remedy = (
+    if concept.run is None:
+        raise KgError(f"{concept.id} has no vector in the run {run['name']}. {_remedy(run)}")
+
+
+def _served_system(graph: Graph, run: dict[str, Any], text: str) -> str:
+    if (system := system_called(text, run["systems"])) and system in run["systems"]:
+        return system
+    raise KgError(
+        f"The run {run['name']} has vectors for {', '.join(run['systems'])}, and none for "
+        f"{known_system(graph, text)}, which must be loaded with its names. {_remedy(run)}"
+    )
+
+
+def _remedy(run: dict[str, Any]) -> str:
+    return (
         f"If it was loaded since, run `kg publish {run['name']}`; if the run was narrowed by "
         "--system or --under, run `kg train` without them."
     )
-    if concept.run is None:
-        raise KgError(f"{concept.id} has no vector in the run {run['name']}. {remedy}")
-    if system and system not in run["systems"]:
-        raise KgError(
-            f"The run {run['name']} has vectors for {', '.join(run['systems'])}, and none for "
-            f"{system}, which must be loaded with its names. {remedy}"
-        )
-    return graph.read("related", id=concept.id, k=k, system=system)
 
 
 def to_any(
@@ -43,7 +49,12 @@ def to_any(
     """The `k` nearest to any of `origins`, such as a substance's codes, less those themselves."""
     check_k(k)
     own, count = {origin.id for origin in origins}, min(MAX_K, k + len(origins) - 1)
-    rows = [row for origin in origins for row in by_embedding(graph, origin, count, system)]
+    with one_run(graph) as run:
+        system = _served_system(graph, run, system) if system else None
+        rows = []
+        for origin in origins:
+            check_embedded(origin, run)
+            rows += graph.read("related", id=origin.id, k=count, system=system)
     nearest: dict[str, Any] = {}
     for row in sorted(rows, key=lambda row: (row["distance"], row["id"])):
         nearest.setdefault(row["id"], row)

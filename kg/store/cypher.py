@@ -2,11 +2,14 @@
 
 import json
 import re
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 from kg.errors import KgError
+
+STYLE = "browser/style.grass"
 
 _SUFFIX = ".cypher"
 
@@ -17,17 +20,57 @@ def statement(name: str) -> str:
     return files("kg.cypher").joinpath(name + _SUFFIX).read_text(encoding="utf-8")
 
 
-def shipped_queries() -> dict[str, str]:
-    """The name and purpose of each query for users."""
+@dataclass(frozen=True)
+class Query:
+    """A statement for users, as the comments at its head describe it."""
+
+    name: str
+
+    @property
+    def text(self) -> str:
+        return statement(self.name)
+
+    @property
+    def purpose(self) -> str:
+        return self.text.splitlines()[0].removeprefix("// ")
+
+    @property
+    def examples(self) -> dict[str, str]:
+        """Each parameter's value on the `:param` line, as Cypher."""
+        return dict(re.findall(r"(\w+): ('[^']*'|[\w.]+)", self._header(":param")))
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        values: dict[str, Any] = json.loads(self._header("Defaults:") or "{}")
+        return values
+
+    @property
+    def systems(self) -> list[str]:
+        """Those that $id can be of, or none if any will do."""
+        return re.findall(r"\w+", self._header("For:"))
+
+    def filled(self, **texts: str) -> str:
+        """Ready to run, with `texts` or else the examples in place of the parameters."""
+        values = self.examples | {name: _quoted(text) for name, text in texts.items()}
+        body = re.sub(r"\A(//.*\n)+", "", self.text).strip()
+        return re.sub(r"\$(\w+)", lambda found: values[found[1]], body)
+
+    def _header(self, start: str) -> str:
+        line = re.search(rf"^// {start} (.*)$", self.text, re.MULTILINE)
+        return line[1] if line else ""
+
+
+def shipped_queries() -> dict[str, Query]:
     entries = (entry.name for entry in files("kg.cypher").iterdir())
     names = sorted(entry.removesuffix(_SUFFIX) for entry in entries if entry.endswith(_SUFFIX))
-    return {name: statement(name).splitlines()[0].removeprefix("// ") for name in names}
+    return {name: Query(name) for name in names}
 
 
-def default_parameters(name: str) -> dict[str, Any]:
-    """The values on a query's `// Defaults:` line."""
-    line = re.search(r"^// Defaults: (.*)$", statement(name), re.MULTILINE)
-    return json.loads(line[1]) if line else {}
+def _quoted(text: str) -> str:
+    """JSON's escapes are Cypher's too. But Cypher reads \\u before all else, so a backslash that
+    comes before a u has to be parted from it.
+    """
+    return " + ".join(json.dumps(part) for part in re.split(r"(?<=\\)(?=u)", text))
 
 
 def with_label(text: str, label: str | None) -> str:

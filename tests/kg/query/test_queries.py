@@ -89,6 +89,12 @@ def test_a_query_cannot_write(loaded):
         "MATCH (n:Concept) CALL (n) { SET n.name = 'x' } IN TRANSACTIONS",
         "CALL db.createLabel('Mine')",
         "DROP CONSTRAINT kg_concept_id",
+        "CREATE INDEX mine FOR (n:Concept) ON n.name",
+        "MATCH (n:Concept) CALL db.create.setNodeVectorProperty(n, 'embedding', [1.0]) RETURN 1",
+        "/* a remark */ MERGE (:Mine)",
+        "ALTER CURRENT USER SET PASSWORD FROM 'a' TO 'a-long-password'",
+        "TERMINATE TRANSACTIONS 'neo4j-transaction-1'",
+        "CALL dbms.killConnection('bolt-0')",
         "CREATE USER someone SET PASSWORD 'a-long-password'",
     ):
         with pytest.raises(KgError, match="only reads"):

@@ -1,0 +1,22 @@
+// The Poincaré distance between two concepts. It is null if one of them has no vector.
+// $id, $other_id: the concepts.
+// :param {id: 'ICD10CM:E11.21', other_id: 'ICD10CM:E11.9'}
+OPTIONAL MATCH (graph:KgGraph)
+WITH graph.publication AS publication
+CALL () {
+  MATCH (run:Run {managed: true}), (one:Concept {id: $id}), (other:Concept {id: $other_id})
+  WITH run, one, other, one.embedding AS u, other.embedding AS v
+  WITH run, one, other,
+    2 * run.curvature * reduce(sum = 0.0, i IN range(0, size(u) - 1) | sum + (u[i] - v[i]) ^ 2)
+      / (one.room * other.room) AS x
+  RETURN collect([one, other, log(1 + x + sqrt(x * (x + 2))) / sqrt(run.curvature)]) AS rows
+}
+
+// The answer counts only if the same vectors were served throughout. Cypher cannot raise an error,
+// but date() quotes a text that it refuses.
+OPTIONAL MATCH (now:KgGraph)
+WITH rows WHERE CASE WHEN now.publication = publication THEN true ELSE
+  date('The vectors are not complete. Run: ' + coalesce('kg publish ' + now.run, 'kg train')) IS NULL END
+UNWIND rows AS row
+RETURN row[0].id AS id, row[0].name AS name, row[1].id AS other_id, row[1].name AS other_name,
+  row[2] AS distance

@@ -1,0 +1,17 @@
+// The drugs that a loaded source links to a diagnosis or its descendants, each substance once.
+// $id: a diagnosis, or a CCS category.
+// :param {id: 'ICD10CM:E11'}
+//
+// With `route` unknown, the source names the substance, and not each of its ATC codes is indicated.
+// With `range_only`, the source gives only a range of codes that the diagnosis lies in.
+MATCH (:Concept {id: $id})<-[:IS_A*0..]-(inner:Concept)
+WITH DISTINCT inner
+MATCH (inner)<-[:GROUPED_IN*0..1]-(diagnosis:Concept)<-[link:INDICATED_FOR]-(drug:Concept)
+WITH diagnosis, link, drug ORDER BY drug.id, diagnosis.id, link.source
+WITH coalesce(toLower(link.ingredient), drug.id) AS key,
+  min(coalesce(link.ingredient, drug.name)) AS name, collect(DISTINCT drug.id) AS atc,
+  CASE count(link.ingredient) WHEN 0 THEN 'as coded' ELSE 'unknown' END AS route,
+  collect(DISTINCT diagnosis.id) AS diagnoses, count(link.range) = count(*) AS range_only,
+  collect(DISTINCT link.source) AS sources
+RETURN name, atc, route, diagnoses, range_only, sources
+ORDER BY range_only, size(diagnoses) DESC, key

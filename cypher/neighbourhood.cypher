@@ -1,0 +1,27 @@
+// A concept with its ancestors and some of its children, maps, drugs and companions, to draw.
+// $id: the concept. $k: the most neighbours for each type and direction of edge.
+// :param {id: 'ICD10CM:E11.21', k: 6}
+// Defaults: {"k": 6}
+MATCH (origin:Concept {id: $id})
+CALL (origin) {
+  MATCH way = (origin)
+  RETURN way
+  UNION
+  MATCH (origin)-[:GROUPED_IN*0..1]->()-[:IS_A*0..]->(child:Concept)
+  WITH DISTINCT child
+  MATCH way = (child)-[:IS_A]->(:Concept)
+  RETURN way
+  UNION
+  MATCH way = (origin)-[edge:IS_A|GROUPED_IN|MAPS_TO|REPLACED_BY|INDICATED_FOR|CO_OCCURS_WITH]-(other:Concept)
+  WHERE coalesce(edge.stratum, 'all') = 'all'
+  WITH way, edge, other
+  ORDER BY edge.npmi DESC, edge.range IS NOT NULL, other.retired, size(other.code), other.id
+  // A substance is drawn once, whatever its number of ATC codes.
+  WITH type(edge) AS type, startNode(edge) = origin AND edge.npmi IS NULL AS outgoing,
+    coalesce(CASE other.system WHEN 'ATC' THEN toLower(edge.ingredient) END, other.id) AS neighbour,
+    collect(way)[0] AS way
+  WITH type, outgoing, collect(way)[..toInteger($k)] AS ways
+  UNWIND ways AS way
+  RETURN way
+}
+RETURN way

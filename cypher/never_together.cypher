@@ -1,0 +1,44 @@
+// Concepts that are similar in meaning to a concept and in its corpus, but not seen together with it.
+// $id: the concept. $k: how many. $corpus: one to keep to, or null for all.
+// :param {id: 'ICD10CM:E11.21', k: 10, corpus: null}
+// Defaults: {"k": 10, "corpus": null}
+//
+// Both concepts have edges in the corpus, and none joins the two. They may still share a few notes:
+// a pair under --min-count, or beyond --max-edges, has no edge. The nearest 20,000 or so are tried.
+OPTIONAL MATCH (graph:KgGraph)
+WITH graph.publication AS publication
+CALL (publication) {
+  MATCH (run:Run {managed: true}), (origin:Concept {id: $id})
+  WHERE publication IS NOT NULL AND origin.run IS NOT NULL
+  WITH run, origin, origin.embedding AS u, COLLECT {
+    MATCH (origin)-[pair:CO_OCCURS_WITH]-() WHERE pair.corpus = coalesce($corpus, pair.corpus)
+    RETURN DISTINCT pair.corpus
+  } AS corpora
+  UNWIND run.systems AS system
+  MATCH (cell:KgCell {system: system})
+  WITH run, origin, u, corpora, cell
+  ORDER BY (1 / vector.similarity.euclidean(u, cell.centre) - 1) / cell.room
+  UNWIND range(cell.first, cell.first + size(cell.offsets) - 1) AS place
+  WITH run, origin, u, corpora, place LIMIT 20000
+  MATCH (node:Concept {place: place}) WHERE node <> origin
+  UNWIND corpora AS corpus
+  WITH run, origin, u, node, corpus
+  WHERE EXISTS { (node)-[:CO_OCCURS_WITH {corpus: corpus}]-() }
+    AND NOT EXISTS { (node)-[:CO_OCCURS_WITH {corpus: corpus}]-(origin) }
+  WITH run, origin, u, node, corpus, node.embedding AS v
+  WITH run, node, corpus,
+    2 * run.curvature * reduce(sum = 0.0, i IN range(0, size(u) - 1) | sum + (u[i] - v[i]) ^ 2)
+      / (origin.room * node.room) AS x
+  WITH node, corpus, log(1 + x + sqrt(x * (x + 2))) / sqrt(run.curvature) AS distance
+  ORDER BY distance, node.id, corpus LIMIT toInteger($k)
+  RETURN collect(node {.id, .name, .retired, distance: distance, corpus: corpus}) AS rows
+}
+
+// The answer counts only if the same vectors were served throughout. Cypher cannot raise an error,
+// but date() quotes a text that it refuses.
+OPTIONAL MATCH (now:KgGraph)
+WITH rows WHERE CASE WHEN now.publication = publication THEN true ELSE
+  date('The vectors are not complete. Run: ' + coalesce('kg publish ' + now.run, 'kg train')) IS NULL END
+UNWIND rows AS row
+RETURN row.id AS id, row.name AS name, row.distance AS distance, row.corpus AS corpus,
+  row.retired AS retired

@@ -1,0 +1,37 @@
+// A concept's five-level path, coarse to fine. A level that it does not have has no row.
+// $id: the concept.
+// :param {id: 'ICD10CM:E11.21'}
+//
+// Where codes do not tell their level, it is the depth on the longest way up, and 5 below that.
+MATCH (origin:Concept {id: $id})-[:GROUPED_IN*0..1]->(start:Concept)
+// Ways up can be too many to list. So find what is 1, 2, ... steps up, keep of each layer what leads
+// on to the last, and climb through that, by the first id.
+WITH origin, start, [layer IN reduce(layers = [[start]], step IN range(1, 100) | layers + [COLLECT {
+  UNWIND layers[-1] AS child MATCH (child)-[:IS_A]->(parent:Concept) RETURN DISTINCT parent
+}]) WHERE layer <> []] AS layers
+WITH origin, start, reduce(kept = [layers[-1]], layer IN reverse(layers[..-1]) | [COLLECT {
+  UNWIND layer AS child MATCH (child)-[:IS_A]->(parent) WHERE parent IN kept[0] RETURN DISTINCT child
+}] + kept) AS layers
+WITH origin, reduce(way = [start], layer IN layers[1..] | way + COLLECT {
+  UNWIND way[-1..] AS child MATCH (child)-[:IS_A]->(parent) WHERE parent IN layer
+  RETURN parent ORDER BY parent.id LIMIT 1
+}) AS way
+UNWIND range(1, size(way)) AS depth
+WITH origin, way[-depth] AS step, depth
+WITH origin, step, depth, CASE
+  WHEN step.system = 'ATC' THEN CASE size(step.code) WHEN 1 THEN 1 WHEN 7 THEN 5 ELSE size(step.code) - 1 END
+  WHEN step.system IN ['CCSDX', 'CCSPR']
+    THEN CASE WHEN NOT step.code STARTS WITH 'M' THEN 3 WHEN step.code CONTAINS '.' THEN 2 ELSE 1 END
+  WHEN step.system = 'ICD10PCS' THEN CASE size(step.code) WHEN 3 THEN 4 ELSE 5 END
+  WHEN step.system IN ['ICD10', 'ICD10CM', 'ICD9CM', 'ICD9PROC', 'PHECODE', 'PHECODEX']
+    THEN CASE WHEN step.code CONTAINS '.' THEN 5 ELSE 4 END
+  WHEN depth < 5 AND EXISTS { (step)-[:IS_A]-(:Concept) } THEN depth
+  ELSE 5
+END AS level
+ORDER BY depth
+WITH origin, collect({step: step, level: level}) AS steps
+WITH origin, steps, [item IN steps WHERE item.step = origin][0].level AS own
+UNWIND range(1, own) AS level
+WITH level, CASE level WHEN own THEN origin ELSE [item IN steps WHERE item.level = level][0].step END AS step
+WHERE step IS NOT NULL
+RETURN level, step.id AS id, step.name AS name, step.retired AS retired

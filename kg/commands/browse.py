@@ -1,0 +1,59 @@
+"""kg browse."""
+
+import os
+import sys
+from typing import Annotated
+from urllib.parse import urlsplit
+
+import typer
+
+from kg.commands.db import print_browser
+from kg.commands.output import JsonOption, print_json, say
+
+
+def browse(
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="[CODE]", help="An id, a code or a name.")
+    ] = None,
+    at: Annotated[
+        str | None, typer.Option(metavar="URL", help="Your own server's Browser, if elsewhere.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Open Neo4j Browser on the graph, or on one concept's neighbourhood."""
+    import webbrowser
+    from importlib.resources import files
+
+    from kg.query.browse import browser_address
+    from kg.query.lookup import resolve
+    from kg.store.connection import connect
+    from kg.store.cypher import STYLE
+
+    with connect() as graph:
+        identifier = resolve(graph, " ".join(words)).id if words else None
+    server, style = graph.address, str(files("kg.cypher").joinpath(STYLE))
+    address = browser_address(server, identifier, at)
+    if as_json:
+        print_json({"browser": address, "username": server.username, "style": style})
+        return
+    if server.browser:
+        print_browser(address)
+    else:
+        say(f"Neo4j Browser: {address}")
+        say(f"Sign in as {server.username}, with the password in NEO4J_PASSWORD.")
+    if at or not server.browser:
+        say(f"For names and colours, drop this file on the Browser's window: {style}")
+    if identifier:
+        say(f"Then run the query in the editor, with Ctrl+Enter, to draw {identifier}.")
+    if _has_display():
+        webbrowser.open(address)
+    elif server.browser:
+        page, bolt = (urlsplit(text).port for text in (server.browser, server.uri))
+        tunnel = " ".join(f"-L {port}:127.0.0.1:{port}" for port in (page, bolt))
+        say(f"There is no display here. From another machine, first run: ssh {tunnel} THIS_HOST")
+
+
+def _has_display() -> bool:
+    """Without one, webbrowser would start a text browser in the terminal."""
+    native = sys.platform in ("darwin", "win32") and "SSH_CONNECTION" not in os.environ
+    return native or any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY"))

@@ -1,0 +1,29 @@
+"""Neo4j Browser with kg's style and guide inside it."""
+
+import shutil
+import zipfile
+from importlib.resources import files
+from pathlib import Path
+
+from kg.pages import render_page
+from kg.store.cypher import STYLE, shipped_queries
+
+
+def with_own_browser(folder: Path, jars: list[Path]) -> list[Path]:
+    """The class path, with the Browser's jar unpacked in `folder` and added to.
+
+    The server serves only the first `browser` resource on the path, so a second would not do.
+    """
+    (jar,) = (path for path in jars if path.name.startswith("neo4j-browser-"))
+    unpacked, partial = folder / jar.stem, folder / ".browser"
+    if not unpacked.exists():
+        shutil.rmtree(partial, ignore_errors=True)
+        with zipfile.ZipFile(jar) as archive:
+            archive.extractall(partial)
+        partial.rename(unpacked)
+    own = unpacked / "browser" / "kg"
+    own.mkdir(exist_ok=True)
+    (own / "style.grass").write_bytes(files("kg.cypher").joinpath(STYLE).read_bytes())
+    guide = render_page("kg.cypher", "browser/guide.html", queries=shipped_queries().values())
+    (own / "guide.html").write_text(guide, encoding="utf-8")
+    return [unpacked if path == jar else path for path in jars]

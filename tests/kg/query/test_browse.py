@@ -1,0 +1,73 @@
+import re
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from kg.codes import SYSTEMS
+from kg.errors import KgError
+from kg.query.browse import browser_address
+from kg.store.address import Address
+from kg.store.cypher import shipped_queries
+from tests.helpers import ATC, ROOT, edited, kg, kg_json, load_files
+
+STYLE = (ROOT / "cypher" / "browser" / "style.grass").read_text()
+COLOURS = dict(re.findall(r"node\.(\w+) \{[^}]*? color: (#\w+)", STYLE))
+
+
+def drawn(page, text):
+    """The node of the newest frame whose caption, which is wrapped anyhow, starts with `text`."""
+    caption = re.compile(r"^\s*" + r"\s*".join(map(re.escape, text.replace(" ", ""))))
+    return page.get_by_test_id("frame").first.locator("g.node").filter(has_text=caption)
+
+
+def test_signing_in_shows_the_neighbourhood_in_colour_and_the_guide_runs(
+    server, loaded, page, tmp_path
+):
+    load_files(loaded, edited(ATC, tmp_path, "metformin", "<img src=x>met"))
+    printed = kg("browse", "e119").stdout
+    assert "no display" in printed
+    assert loaded.address.password not in printed
+    page.goto(re.search(r"http://\S+", printed)[0])
+    page.get_by_test_id("password").fill(loaded.address.password)
+    page.get_by_test_id("connect").click()
+    page.get_by_text("Your clinical graph").wait_for()
+
+    page.get_by_test_id("editor-Run").first.click()
+    for caption, system in {"E11.9 Type": "ICD10CM", "M3.2": "CCSDX", "<img": "ATC"}.items():
+        circle = drawn(page, caption).locator("circle.b-outline")
+        expect(circle).to_have_attribute("fill", COLOURS[system], timeout=60_000)
+
+    guide = page.get_by_test_id("frame").filter(has_text="Your clinical graph").element_handle()
+    for _ in range(1 + list(shipped_queries()).index("ancestors")):
+        guide.query_selector("[data-testid=nextSlide]").click()
+    guide.wait_for_selector("pre.runnable >> text=ancestor").click()
+    page.get_by_test_id("editor-Run").first.click()
+    expect(page.get_by_test_id("frame").first).to_contain_text('"CCSDX:M3.3"', timeout=60_000)
+    assert {urlsplit(url).hostname for url in page.responses} <= {"127.0.0.1", None}
+
+
+def test_each_system_has_its_own_colour_after_the_general_rule():
+    assert next(iter(COLOURS)) == "Concept"
+    assert len({COLOURS[system] for system in SYSTEMS}) == len(SYSTEMS)
+
+
+def test_ones_own_server_gets_the_style_file(loaded):
+    own = {"NEO4J_URI": loaded.address.uri, "NEO4J_PASSWORD": loaded.address.password}
+    assert "style.grass" in kg("browse", **own).stdout
+    found = kg_json("browse", "C61", "--at", "https://graph.example/browser/", **own)
+    assert found["browser"].startswith("https://graph.example/browser/?dbms=bolt://neo4j@")
+    assert '{id: "ICD10CM:C61"}' in parse_qs(urlsplit(found["browser"]).query)["arg"][0]
+
+
+def test_the_usual_address_of_a_servers_browser():
+    secure = Address("neo4j+s://graph.example:7687", "a b", "secret", "mine")
+    address = urlsplit(browser_address(secure))
+    assert (address.scheme, address.netloc) == ("https", "graph.example:7473")
+    assert parse_qs(address.query) == {
+        "dbms": ["neo4j+s://a%20b@graph.example:7687"],
+        "db": ["mine"],
+    }
+    assert browser_address(Address("bolt://[::1]")).startswith("http://[::1]:7474/browser/")
+    with pytest.raises(KgError, match="no web address"):
+        browser_address(secure, at="graph.example")
