@@ -1,4 +1,4 @@
 // Takes the vectors off the concepts whose ids are $rows.
 UNWIND $rows AS id
 MATCH (concept:Concept {id: id})
-REMOVE concept.embedding, concept.room, concept.central, concept.cell, concept.run
+REMOVE concept.embedding, concept.room, concept.place, concept.near, concept.run

@@ -1,4 +1,4 @@
-// Creates $rows of {number, system, centre, radius, room}.
+// Creates $rows of {system, centre, room, first, offsets}.
 UNWIND $rows AS row
 CREATE (cell:KgCell)
 SET cell = row

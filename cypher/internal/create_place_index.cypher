@@ -1,2 +1,2 @@
-// Finds a cell's concepts without a scan.
-CREATE INDEX kg_concept_cell IF NOT EXISTS FOR (concept:Concept) ON concept.cell
+// Finds the concepts of a list or a cell without a scan.
+CREATE INDEX kg_concept_place IF NOT EXISTS FOR (concept:Concept) ON concept.place

@@ -1,4 +1,4 @@
-// Deletes the concepts whose ids are $rows.
+// Deletes the concepts whose ids are $rows. It fails if one has gained an edge of the user's.
 UNWIND $rows AS id
 MATCH (concept:Concept {id: id})
-DETACH DELETE concept
+DELETE concept

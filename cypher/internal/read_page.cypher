@@ -16,7 +16,6 @@ CALL (page) {
     collect(coalesce(concept.name, '')) AS name,
     collect(reduce(text = '', term IN coalesce(concept.synonyms, []) | text + '\n' + term)) AS synonyms,
     collect(coalesce(concept.semantic_tag, '')) AS semantic_tag,
-    collect(coalesce(concept.retired, false)) AS retired,
-    collect(coalesce(concept.managed, false)) AS managed
+    collect(coalesce(concept.retired, false)) AS retired
 }
-RETURN last, id, name, synonyms, semantic_tag, retired, managed, edges
+RETURN last, id, name, synonyms, semantic_tag, retired, edges

@@ -1,5 +1,3 @@
-// Starts serving the run with these $properties.
+// Starts serving the vectors. It changes one property, so that a reader sees all of it or nothing.
 MATCH (graph:KgGraph)
-REMOVE graph.publishing
-CREATE (run:Run)
-SET run = $properties, run.managed = true
+SET graph.publication = randomUUID()

@@ -18,7 +18,7 @@ from kg.loading.sources import Source, stored_sources
 from kg.readers.inputs import Inputs
 from kg.statements import system_of
 from kg.store.connection import Graph
-from kg.store.state import steady
+from kg.store.locks import steady
 from kg.suggestions.kin import Kin
 
 log = logging.getLogger(__name__)

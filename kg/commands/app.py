@@ -1,5 +1,6 @@
 """The command line's entry. Commands import their library when they run, to start quickly."""
 
+import errno
 import io
 import logging
 import sys
@@ -8,13 +9,16 @@ import typer
 
 from hcoe.errors import HcoeError
 from kg.commands import (
+    browse,
     db,
     demo,
+    expand,
     export,
     fetch,
     load,
     notes,
     patients,
+    plot,
     query,
     relations,
     show,
@@ -23,6 +27,8 @@ from kg.commands import (
 )
 from kg.commands.output import say
 from kg.errors import KgError
+
+_INTERRUPTED = 130
 
 app = typer.Typer(
     help="Clinical ontologies in Neo4j, with hyperbolic embeddings that Cypher can search.",
@@ -47,6 +53,9 @@ for command in (
     notes.suggest,
     notes.analyze,
     query.query,
+    expand.expand,
+    plot.plot,
+    browse.browse,
 ):
     app.command()(command)
 evaluate = typer.Typer(help="Benchmarks, each with a report.", no_args_is_help=True)
@@ -77,5 +86,11 @@ def main() -> None:
     try:
         app(prog_name="kg")
     except (KgError, HcoeError, OSError) as error:
-        say(f"Error: {error}", "red", stderr=True)
+        full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        remedy = ". Make room on the disk, and run the same command again." * full
+        say(f"Error: {error}{remedy}", "red", stderr=True)
         sys.exit(1)
+    except SystemExit as end:
+        if end.code == _INTERRUPTED:
+            say("Interrupted. Run the same command again to finish it.", "yellow", stderr=True)
+        raise

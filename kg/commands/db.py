@@ -1,7 +1,11 @@
-"""kg db start, stop and status."""
+"""kg db start, stop, status, dump and restore."""
+
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from kg.commands.consent import YesOption, confirm, confirm_replacing
 from kg.commands.output import JsonOption, print_json, say
 from kg.errors import KgError
 
@@ -14,7 +18,7 @@ app = typer.Typer(
 def start() -> None:
     """Install Neo4j if need be, and start it."""
     from kg.server.local import LocalServer
-    from kg.store.connection import own_server
+    from kg.store.address import own_server
 
     if own_server():
         raise KgError("NEO4J_URI is set, so kg uses that server. Unset it to use the local one.")
@@ -48,8 +52,37 @@ def status(as_json: JsonOption = False) -> None:
         print_browser(found["browser"])
 
 
+@app.command()
+def dump(
+    path: Annotated[Path, typer.Argument(help="The file to write.")], yes: YesOption = False
+) -> None:
+    """Write the local graph with its vectors to a file. Neo4j stops meanwhile."""
+    from kg.runs.record import runs_folder
+    from kg.store import dumps
+
+    confirm_replacing(path, yes)
+    dumps.dump(path)
+    say(f"Wrote {path}. The runs' models are not in it: they are in {runs_folder()}.")
+
+
+@app.command()
+def restore(
+    path: Annotated[Path, typer.Argument(help="A file from `kg db dump`.")], yes: YesOption = False
+) -> None:
+    """Replace the local graph by the one in a dump."""
+    from kg.server.local import LocalServer
+    from kg.store import dumps
+
+    dumps.check_dump(path)
+    if LocalServer().has_started():
+        confirm("This replaces everything in the local database.", yes)
+    dumps.restore(path)
+    say(f"Restored the graph from {path}.")
+
+
 def print_browser(address: str) -> None:
-    from kg.server.local import USERNAME, LocalServer
+    from kg.server.local import LocalServer
+    from kg.server.process import USERNAME
 
     say(f"Neo4j Browser: {address}")
     say(f"Sign in as {USERNAME}, with the password in {LocalServer().password_file}")

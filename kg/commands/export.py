@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from kg.commands.consent import YesOption, confirm_replacing
 from kg.commands.output import say
 
 app = typer.Typer(help="Write the graph or its vectors to a file.", no_args_is_help=True)
@@ -13,22 +14,24 @@ FileArgument = Annotated[Path, typer.Argument(help="The file to write.")]
 
 
 @app.command()
-def graph(path: FileArgument) -> None:
+def graph(path: FileArgument, yes: YesOption = False) -> None:
     """Write the graph as PyTorch Geometric's HeteroData, for torch.load."""
     from kg.export.pyg import save_pyg
     from kg.store.connection import connect
 
+    confirm_replacing(path, yes)
     with connect() as opened:
         data = save_pyg(opened, path)
     say(f"Wrote {data.num_nodes:,} concepts and {data.num_edges:,} edges to {path}")
 
 
 @app.command()
-def vectors(path: FileArgument) -> None:
+def vectors(path: FileArgument, yes: YesOption = False) -> None:
     """Write the served vectors as a Parquet table of id, name and embedding."""
     from kg.export.vectors import save_vectors
     from kg.store.connection import connect
 
+    confirm_replacing(path, yes)
     with connect() as opened:
         count = save_vectors(opened, path)
     say(f"Wrote {count:,} vectors to {path}")

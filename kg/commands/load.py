@@ -1,6 +1,5 @@
 """kg load and kg unload."""
 
-import sys
 from dataclasses import asdict, astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kg.commands import corpus as shared
+from kg.commands.consent import YesOption, confirm
 from kg.commands.output import JsonOption, print_json, print_table, say
 from kg.cooccurrence.corpus import Corpus
 from kg.errors import KgError
@@ -67,17 +67,14 @@ def load(
 
 def unload(
     source: Annotated[str, typer.Argument(help="A name, file name or key from `kg status`.")],
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    yes: YesOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Take a source out, as if it had never been loaded."""
     from kg.loading import load as loading
     from kg.store.connection import connect
 
-    if not yes:
-        if not sys.stdin.isatty():
-            raise KgError("This deletes the concepts and edges of a source. Give --yes to do it.")
-        typer.confirm(f"Delete what only {source!r} put in the graph?", abort=True, err=True)
+    confirm(f"This deletes the concepts and edges that only {source!r} put in the graph.", yes)
     with connect() as graph:
         print_report(loading.unload(graph, source), as_json)
 

@@ -25,8 +25,13 @@ def _console(stderr: bool = False) -> Console:
     return console
 
 
+def visible(text: str) -> str:
+    """With the characters that would steer a terminal spelled out."""
+    return _CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
 def _literal(text: str, style: str = "") -> Text:
-    return Text(_CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], text), style)
+    return Text(visible(text), style)
 
 
 def say(text: str, style: str = "", *, stderr: bool = False) -> None:

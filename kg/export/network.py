@@ -10,7 +10,7 @@ from kg.codes import split_id
 from kg.errors import KgError
 from kg.hierarchy import hierarchy_fault
 from kg.store.connection import Graph
-from kg.store.state import steady
+from kg.store.locks import steady
 from kg.store.tables import read_contents
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def to_networkx(graph: Graph) -> Network:
         state.require_loaded()
         contents = read_contents(graph)
     network: Network = nx.MultiDiGraph()
-    concepts = contents.concepts.drop("managed").with_columns(pl.col("synonyms").fill_null([]))
+    concepts = contents.concepts.with_columns(pl.col("synonyms").fill_null([]))
     for row in concepts.sort("id").iter_rows(named=True):
         system, code = split_id(identifier := row.pop("id"))
         network.add_node(identifier, system=system, code=code, **row)

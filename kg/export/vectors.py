@@ -7,7 +7,7 @@ import polars as pl
 from hcoe.progress import progress
 from kg.export.output import replacing
 from kg.store.connection import Graph
-from kg.store.state import steady
+from kg.store.locks import steady
 
 _ROWS_PER_READ = 2000
 _SCHEMA = pl.Schema({"id": pl.String(), "name": pl.String(), "embedding": pl.List(pl.Float64)})

@@ -20,7 +20,8 @@ from kg.readers.inputs import Inputs
 from kg.runs.record import DEMO_RUN, delete_run
 from kg.store import vectors
 from kg.store.connection import Graph
-from kg.store.state import FORMAT_VERSION, State, read_state, steady
+from kg.store.locks import changing
+from kg.store.state import FORMAT_VERSION, State, read_state
 from kg.store.tables import Contents, read_contents
 
 log = logging.getLogger(__name__)
@@ -44,7 +45,10 @@ class Plan:
             present = reader.submit(lambda: read_contents(graph) if graph else Contents.empty())
             wanted = assemble(everything)
             summaries = {source.key: SourceSummary.of(source, everything) for source in everything}
-        return cls(sources, summaries, wanted, sync.difference(present.result(), wanted))
+        change = sync.difference(present.result(), wanted)
+        if graph:
+            sync.check_nothing_is_lost(graph, change)
+        return cls(sources, summaries, wanted, change)
 
     def report(self, keys: Sequence[str] = ()) -> Report:
         """`keys` are those of the sources that the user gave."""
@@ -53,7 +57,7 @@ class Plan:
 
 def load(graph: Graph, inputs: Inputs) -> Report:
     """Add the user's files, as `read_inputs` read them."""
-    with steady(graph) as state:
+    with changing(graph) as state:
         stored = stored_sources(graph)
         real = without_sample(stored)
         new, readings = new_sources(inputs, real)
@@ -108,7 +112,7 @@ def _report(plan: Plan, inputs: Inputs, new: list[Source], readings: list[Readin
 
 def unload(graph: Graph, name: str) -> Report:
     """Take out the source with this name, key or file name, as if it had never been loaded."""
-    with steady(graph) as state:
+    with changing(graph) as state:
         stored = stored_sources(graph)
         found = _called(stored, name) or _called(stored, InputFile(Path(name)).label)
         if not found and not state.loading:  # an interrupted unload has only its writing left
@@ -132,19 +136,22 @@ def _called(stored: dict[str, Source], name: str) -> set[str]:
 
 
 def carry_out(graph: Graph, stored: dict[str, Source], plan: Plan) -> list[str]:
-    """Put the plan's sources in place of `stored`, and return notes. The caller holds `steady`.
+    """Put the plan's sources in place of `stored`, and return notes. The caller holds `changing`.
 
     The sources are stored first, so that whichever load comes next finishes an interrupted one.
     """
     written = [source for key, source in plan.sources.items() if source != stored.get(key)]
+    removed = sorted(stored.keys() - plan.sources.keys())
     graph.write("internal/create_concept_constraint")
     graph.write(
         "internal/begin_load",
         format_version=FORMAT_VERSION,
-        removed=sorted(stored.keys() - plan.sources.keys()),
+        changes=int(bool(written or removed) or not plan.change.is_empty()),
+        removed=removed,
         stored=[source.to_properties() for source in written],
     )
     sync.apply(graph, plan.change)
+    graph.write("internal/create_text_index")  # a first load is quicker without it
     graph.write(
         "internal/finish_load",
         systems=plan.wanted.systems(),

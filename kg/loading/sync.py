@@ -4,11 +4,15 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from kg.errors import KgError
 from kg.loading.assemble import Assembly
-from kg.statements import EDGE_KEY, GRAPH_CONCEPTS, GRAPH_EDGES, system_of
+from kg.statements import EDGE_KEY, GRAPH_EDGES, system_of
 from kg.store import tables
+from kg.store.batches import Batches
 from kg.store.connection import Graph
 from kg.store.tables import Contents
+
+_IDS_PER_READ = 10_000
 
 
 @dataclass(frozen=True)
@@ -49,16 +53,31 @@ class Difference:
 
 
 def difference(present: Contents, wanted: Assembly) -> Difference:
-    """Only what is marked `managed` can be stale. Anything else is the user's own."""
+    """Only an edge that is marked `managed` can be stale. Any other is the user's own."""
     concepts, edges = present.concepts, present.edges.filter("managed").select(GRAPH_EDGES.names())
-    differing = _without(wanted.concepts, concepts.select(GRAPH_CONCEPTS.names()))
+    differing = _without(wanted.concepts, concepts)
     return Difference(
         new_concepts=differing.join(concepts, on="id", how="anti", maintain_order="left"),
         changed_concepts=differing.join(concepts, on="id", how="semi"),
-        stale_concepts=concepts.filter("managed").join(wanted.concepts, on="id", how="anti"),
+        stale_concepts=concepts.join(wanted.concepts, on="id", how="anti"),
         new_edges=_without(wanted.edges, edges),
         stale_edges=_without(edges, wanted.edges),
     )
+
+
+def check_nothing_is_lost(graph: Graph, change: Difference) -> None:
+    """A concept that leaves the graph would take the user's own additions with it."""
+    ids = change.stale_concepts["id"].to_list()
+    found = Batches(_IDS_PER_READ).run(
+        lambda ids: graph.read("internal/own_additions", ids=ids), ids
+    )
+    if rows := [row for batch in found for row in batch]:
+        examples = "; ".join(f"{row['id']} has {', '.join(row['own'])}" for row in rows[:3])
+        raise KgError(
+            f"This would take {len(rows):,} concepts out of the graph that hold what kg did not "
+            f"write ({examples}). Nothing was changed. Move or delete those labels, properties and "
+            "relationships, and run it again."
+        )
 
 
 def apply(graph: Graph, change: Difference) -> None:

@@ -53,6 +53,7 @@ def write_config(folder: Path, ports: Ports) -> None:
 
 def _defaults(ports: Ports) -> dict[str, str]:
     bolt, http = f"{HOST}:{ports.bolt}", f"{HOST}:{ports.http}"
+    extras = f"http://{http}/browser/kg"
     # The Browser calls analytics and font hosts even with telemetry off. Only this stops it.
     policy = [
         "default-src 'self'",
@@ -79,10 +80,13 @@ def _defaults(ports: Ports) -> dict[str, str]:
         "client.allow_telemetry": "false",
         "server.bolt.telemetry.enabled": "false",
         "browser.remote_content_hostname_whitelist": f"localhost,{HOST}",
+        "browser.post_connect_cmd": f"style {extras}/style.grass; play {extras}/guide.html",
         "dbms.security.http_static_content_security_policy_header": "; ".join(policy),
         # Without it LOAD CSV reads any file of the machine.
         "server.directories.import": "import",
         "server.memory.pagecache.size": f"{heap_megabytes() // 2}m",
+        # Else it idles for ten seconds at each stop.
+        "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.retention_policy": "keep_none",
     }

@@ -10,7 +10,7 @@ from kg.server.config import heap_megabytes
 _OPENED_PACKAGES = ("java.nio", "java.io", "sun.nio.ch", "java.util.concurrent")
 
 
-def java_command(folder: Path, jars: list[Path], main_class: str) -> list[str]:
+def java_command(folder: Path, jars: list[Path], main_class: str, *arguments: str) -> list[str]:
     """The start of a command that runs `main_class` for the server in `folder`."""
     # The class path is longer than some systems allow a command to be.
     class_path = folder / "conf" / "classpath.args"
@@ -29,6 +29,7 @@ def java_command(folder: Path, jars: list[Path], main_class: str) -> list[str]:
         "-Dlog4j2.disable.jmx=true",
         "-Dfile.encoding=UTF-8",
         main_class,
+        *arguments,
     ]
 
 

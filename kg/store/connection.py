@@ -1,59 +1,37 @@
-"""The connection to Neo4j: the user's own server, or else the local one."""
+"""The connection to Neo4j."""
 
-import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any
 
 import neo4j
 from neo4j import exceptions
 
-from hcoe.progress import progress
 from kg.errors import KgError
-from kg.server.local import USERNAME, LocalServer
+from kg.server.local import LocalServer
+from kg.store.address import Address, local_server, own_server
 from kg.store.cypher import statement, with_label
+from kg.store.faults import explained, never_retried_if_too_large
 
 Rows = list[dict[str, Any]]
 
 OLDEST_NEO4J = (5, 26)
 _CONNECT_SECONDS = 15
-
-
-@dataclass(frozen=True)
-class Address:
-    """A server and how to sign in. `browser` is known for the local server only."""
-
-    uri: str
-    username: str = USERNAME
-    password: str | None = field(default=None, repr=False)
-    database: str | None = None
-    browser: str | None = None
-
-
-def own_server() -> Address | None:
-    """The server that NEO4J_URI names, if it is set."""
-    if uri := os.environ.get("NEO4J_URI", "").strip():
-        username = os.environ.get("NEO4J_USERNAME") or USERNAME
-        password, database = os.environ.get("NEO4J_PASSWORD"), os.environ.get("NEO4J_DATABASE")
-        return Address(uri, username, password or None, database or None)
-    return None
-
-
-def local_server() -> Address:
-    """The local server, installed and started if need be."""
-    server = LocalServer()
-    running = server.start()
-    return Address(running.uri, USERNAME, server.password(), "neo4j", running.browser)
+_RETRY_SECONDS = 30
+_LOCAL_RETRY_SECONDS = 2
+"""A cluster may be choosing a new leader, but the local server does not come back by itself."""
 
 
 class Graph:
-    """Runs Cypher. A `name` is that of a file in cypher/, and a `label` fills its `SYSTEM`."""
+    """Runs Cypher. A `name` is that of a file in cypher/, and a `label` fills its `SYSTEM`.
+
+    `before_write` is called before each write, and may refuse it.
+    """
 
     def __init__(self, driver: neo4j.Driver, address: Address) -> None:
         self.driver, self.address = driver, address
+        self.before_write: Callable[[], None] | None = None
 
     def read(self, name: str, label: str | None = None, /, **parameters: Any) -> Rows:
         return self.execute(
@@ -61,29 +39,27 @@ class Graph:
         )
 
     def write(self, name: str, label: str | None = None, /, **parameters: Any) -> Rows:
+        if self.before_write:
+            self.before_write()
         return self.execute(
             with_label(statement(name), label), parameters, neo4j.RoutingControl.WRITE
         )
 
-    def write_batches(
-        self, name: str, rows: Iterable[Any], total: int, label: str, size: int, **parameters: Any
-    ) -> None:
-        """Run a statement on `total` rows, as $rows, with a transaction for each `size`."""
-        remaining = iter(rows)
-        with progress(label, total) as advance:
-            while batch := list(islice(remaining, size)):
-                self.write(name, rows=batch, **parameters)
-                advance(len(batch))
-
     def execute(self, text: str, parameters: dict[str, Any], routing: neo4j.RoutingControl) -> Rows:
-        with explained(self.address):
-            return self.driver.execute_query(
-                text,
-                parameters,
-                routing_=routing,
-                database_=self.address.database,
-                result_transformer_=lambda result: [dict(record.items()) for record in result],
-            )
+        def work(transaction: neo4j.ManagedTransaction) -> Rows:
+            with never_retried_if_too_large():
+                return [dict(record.items()) for record in transaction.run(text, parameters)]
+
+        with explained(self.address), self.session() as session:
+            reads = routing == neo4j.RoutingControl.READ
+            return session.execute_read(work) if reads else session.execute_write(work)
+
+    def session(self, **options: Any) -> neo4j.Session:
+        """It sees all that earlier ones wrote, in a cluster too."""
+        bookmarks = self.driver.execute_query_bookmark_manager
+        return self.driver.session(
+            database=self.address.database, bookmark_manager=bookmarks, **options
+        )
 
 
 @contextmanager
@@ -109,6 +85,7 @@ def _driver(address: Address) -> neo4j.Driver:
             auth=(address.username, address.password) if address.password else None,
             connection_timeout=_CONNECT_SECONDS,
             connection_acquisition_timeout=2 * _CONNECT_SECONDS,
+            max_transaction_retry_time=_LOCAL_RETRY_SECONDS if address.browser else _RETRY_SECONDS,
             notifications_min_severity="OFF",
             telemetry_disabled=True,
         )
@@ -123,33 +100,6 @@ def _check_version(agent: str) -> None:
     version = tuple(int(number) for number in re.findall(r"\d+", agent.partition("/")[2])[:2])
     if version < OLDEST_NEO4J:
         raise KgError(f"The server is {agent}, and kg needs Neo4j 5.26 or later. Upgrade it.")
-
-
-@contextmanager
-def explained(address: Address) -> Iterator[None]:
-    """Turn the driver's errors into one message with a remedy."""
-    local = address.browser is not None
-    try:
-        yield
-    except exceptions.AuthError as error:
-        remedy = "Check NEO4J_USERNAME and NEO4J_PASSWORD."
-        if local:
-            remedy = f"If you changed it, write the new one into {LocalServer().password_file}."
-        raise KgError(
-            f"Neo4j at {address.uri} refused the password for {address.username!r}. {remedy}"
-        ) from error
-    except exceptions.Neo4jError as error:
-        missing = "DatabaseNotFound" in (error.code or "")
-        remedy = " Check NEO4J_DATABASE." if missing else ""
-        raise KgError(f"Neo4j says: {error.message}{remedy}") from error
-    except exceptions.DriverError as error:
-        remedy = (
-            "Check that it is running, and NEO4J_URI's host, Bolt port and scheme "
-            "(+s is TLS with a trusted certificate, +ssc with a self-signed one)."
-        )
-        if local:
-            remedy = "Run the command again, which starts it if it has stopped."
-        raise KgError(f"Cannot reach Neo4j at {address.uri}. {remedy}") from error
 
 
 def server_status() -> dict[str, Any]:

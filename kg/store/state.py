@@ -6,60 +6,93 @@ from dataclasses import dataclass
 from typing import Any
 
 from kg.errors import KgError
-from kg.home import exclusive, home
 from kg.store.connection import Graph
 
 FORMAT_VERSION = 1
 
+ANOTHER_DATABASE = "Point NEO4J_URI or NEO4J_DATABASE at another, or unset them for the local one."
+
 
 @dataclass(frozen=True)
 class State:
-    """`publishing` names a run whose vectors are part written. `run` is the :Run node."""
+    """`publishing` names a run whose vectors are part written. `run` is the :Run node.
+
+    `loads` counts those that changed something. Each finished publish has a new `publication`.
+    """
 
     empty: bool
     loading: bool
+    loads: int
     publishing: str | None
+    publication: str | None
     run: dict[str, Any] | None
     systems: list[str]
 
     def require_loaded(self) -> None:
         if self.loading:
-            raise KgError("A load has not finished. If it was interrupted, run it again.")
+            raise KgError(
+                "A load has not finished. If it was interrupted, run that `kg load` again."
+            )
         if self.empty:
             raise KgError("The graph is empty. Run `kg load PATH...`, or try `kg demo`.")
 
-    def served_run(self) -> dict[str, Any]:
+    def served_run(self, otherwise: str = "") -> dict[str, Any]:
+        """`otherwise` is another remedy for there being none."""
         if self.publishing:
             raise KgError(
                 f"The run {self.publishing} is not fully published. If that was interrupted, "
                 f"run `kg publish {self.publishing}`."
             )
         if self.run is None:
-            raise KgError("No vectors are published. Run `kg train`, or `kg publish RUN`.")
+            remedies = f"Run `kg train`, or `kg publish RUN`. {otherwise}"
+            raise KgError(f"No vectors are published. {remedies}".strip())
         return self.run
 
 
 def read_state(graph: Graph) -> State:
     """The state of a graph that kg can work with."""
     (row,) = graph.read("internal/read_state")
-    version = row["format_version"]
+    own = row["graph"]
+    version, publication = own.get("format_version"), own.get("publication")
     if version is None and row["has_concepts"]:
         raise KgError(
             f"The database at {graph.address.uri} has :Concept nodes that kg did not write. "
-            "Point NEO4J_URI or NEO4J_DATABASE at another, or unset them to use the local one."
+            + ANOTHER_DATABASE
         )
     if version is not None and version > FORMAT_VERSION:
         raise KgError(
             f"The graph has format version {version}, and this kg reads up to {FORMAT_VERSION}. "
             "Upgrade kg."
         )
+    run = row["run"] if publication else None
     return State(
-        not row["has_concepts"], row["loading"], row["publishing"], row["run"], row["systems"]
+        empty=not row["has_concepts"],
+        loading=own.get("loading", False),
+        loads=own.get("loads", 0),
+        publishing=None if run else own.get("run"),
+        publication=publication,
+        run=run,
+        systems=own.get("systems", []),
     )
 
 
 @contextmanager
-def steady(graph: Graph) -> Iterator[State]:
-    """Keep other kg processes with this KG_HOME from changing the graph meanwhile."""
-    with exclusive(home() / "graph.lock", "working on the graph"):
-        yield read_state(graph)
+def one_run(graph: Graph, otherwise: str = "") -> Iterator[dict[str, Any]]:
+    """The served run, for an answer that takes several reads: it fails if the run changes.
+
+    Whatever else went wrong meanwhile, the change is the cause to report.
+    """
+    before = read_state(graph)
+    run = before.served_run(otherwise)
+    try:
+        yield run
+    except Exception:
+        _check_same_run(graph, before)
+        raise
+    _check_same_run(graph, before)
+
+
+def _check_same_run(graph: Graph, before: State) -> None:
+    if (now := read_state(graph)).publication != before.publication:
+        name = now.served_run()["name"]
+        raise KgError(f"`kg publish {name}` replaced the vectors meanwhile. Run the command again.")

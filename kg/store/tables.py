@@ -4,47 +4,50 @@ They travel as columns and not as a map for each row, which costs several times 
 """
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
-from hcoe.progress import progress
 from kg.errors import KgError
 from kg.statements import EDGE_KEY, EDGE_PROPERTIES, GRAPH_CONCEPTS, GRAPH_EDGES, system_of
+from kg.store.batches import Batches, write_rows
 from kg.store.connection import Graph, Rows
 
 _ROWS_PER_BATCH = 10_000
 _ROWS_PER_PAGE = 100_000
 """Concepts and edges together."""
-_WRITERS = 2
 
-_CONCEPTS = pl.Schema({**GRAPH_CONCEPTS, "managed": pl.Boolean()})
 _PROPERTIES = pl.Schema({**EDGE_PROPERTIES, "managed": pl.Boolean()})
 
 
 @dataclass(frozen=True)
 class Contents:
-    """GRAPH_CONCEPTS and GRAPH_EDGES, each with `managed`: whether kg wrote the row."""
+    """GRAPH_CONCEPTS, and GRAPH_EDGES with `managed`: whether kg wrote the edge."""
 
     concepts: pl.DataFrame
     edges: pl.DataFrame
 
     @classmethod
     def empty(cls) -> "Contents":
-        return cls(_CONCEPTS.to_frame(), pl.Schema({**GRAPH_EDGES, **_PROPERTIES}).to_frame())
+        return cls(GRAPH_CONCEPTS.to_frame(), pl.Schema({**GRAPH_EDGES, **_PROPERTIES}).to_frame())
 
 
 def read_contents(graph: Graph) -> Contents:
     """Every concept without its vector, and every edge of kg's types between concepts."""
     empty = Contents.empty()
     concepts, edges, after = [empty.concepts], [empty.edges], ""
-    for size in _page_sizes(graph):
-        (page,) = graph.read("internal/read_page", after=after, size=size)
+
+    def read(rows: range) -> None:
+        nonlocal after
+        (page,) = graph.read("internal/read_page", after=after, size=len(rows))
         concepts.append(_concept_page(page))
         edges.append(_edge_page(page["edges"]).select(empty.edges.columns))
         after = page["last"]
+
+    batches = Batches(_ROWS_PER_PAGE)
+    for size in _page_sizes(graph):
+        batches.run(read, range(size))
     return Contents(pl.concat(concepts), pl.concat(edges))
 
 
@@ -56,8 +59,8 @@ def _page_sizes(graph: Graph) -> list[int]:
 
 
 def _concept_page(page: dict[str, Any]) -> pl.DataFrame:
-    columns = {name: page[name] for name in _CONCEPTS}
-    table = pl.DataFrame(columns, {**_CONCEPTS, "synonyms": pl.String()}, strict=False)
+    columns = {name: page[name] for name in GRAPH_CONCEPTS}
+    table = pl.DataFrame(columns, {**GRAPH_CONCEPTS, "synonyms": pl.String()}, strict=False)
     text = table.with_columns(pl.col("name", "synonyms", "semantic_tag").replace("", None))
     return text.with_columns(pl.col("synonyms").str.strip_prefix("\n").str.split("\n"))
 
@@ -86,8 +89,7 @@ def update_concepts(graph: Graph, concepts: pl.DataFrame) -> None:
 
 
 def delete_concepts(graph: Graph, concepts: pl.DataFrame) -> None:
-    ids = concepts["id"]
-    graph.write_batches("internal/delete_concepts", ids, len(ids), "Removing concepts", 2000)
+    write_rows(graph, "internal/delete_concepts", concepts["id"].to_list(), "Removing concepts")
 
 
 def create_edges(graph: Graph, edges: pl.DataFrame) -> None:
@@ -101,8 +103,11 @@ def create_edges(graph: Graph, edges: pl.DataFrame) -> None:
 
 def delete_edges(graph: Graph, edges: pl.DataFrame) -> None:
     properties = pl.struct(*EDGE_PROPERTIES, managed=True)
-    rows = edges.select(*EDGE_KEY, properties=properties).iter_rows(named=True)
-    graph.write_batches("internal/delete_edges", rows, len(edges), "Removing edges", 5000)
+    _in_batches(
+        [edges.select(*EDGE_KEY, properties=properties)],
+        lambda batch: graph.write("internal/delete_edges", rows=batch.to_dicts()),
+        "Removing edges",
+    )
 
 
 def _write_concepts(graph: Graph, name: str, concepts: pl.DataFrame, activity: str) -> None:
@@ -117,17 +122,13 @@ def _write_concepts(graph: Graph, name: str, concepts: pl.DataFrame, activity: s
 def _in_batches(
     parts: list[pl.DataFrame], write: Callable[[pl.DataFrame], Rows], activity: str
 ) -> None:
-    """`write` runs a statement that returns how many rows it has `written`."""
-    batches = [batch for part in parts for batch in part.iter_slices(_ROWS_PER_BATCH)]
-    writers = ThreadPoolExecutor(_WRITERS)
-    try:
-        with progress(activity, sum(map(len, parts))) as advance:
-            for batch, (row,) in zip(batches, writers.map(write, batches), strict=True):
-                if row["written"] != len(batch):
-                    raise KgError("Concepts were deleted during the load. Run it again.")
-                advance(len(batch))
-    finally:
-        writers.shutdown(cancel_futures=True)
+    """If `write` returns how many rows it has `written`, that must be all."""
+
+    def checked(batch: pl.DataFrame) -> None:
+        if any(row["written"] != len(batch) for row in write(batch)):
+            raise KgError("Concepts were deleted during the load. Run it again.")
+
+    Batches(_ROWS_PER_BATCH).write(checked, parts, activity)
 
 
 def _edge_columns(batch: pl.DataFrame) -> dict[str, Any]:

@@ -10,7 +10,6 @@ from kg.export.network import to_networkx
 from kg.loading import sync
 from kg.loading.load import unload
 from kg.query.describe import status
-from kg.store import tables
 from tests.helpers import (
     ATC,
     CCS,
@@ -126,30 +125,37 @@ def test_the_users_own_additions_survive(loaded):
     cypher(
         loaded,
         "MATCH (a {id: 'ATC:A10BA03'}), (b {id: 'ICD10CM:E11'}) SET a.mine = 1 "
-        "CREATE (a)-[:INDICATED_FOR {source: 'me'}]->(b), (:Concept {id: 'LOCAL:1'})",
+        "CREATE (a)-[:INDICATED_FOR {source: 'me'}]->(b), (:Local {id: 'LOCAL:1'})",
     )
     before = snapshot(loaded)
     load_files(loaded, ATC)
     assert snapshot(loaded) == before
 
 
-def test_an_interrupted_load_shows_and_the_next_one_finishes_it(loaded, monkeypatch):
-    expected = snapshot(loaded)
-    wipe(loaded)
+@pytest.mark.parametrize(
+    ("addition", "named"),
+    [
+        ("SET c.reviewed = true", r"\.reviewed"),
+        ("SET c:Favourite", ":Favourite"),
+        ("CREATE (:Cohort)-[:USES]->(c)", r"\[:USES\]"),
+    ],
+)
+def test_a_concept_with_the_users_additions_is_never_deleted(loaded, addition, named):
+    cypher(loaded, f"MATCH (c:Concept {{id: 'ICD10CM:QA0'}}) {addition}")
+    before = snapshot(loaded), status(loaded)
+    with pytest.raises(KgError, match=f"ICD10CM:QA0 has {named}"):
+        unload(loaded, "order")
+    assert (snapshot(loaded), status(loaded)) == before
 
-    def interrupt(edges):
-        raise KeyboardInterrupt
 
-    with monkeypatch.context() as patch:
-        patch.setattr(tables, "_edge_columns", interrupt)
-        with pytest.raises(KeyboardInterrupt):
-            load_files(loaded, *VOCABULARIES)
-    assert status(loaded)["loading"]
-    with pytest.raises(KgError, match="has not finished"):
-        to_networkx(loaded)
-    load_files(loaded, *VOCABULARIES)
-    assert snapshot(loaded) == expected
-    assert not status(loaded)["loading"]
+def test_concepts_that_someone_added_are_refused_and_not_taken_over(graph):
+    load_files(graph, CCS)
+    cypher(graph, "CREATE (:Concept {id: 'ATC:A10', name: 'theirs'})")
+    before = snapshot(graph)
+    for work in (lambda: load_files(graph, ATC), lambda: to_networkx(graph)):
+        with pytest.raises(KgError, match="did not write, such as ATC:A10"):
+            work()
+    assert snapshot(graph) == before
 
 
 @pytest.mark.parametrize(

@@ -20,8 +20,8 @@ from kg.runs.publish import publish
 from kg.runs.record import list_runs, run_folder
 from kg.runs.run import Run
 from kg.runs.train import train
-from kg.store import vectors
-from tests.helpers import CCS, NOTES, ORDER, TABULAR, cypher, load_files
+from tests.helpers import CCS, NOTES, ORDER, TABULAR, cypher, ladder, load_files
+from tests.stored import VERSION_1, check_runs
 
 
 @pytest.fixture
@@ -110,24 +110,6 @@ def test_a_narrow_run_leaves_no_vector_of_the_one_before(loaded, quick):
     assert {record.name for record in list_runs()} == {"wide", "narrow"}
 
 
-def test_an_interrupted_publish_serves_nothing_and_names_the_remedy(loaded, quick, monkeypatch):
-    run = train(loaded, quick, name="first")
-    publish(loaded, run)
-
-    def interrupt(*arguments):
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch:
-        patch.setattr(vectors, "_build_indexes", interrupt)
-        with pytest.raises(KeyboardInterrupt):
-            publish(loaded, run)
-    assert loaded.read("related", id="ATC:A", k=3, system=None) == []
-    with pytest.raises(KgError, match="kg publish first"):
-        by_embedding(loaded, resolve(loaded, "ATC:A"))
-    publish(loaded, run)
-    assert len({row["id"] for row in by_embedding(loaded, resolve(loaded, "ATC:A"))}) == 10
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -142,7 +124,10 @@ def test_bad_choices_are_refused(loaded, quick, options, message):
 
 
 def test_a_saved_run_is_never_overwritten_or_misread(loaded, quick):
-    train(loaded, quick, name="kept")
+    run = train(loaded, quick, name="kept")
+    with pytest.raises(KgError, match="already a run"):
+        train(loaded, replace(quick, seed=1), name="kept")
+    publish(loaded, run)
     with pytest.raises(KgError, match="already a run"):
         train(loaded, quick, name="kept")
     (run_folder("kept") / "vectors.safetensors").write_bytes(b"cut")
@@ -155,14 +140,7 @@ def test_a_saved_run_is_never_overwritten_or_misread(loaded, quick):
 
 
 def test_a_deep_polyhierarchy_trains_on_every_edge_and_answers(graph, quick, tmp_path):
-    # Each level has two concepts under both of the level above, so there are 2**59 ways up.
-    rows = [
-        f"{side}{n},{side} step {n},{f'a{n - 1}|b{n - 1}' if n else ''}"
-        for n in range(60)
-        for side in "ab"
-    ]
-    (tmp_path / "ladder.csv").write_text("\n".join(["code,name,parent", *rows]) + "\n")
-    load_files(graph, tmp_path / "ladder.csv", system="Ladder")
+    load_files(graph, ladder(tmp_path), system="Ladder")
     run = train(graph, quick, name="ladder", systems=["LADDER"])
     assert publish(graph, run) == 120
     assert training_edges(to_pyg(graph)).size(1) == 59 * 4
@@ -175,3 +153,7 @@ def test_a_deep_polyhierarchy_trains_on_every_edge_and_answers(graph, quick, tmp
     exact = sorted(ball.dist(points[concept.id], point).item() for point in points.values())
     answer = by_embedding(graph, concept, k=5, system="ladder")
     assert [row["distance"] for row in answer] == pytest.approx(exact[1:6], abs=1e-6)
+
+
+def test_the_runs_of_format_version_1_open():
+    check_runs(VERSION_1)

@@ -8,11 +8,9 @@ import neo4j
 import psutil
 import pytest
 
-from kg.errors import KgError
 from kg.server.config import HOST, Ports, free_ports
 from kg.server.local import LocalServer
-from kg.store.connection import connect
-from tests.helpers import ATC, cypher, kg, kg_json
+from tests.helpers import cypher
 
 
 def test_it_listens_on_loopback_only_and_calls_no_one(server):
@@ -61,35 +59,13 @@ def test_a_taken_port_is_avoided():
     assert chosen.http == spare
 
 
-def test_a_stale_pid_is_never_signalled(tmp_path, monkeypatch):
+@pytest.mark.parametrize("ready", [True, False])
+def test_a_stale_pid_is_never_signalled(server, tmp_path, monkeypatch, ready):
+    """Not that of another program, nor that of the Neo4j of another home."""
     monkeypatch.setenv("KG_HOME", str(tmp_path))
     (tmp_path / "neo4j").mkdir()
-    record = {"pid": os.getpid(), "ports": {"bolt": 1, "http": 2}, "ready": True}
-    (tmp_path / "neo4j" / "process.json").write_text(json.dumps(record))
-    assert LocalServer().running() is None
-    assert not LocalServer().stop()
-
-
-def test_the_first_command_starts_a_second_server_and_its_data_outlives_it(
-    server, tmp_path, monkeypatch
-):
-    monkeypatch.setenv("KG_HOME", str(tmp_path))
-    stopped = {"running": False, "uri": None, "browser": None, "pid": None}
-    assert kg_json("db", "status") == stopped
-    try:
-        assert kg_json("load", ATC)["concepts"]["ATC"]["added"] == 17
-        running = kg_json("db", "status")
-        assert running["running"]
-        assert running["uri"] != server.uri
-        assert kg("db", "stop").returncode == 0
-        assert kg_json("db", "status") == stopped
-
-        (tmp_path / "neo4j" / "settings.conf").write_text("no.such.setting=1\n")
-        with pytest.raises(KgError, match=r"did not start.*no\.such\.setting"):
-            LocalServer().start()
-        (tmp_path / "neo4j" / "settings.conf").unlink()
-        with connect() as graph:
-            assert cypher(graph, "MATCH (c:ATC) RETURN count(c) AS n") == [{"n": 17}]
-    finally:
-        if left := LocalServer().running():
-            psutil.Process(left.pid).kill()
+    for pid in (os.getpid(), server.pid, 0, -1, None):
+        record = {"pid": pid, "ports": {"bolt": 1, "http": 2}, "ready": ready}
+        (tmp_path / "neo4j" / "process.json").write_text(json.dumps(record))
+        assert LocalServer().running() is None
+        assert not LocalServer().stop()

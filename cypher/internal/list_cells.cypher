@@ -1,0 +1,3 @@
+// Every cell.
+MATCH (cell:KgCell)
+RETURN elementId(cell) AS id

@@ -1,0 +1,61 @@
+"""Finds the local server's process. A pid is only ever a hint."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import psutil
+
+from kg.server.config import HOST, Ports
+
+USERNAME = "neo4j"
+MAIN_CLASS = "org.neo4j.server.CommunityEntryPoint"
+
+
+@dataclass(frozen=True)
+class Running:
+    """A server process and where it listens."""
+
+    pid: int
+    ports: Ports
+    ready: bool = False
+
+    @property
+    def uri(self) -> str:
+        return f"bolt://{HOST}:{self.ports.bolt}"
+
+    @property
+    def browser(self) -> str:
+        return f"http://{HOST}:{self.ports.http}/browser/?dbms=bolt://{USERNAME}@{HOST}:{self.ports.bolt}"
+
+
+class ProcessFile:
+    """process.json in the server's `folder`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / "process.json"
+        self.arguments = [MAIN_CLASS, f"--home-dir={folder}"]
+
+    def write(self, server: Running) -> Running:
+        pending = self._path.with_suffix(".new")
+        pending.write_text(json.dumps(asdict(server)), encoding="utf-8")
+        pending.replace(self._path)
+        return server
+
+    def running(self) -> Running | None:
+        """The live server. If its starter was killed before it could note the pid, it is sought."""
+        try:
+            record = json.loads(self._path.read_bytes())
+            pid, ports, ready = int(record["pid"]), Ports(**record["ports"]), record["ready"]
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            return None
+        found = next(filter(self._is_server, [pid] if pid else psutil.pids()), None)
+        return Running(found, ports, ready) if found else None
+
+    def _is_server(self, pid: int) -> bool:
+        try:
+            process = psutil.Process(pid)
+            own = set(self.arguments) <= set(process.cmdline())
+            return own and process.username() == psutil.Process().username()
+        except (psutil.Error, ValueError):
+            return False

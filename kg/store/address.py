@@ -1,0 +1,37 @@
+"""Which Neo4j to use: the user's own server, or else the local one."""
+
+import os
+from dataclasses import dataclass, field
+
+from kg.server.local import LocalServer
+from kg.server.process import USERNAME, Running
+
+
+@dataclass(frozen=True)
+class Address:
+    """A server and how to sign in. `browser` is known for the local server only."""
+
+    uri: str
+    username: str = USERNAME
+    password: str | None = field(default=None, repr=False)
+    database: str | None = None
+    browser: str | None = None
+
+    @classmethod
+    def of(cls, server: LocalServer, running: Running) -> "Address":
+        return cls(running.uri, USERNAME, server.password(), "neo4j", running.browser)
+
+
+def own_server() -> Address | None:
+    """The server that NEO4J_URI names, if it is set."""
+    if uri := os.environ.get("NEO4J_URI", "").strip():
+        username = os.environ.get("NEO4J_USERNAME") or USERNAME
+        password, database = os.environ.get("NEO4J_PASSWORD"), os.environ.get("NEO4J_DATABASE")
+        return Address(uri, username, password or None, database or None)
+    return None
+
+
+def local_server() -> Address:
+    """The local server, installed and started if need be."""
+    server = LocalServer()
+    return Address.of(server, server.start())

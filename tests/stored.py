@@ -1,0 +1,100 @@
+"""What a format version stored, which every later one must open.
+
+A folder has a graph's dump, a run of each recipe, their tiny encoder, and the answers that they
+gave. It never changes. For a new version: python -m tests.stored FOLDER
+"""
+
+import json
+import os
+import shutil
+import sys
+import tempfile
+from contextlib import chdir
+from pathlib import Path
+
+import pytest
+
+from kg.export.network import to_networkx
+from kg.runs.record import runs_folder
+from kg.runs.space import Space
+from kg.store.connection import connect
+from tests.encoders import write_checkpoint
+from tests.helpers import DATA, NOTES, TABULAR, VOCABULARIES, kg, kg_json
+
+VERSION_1 = DATA / "version-1"
+RUNS = ("stored-paper", "stored-default")
+
+
+def run_answers(folder):
+    with chdir(folder):  # the runs name their encoder by a relative path
+        spaces = {name: Space.open(folder / "runs" / name) for name in RUNS}
+        return {
+            name: [
+                *space.vectors(["E11.21", "A10BA02"], "node").flatten().tolist(),
+                *space.vectors("E11.21", "path").tolist(),
+                *space.embed("kidney damage").tolist(),
+            ]
+            for name, space in spaces.items()
+        }
+
+
+def graph_answers():
+    with connect() as graph:
+        network = to_networkx(graph)
+    related = [kg_json("related", code, "-k", k) for code, k in (("E11.21", 5), ("A10BA02", 65))]
+    return {
+        "concepts": dict(network.nodes(data="name")),
+        "edges": [f"{start} {kind} {end}" for start, end, kind in network.edges(data="type")],
+        "sources": [source["name"] for source in kg_json("status")["sources"]],
+        "related": [f"{row['id']} {row['distance']:.6f}" for rows in related for row in rows],
+        "found": [row["id"] for row in kg_json("query", "text_search", "--param", "text=prostate")],
+    }
+
+
+def expected(folder):
+    return json.loads((folder / "answers.json").read_text(encoding="utf-8"))
+
+
+def check_runs(folder):
+    for name, numbers in run_answers(folder).items():
+        assert numbers == pytest.approx(expected(folder)["runs"][name], abs=1e-4)
+
+
+def check_graph(folder):
+    """With its dump restored: it answers as it did, and takes a search, a load and a publish."""
+    assert graph_answers() == expected(folder)["graph"]
+    shutil.copytree(folder / "runs", runs_folder(), dirs_exist_ok=True)
+    with chdir(folder):
+        assert kg_json("search", "metformin")[0]["id"] == "ATC:A10BA02"
+        assert kg_json("load", TABULAR)["concepts"]["ATC"]["total"] == 17
+        assert kg("publish", RUNS[-1]).returncode == 0
+    assert len(kg_json("related", "44054006", "--by", "cooccurrence")) == 1
+
+
+def store(folder):
+    write_checkpoint(folder / "encoder")
+    kg_json("load", *VOCABULARIES)
+    kg_json("load", NOTES, "--corpus", "ward", "--min-count", 2)
+    for name in RUNS:
+        options = "--recipe", name.partition("-")[2], "--dimension", 8, "--epochs", 5
+        kg_json("train", "--name", name, "--encoder", folder / "encoder", *options)
+        record = runs_folder() / name / "run.json"
+        record.write_text(record.read_text().replace(str(folder / "encoder"), "encoder"))
+        shutil.copytree(record.parent, folder / "runs" / name)
+    # A dump holds the transaction log too, so the graph is made afresh without that path.
+    kg("db", "stop")
+    shutil.rmtree(runs_folder().parent / "neo4j")
+    kg_json("load", *VOCABULARIES)
+    kg_json("load", NOTES, "--corpus", "ward", "--min-count", 2)
+    kg("publish", RUNS[-1]).check_returncode()
+    answers = {"runs": run_answers(folder), "graph": graph_answers()}
+    (folder / "answers.json").write_text(json.dumps(answers, indent=1) + "\n")
+    kg("db", "stop")
+    kg("db", "dump", folder / "graph.dump").check_returncode()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["KG_HOME"] = scratch
+        os.environ.pop("NEO4J_URI", None)
+        store(Path(sys.argv[1]).resolve())
