@@ -1,85 +1,177 @@
-"""Checks cypher/related.cypher against an exact float64 search of the served vectors.
+"""The speed of cypher/related.cypher, of `kg related` and of publishing, in one run."""
 
-Usage: python benchmarks/related.py [QUERIES [SEED]], after `kg train`.
-It exits with 1 if a target is missed.
-"""
-
-import statistics
+import os
+import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
+from statistics import median
 
-import hcoe  # noqa: F401  (silences geoopt's import warning)
+import numpy as np
+from exact import HEADERS, Exact
+from graphs import real_graph
+from scratch import KG, print_table, run, scratch_graph
 
-# isort: split
-import geoopt
-import torch
+from kg.runs.run import Run
+from kg.store.batches import Batches
+from kg.store.connection import Graph
+from kg.store.cypher import statement
+from kg.store.state import FORMAT_VERSION, read_state
+from kg.store.vectors import serve
 
-from kg.export.vectors import read_vectors
-from kg.store.connection import Graph, connect
-from kg.store.state import read_state
+TARGET, SOURCES = "ICD10CM", ("ICD10CM", "ATC")
+QUERIES, WARM_UP, COPIES, PROCESSES = 300, 1000, 11, 30
+OTHERS = [
+    *((system, None, QUERIES) for system in ("ICD10CM", "ATC", "HP")),
+    ("ICD10PCS", "ICD10PCS", QUERIES),
+    ("ICD10CM", "ATC", 50),
+    ("CCSDX", "ICD10CM", 30),
+    ("PHECODE", "ICD10CM", 30),
+]
 
-K = 10
-MEAN_RECALL, WORST_RECALL, RELATIVE_ERROR = 0.99, 0.5, 1e-4
-
-
-class Exact:
-    """Brute force over the served vectors."""
-
-    def __init__(self, graph: Graph) -> None:
-        table = read_vectors(graph)
-        self.ids = table["id"].to_list()
-        self.row = {identifier: row for row, identifier in enumerate(self.ids)}
-        self.vectors = torch.tensor(table["embedding"].to_list(), dtype=torch.float64)
-        curvature = read_state(graph).served_run()["curvature"]
-        self.ball = geoopt.PoincareBall(torch.tensor(curvature, dtype=torch.float64))
-        self.room = 1 - curvature * self.vectors.square().sum(1)
-
-    def rows_of(self, system: str | None) -> torch.Tensor:
-        prefix = f"{system}:" if system else ""
-        return torch.tensor([row for row, key in enumerate(self.ids) if key.startswith(prefix)])
-
-    def gaps(self, origins: torch.Tensor) -> torch.Tensor:
-        """|u − v|² / room(v), which orders as the distance does, from each origin to all."""
-        mode = "donot_use_mm_for_euclid_dist"
-        return torch.cdist(self.vectors[origins], self.vectors, compute_mode=mode) ** 2 / self.room
-
-
-def measure(graph: Graph, exact: Exact, origins, gaps, target: str | None) -> bool:
-    pool = exact.rows_of(target)
-    recalls, errors, seconds = [], [], []
-    for origin, gap in zip(origins.tolist(), gaps, strict=True):
-        start = time.perf_counter()
-        found = graph.read("related", id=exact.ids[origin], k=K, system=target)
-        seconds.append(time.perf_counter() - start)
-        rows = torch.tensor([exact.row[row["id"]] for row in found])
-        best = gap[pool[pool != origin]].sort().values[:K]
-        # Twins with one vector are equally right answers.
-        recalls.append(float((gap[rows] <= best[-1] * (1 + 1e-9)).sum()) / len(best))
-        expected = exact.ball.dist(exact.vectors[origin], exact.vectors[rows])
-        given = torch.tensor([row["distance"] for row in found], dtype=torch.float64)
-        errors.append(float(((given - expected).abs() / expected.clamp(min=1e-3)).max()))
-    mean, source = statistics.mean(recalls), exact.ids[origins[0]].partition(":")[0]
-    print(
-        f"| {source} | {target or 'all'} | {mean:.4f} | {min(recalls):.1f} | {max(errors):.0e} "
-        f"| {1000 * statistics.median(seconds):.0f} |",
-        flush=True,
-    )
-    return mean >= MEAN_RECALL and min(recalls) >= WORST_RECALL and max(errors) <= RELATIVE_ERROR
+SCANS = {
+    "float64": """
+        MATCH (origin:Concept {id: $id}) WITH origin.embedding AS u
+        MATCH (node:ICD10CM) WITH u, node, node.embedding AS v WHERE v IS NOT NULL
+        RETURN node.id ORDER BY reduce(s = 0.0, i IN range(0, size(u) - 1) | s + (u[i] - v[i]) ^ 2)
+          / node.room LIMIT 11""",
+    "float32": """
+        MATCH (origin:Concept {id: $id}) WITH origin.embedding AS u MATCH (node:ICD10CM)
+        RETURN node.id ORDER BY (1 / vector.similarity.euclidean(u, node.embedding) - 1) / node.room
+        LIMIT 11""",
+}
+BARE = """
+import os, sys, neo4j
+with neo4j.GraphDatabase.driver(sys.argv[1], auth=("neo4j", os.environ["PASSWORD"])) as driver:
+    found = driver.execute_query(open(sys.argv[2]).read(), id=sys.argv[3], k=10, system=None, database_="neo4j")
+    for record in found.records:
+        print(*record)
+"""
+PLAIN_INDEX = """
+CREATE VECTOR INDEX `plain_SYSTEM` FOR (c:SYSTEM) ON c.embedding OPTIONS {indexConfig: {
+  `vector.dimensions`: $size, `vector.similarity_function`: 'euclidean',
+  `vector.quantization.enabled`: false}}"""
+PLAIN_SET = """
+UNWIND $rows AS row MATCH (c:Concept {id: row.id})
+SET c.embedding = row.embedding, c.room = row.room, c.run = 'plain'"""
 
 
-def main(queries: int = 300, seed: int = 0) -> bool:
-    generator = torch.Generator().manual_seed(seed)
-    results = []
-    with connect() as graph:
-        exact, systems = Exact(graph), read_state(graph).served_run()["systems"]
-        print("| From | Into | Mean recall@10 | Worst | Largest relative error | Median ms |")
-        for source in systems:
-            rows = exact.rows_of(source)
-            origins = rows[torch.randperm(len(rows), generator=generator)[:queries]]
-            gaps = exact.gaps(origins)
-            results += [measure(graph, exact, origins, gaps, into) for into in [*systems, None]]
-    return all(results)
+def seconds(function, *arguments, **options) -> float:
+    start = time.perf_counter()
+    function(*arguments, **options)
+    return time.perf_counter() - start
+
+
+def warmed_trials(graph: Graph, exact: Exact) -> dict:
+    for row in exact.draw(TARGET, QUERIES + WARM_UP)[QUERIES:]:
+        graph.read("related", id=exact.ids[row], k=10, system=TARGET)
+    return {source: exact.trial(graph, source, TARGET, QUERIES) for source in SOURCES}
+
+
+def scan_seconds(graph: Graph, exact: Exact, source: str, scan: str) -> float:
+    return median(seconds(run, graph, scan, id=exact.ids[row]) for row in exact.draw(source, 3))
+
+
+def process_seconds(graph: Graph, exact: Exact) -> dict[str, float]:
+    taken: dict[str, list[float]] = {"kg": [], "bare": []}
+    options = {"check": True, "stdout": subprocess.DEVNULL}
+    options["env"] = os.environ | {"PASSWORD": graph.address.password}
+    with tempfile.TemporaryDirectory() as folder:
+        (query := Path(folder, "related.cypher")).write_text(statement("related"), encoding="utf-8")
+        for code in (exact.ids[row] for row in exact.draw(TARGET, PROCESSES)):
+            bare = [sys.executable, "-c", BARE, graph.address.uri, query, code]
+            for way, command in (("kg", [*KG, "related", code]), ("bare", bare)):
+                taken[way].append(seconds(subprocess.run, command, **options))
+    return {way: median(times) for way, times in taken.items()}
+
+
+def create_concepts(graph: Graph, ids: list[str]) -> None:
+    """Bare ones, since only their vectors are searched."""
+    graph.write("internal/create_concept_constraint")
+    run(graph, "CREATE (:KgGraph {format_version: $version})", version=FORMAT_VERSION)
+    for system in {key.partition(":")[0] for key in ids}:
+        text = f"UNWIND $ids AS id CREATE (:Concept:{system} {{id: id, system: '{system}'}})"
+        own = [key for key in ids if key.startswith(f"{system}:")]
+        Batches(20_000).write(lambda part, text=text: run(graph, text, ids=part), [own], system)
+
+
+def plain_publish(graph: Graph, exact: Exact) -> None:
+    for system in np.unique(exact.systems):
+        run(graph, PLAIN_INDEX.replace("SYSTEM", system), size=exact.vectors.shape[1])
+    run(graph, "CALL db.awaitIndexes()")
+    for start in range(0, len(exact.ids), 1000):
+        part = slice(start, start + 1000)
+        columns = exact.ids[part], exact.vectors[part].tolist(), exact.room[part].tolist()
+        rows = [{"id": a, "embedding": b, "room": c} for a, b, c in zip(*columns, strict=True)]
+        run(graph, PLAIN_SET, rows=rows)
+
+
+def publish_seconds(exact: Exact, settings: dict) -> dict[str, float]:
+    """Each onto the same concepts, in a new database."""
+    ways = {
+        "kg": lambda graph: serve(graph, settings, exact.ids, exact.vectors),
+        "plain": lambda graph: plain_publish(graph, exact),
+    }
+    taken = {}
+    for way, publish in ways.items():
+        with scratch_graph() as graph:
+            create_concepts(graph, exact.ids)
+            taken[way] = seconds(publish, graph)
+    return taken
+
+
+def enlarged(exact: Exact, curvature: float) -> Exact:
+    """The drugs, and copies of ICD-10-CM that are each turned a little, so that they mingle."""
+    chance, size = np.random.default_rng(0), exact.vectors.shape[1]
+    drugs, codes = (np.flatnonzero(exact.systems == system) for system in ("ATC", TARGET))
+    ids, parts = [exact.ids[row] for row in drugs], [exact.vectors[drugs]]
+    for copy in range(COPIES):
+        turn, signs = np.linalg.qr(
+            np.eye(size) + 0.5 * chance.normal(size=(size, size)) / size**0.5
+        )
+        parts.append(exact.vectors[codes] @ (turn * np.sign(signs.diagonal())))
+        ids += [f"{exact.ids[row]}/{copy}" for row in codes]
+    return Exact(ids, np.concatenate(parts), curvature)
+
+
+def main() -> None:
+    with real_graph("everything", "default") as graph:
+        settings, saved = read_state(graph).served_run(), Run.open("default").embeddings
+        exact = Exact(saved.concepts["id"].to_list(), saved.node.numpy(), settings["curvature"])
+        trials = warmed_trials(graph, exact)
+        scans = {
+            s: [scan_seconds(graph, exact, s, scan) for scan in SCANS.values()] for s in SOURCES
+        }
+        others = [(a, b or "all", *exact.trial(graph, a, b, n).cells()) for a, b, n in OTHERS]
+        process = process_seconds(graph, exact)
+    rows = [(source, TARGET, *trial.cells()) for source, trial in trials.items()]
+    print_table(("From", "Into", *HEADERS), rows + others)
+    rows = [
+        (source, *(f"{s:.2f} s, {s / trials[source].median:.0f} times as long" for s in times))
+        for source, times in scans.items()
+    ]
+    print_table(("Into ICD10CM from", *(f"A scan in {kind}" for kind in SCANS)), rows)
+
+    publishing = publish_seconds(exact, settings)
+    compared = {
+        "`kg related` as a process, and a bare script": list(process.values()),
+        f"Publishing {len(exact.ids):,} vectors, and plain `SET`": list(publishing.values()),
+    }
+    rows = [(name, f"{a:.3g} s", f"{b:.3g} s", f"{a / b:.2f}") for name, (a, b) in compared.items()]
+    print_table(("", "`kg`", "The plain way", "Ratio"), rows)
+
+    exact = enlarged(exact, settings["curvature"])
+    with scratch_graph() as graph:
+        create_concepts(graph, exact.ids)
+        taken = seconds(serve, graph, settings, exact.ids, exact.vectors)
+        large = warmed_trials(graph, exact)
+    rows = [
+        (s, *trial.cells(), f"{trial.median / trials[s].median:.2f}") for s, trial in large.items()
+    ]
+    print_table((f"Among {len(exact.ids):,} concepts, from", *HEADERS, "Times as long"), rows)
+    print(f"Publishing those takes {taken / 60:.0f} minutes.")
 
 
 if __name__ == "__main__":
-    sys.exit(not main(*map(int, sys.argv[1:])))
+    main()

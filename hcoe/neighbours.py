@@ -18,7 +18,7 @@ NONE = -1
 
 Table = NDArray[Any]
 Found = NDArray[np.uint64]
-"""Origins × neighbours. Each is an integer that sorts by its gap: its float32 bits, then its row."""
+"""Origins × neighbours, as integers that sort by gap: its float32 bits, and then the row."""
 
 _SAMPLE = 500
 _MISSED = 0.002

@@ -4,66 +4,68 @@ import errno
 import io
 import logging
 import sys
+from importlib import import_module
 
 import typer
 
 from hcoe.errors import HcoeError
-from kg.commands import (
-    browse,
-    db,
-    demo,
-    expand,
-    export,
-    fetch,
-    load,
-    notes,
-    patients,
-    plot,
-    query,
-    relations,
-    show,
-    text,
-    train,
-)
 from kg.commands.output import say
 from kg.errors import KgError
 
 _INTERRUPTED = 130
 
-app = typer.Typer(
-    help="Clinical ontologies in Neo4j, with hyperbolic embeddings that Cypher can search.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for command in (
-    demo.demo,
-    fetch.fetch,
-    load.load,
-    load.unload,
-    show.status,
-    show.show,
-    train.train,
-    train.runs,
-    train.publish,
-    query.related,
-    text.search,
-    text.place,
-    notes.suggest,
-    notes.analyze,
-    query.query,
-    expand.expand,
-    plot.plot,
-    browse.browse,
-):
-    app.command()(command)
-evaluate = typer.Typer(help="Benchmarks, each with a report.", no_args_is_help=True)
-for benchmark in (relations.relations, patients.patients):
-    evaluate.command()(benchmark)
-app.add_typer(evaluate, name="evaluate")
-app.add_typer(export.app, name="export")
-app.add_typer(db.app, name="db")
+_MODULES = {
+    "demo": "demo",
+    "fetch": "fetch",
+    "load": "load",
+    "unload": "load",
+    "status": "show",
+    "show": "show",
+    "train": "train",
+    "runs": "train",
+    "publish": "train",
+    "related": "query",
+    "search": "text",
+    "place": "text",
+    "suggest": "notes",
+    "analyze": "notes",
+    "query": "query",
+    "expand": "expand",
+    "plot": "plot",
+    "browse": "browse",
+}
+"""Where in kg.commands the function of each command is."""
+
+
+def application(asked: str = "") -> typer.Typer:
+    """With only the command that is `asked` for, which starts sooner, or else with all."""
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+    @app.callback()
+    def about() -> None:
+        """Clinical ontologies in Neo4j, with hyperbolic embeddings that Cypher can search."""
+
+    for name in [asked] if asked in _MODULES else _MODULES:
+        app.command()(getattr(import_module(f"kg.commands.{_MODULES[name]}"), name))
+    if asked not in _MODULES:
+        _add_groups(app)
+    return app
+
+
+def _add_groups(app: typer.Typer) -> None:
+    from kg.commands import db, export, patients, relations
+
+    evaluate = typer.Typer(help="Benchmarks, each with a report.", no_args_is_help=True)
+    for benchmark in (relations.relations, patients.patients):
+        evaluate.command()(benchmark)
+    app.add_typer(evaluate, name="evaluate")
+    app.add_typer(export.app, name="export")
+    app.add_typer(db.app, name="db")
 
 
 class _Narrator(logging.Handler):
@@ -84,13 +86,14 @@ def main() -> None:
     # The driver logs each fault that it then raises, which would say everything twice.
     logging.getLogger("neo4j").addHandler(logging.NullHandler())
     try:
-        app(prog_name="kg")
+        application(*sys.argv[1:2])(prog_name="kg")
     except (KgError, HcoeError, OSError) as error:
         full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         remedy = ". Make room on the disk, and run the same command again." * full
         say(f"Error: {error}{remedy}", "red", stderr=True)
         sys.exit(1)
-    except SystemExit as end:
-        if end.code == _INTERRUPTED:
-            say("Interrupted. Run the same command again to finish it.", "yellow", stderr=True)
-        raise
+    except (SystemExit, KeyboardInterrupt) as end:
+        if getattr(end, "code", _INTERRUPTED) != _INTERRUPTED:
+            raise
+        say("Interrupted. Run the same command again to finish it.", "yellow", stderr=True)
+        sys.exit(_INTERRUPTED)
