@@ -15,6 +15,7 @@ import pandas as pd
 import polars as pl
 from counting import timed
 from generated_hospital import DRUG_MAP, write
+from scratch import print_table
 
 from hcoe.arrays import sizes
 from hcoe.patients import samples
@@ -85,10 +86,8 @@ def main() -> None:
             fast.append(seconds)
     check(records, *expected)
     slow, fast = statistics.median(slow), statistics.median(fast)
-    print(
-        f"{len(records.visits):,} visits, with the same {records.cohort.held.nnz:,} codes and the "
-        f"same labels: pandas {slow:.1f} s, kg {fast:.1f} s, {slow / fast:.1f} times as fast"
-    )
+    row = len(records.visits), f"{slow:.1f} s", f"{fast:.1f} s", f"{slow / fast:.1f}"
+    print_table(("Admissions", "pandas", "`kg`", "Times as fast"), [row])
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from itertools import combinations
 
 import numpy as np
 from generated_notes import CONCEPTS_PER_NOTE, draw
+from scratch import print_table
 
 from kg.cooccurrence.counts import Counts, Pairs, membership
 
@@ -40,6 +41,7 @@ def timed(function, *arguments):
 
 
 def main() -> None:
+    rows = []
     for size, vocabulary in SIZES:
         patient, concepts = map(np.concatenate, zip(*draw(size, vocabulary), strict=True))
         notes, slow, fast = concepts.tolist(), [], []
@@ -55,10 +57,8 @@ def main() -> None:
         if len(pairs) != len(expected) or found != expected:
             sys.exit("The counts differ.")
         slow, fast = statistics.median(slow), statistics.median(fast)
-        print(
-            f"{size:,} notes, {len(pairs):,} pairs with identical counts: Counter {slow:.2f} s, "
-            f"kg {fast:.3f} s, {slow / fast:.1f} times as fast"
-        )
+        rows.append((size, len(pairs), f"{slow:.3g} s", f"{fast:.2g} s", f"{slow / fast:.1f}"))
+    print_table(("Notes", "Pairs", "A `Counter` over combinations", "`kg`", "Times as fast"), rows)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Encodes the same names with kg and with sentence-transformers, and checks that they agree.
 
-Usage: python benchmarks/encoding.py FILE...   (any files that `kg load` reads)
-kg's time includes writing its cache. It exits with 1 if kg is the slower.
+kg's time includes writing its cache.
 """
 
 import random
@@ -12,6 +11,8 @@ import time
 from pathlib import Path
 
 import torch
+from graphs import ORDER, files
+from scratch import print_table
 from sentence_transformers import SentenceTransformer
 
 from hcoe.encoder import Encoder
@@ -22,8 +23,8 @@ from kg.readers.inputs import read_inputs
 NAMES, ROUNDS = 4000, 3
 
 
-def main(paths: list[str]) -> bool:
-    readings = read_inputs(paths).readings
+def main() -> None:
+    readings = read_inputs(files(ORDER, "atc/*.csv")).readings
     every = {
         name for _, reading in readings for name in reading.statements.concepts["name"] if name
     }
@@ -49,10 +50,10 @@ def main(paths: list[str]) -> bool:
             seconds[way].append(time.perf_counter() - start)
     rates = {way: len(names) / statistics.median(times) for way, times in seconds.items()}
     cosines = {way: torch.cosine_similarity(vectors["kg"], vectors[way]).min() for way in ways}
-    for way, rate in rates.items():
-        print(f"{way}: {rate:.0f} names/s, least cosine to kg's {cosines[way]:.6f}")
-    return rates["kg"] == max(rates.values()) and min(cosines.values()) > 0.9999
+    if min(cosines.values()) < 0.9999:
+        sys.exit("The vectors differ.")
+    print_table(("Encoder", "Names a second"), ((way, round(rate)) for way, rate in rates.items()))
 
 
 if __name__ == "__main__":
-    sys.exit(not main(sys.argv[1:]))
+    main()

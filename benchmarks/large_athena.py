@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 from large_release import concept_id
+from scratch import KG
 
 CONCEPTS, SNOMED = 6_000_000, 1_000_000
 DATES = "19700101\t20991231\t"
@@ -46,11 +47,13 @@ def main() -> None:
         generate(Path(folder))
         size = sum(path.stat().st_size for path in Path(folder).iterdir()) / 1e9
         started = time.perf_counter()
-        cli = Path(__file__).parent.parent / "cli.py"
-        subprocess.run([sys.executable, cli, "load", folder, "--dry-run"], check=True)
+        subprocess.run([*KG, "load", folder, "--dry-run"], stdout=sys.stderr, check=True)
         seconds = time.perf_counter() - started
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9
-    print(f"{size:.1f} GB of files took {seconds:.0f} s and {peak:.1f} GB at the peak.")
+    print(
+        f"Of {CONCEPTS:,} concepts in {size:.1f} GB of files, it keeps {SNOMED:,} in "
+        f"{seconds:.0f} s and {peak:.1f} GB."
+    )
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import get_args
 
 from generated_hospital import DRUG_MAP, write
-from scratch import measure, scratch_graph, timed
+from scratch import measure, print_table, scratch_graph
 
 from hcoe.patients.plan import TaskName
 
@@ -22,16 +22,17 @@ def main() -> None:
         write(folder, float(sys.argv[1]) if sys.argv[1:] else 1)
         measure("load", folder / "vocabularies")
         options = "--drug-map", folder / DRUG_MAP, "--out", folder / "report"
-        result = timed("evaluate", "patients", folder / "hosp", *options)
-    rows = {kind: found["rows"]["all"] for kind, found in result["coverage"].items()}
-    print(f"  {result['cohort']['visits']:,} visits; rows: {rows}")
+        seconds, (own, _, both), result = measure("evaluate", "patients", folder / "hosp", *options)
     for task in get_args(TaskName):
         if result[task]["unavailable"]:
             sys.exit(f"{task}: {result[task]['unavailable']}")
-        print(f"  {task}: {result[task]['counts']['all']}")
-        for method, figures in result[task]["results"].items():
-            values = {key: round(x["value"], 1) for key, x in figures.items() if "value" in x}
-            print(f"    {method}: {values}")
+    counts = [
+        result["coverage"][kind]["rows"]["all"] for kind in ("diagnoses", "procedures", "drugs")
+    ]
+    row = result["cohort"]["visits"], *(f"{count / 1e6:.1f} million" for count in counts)
+    sizes = "Admissions", "Diagnoses", "Procedures", "Prescriptions"
+    costs = round(seconds / 60), f"{own:.1f}", f"{both:.1f}"
+    print_table((*sizes, "Minutes", "GB, `kg`", "GB, with Neo4j"), [(*row, *costs)])
 
 
 if __name__ == "__main__":

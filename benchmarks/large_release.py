@@ -13,7 +13,7 @@ from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 
-from scratch import measure, scratch_graph, wipe
+from scratch import measure, print_table, scratch_graph, wipe
 
 from kg.codes import passes_verhoeff
 
@@ -101,23 +101,18 @@ def generate(folder: Path, active: int) -> int:
 
 def main() -> None:
     largest = int(sys.argv[1]) if sys.argv[1:] else 370_000
-    seconds = []
+    table = []
     with scratch_graph() as graph:
         for active in (largest // 10, largest // 10, largest):  # the first warms the server up
             with tempfile.TemporaryDirectory() as folder:
                 rows = generate(Path(folder), active)
                 wipe(graph)
-                taken, (own, java, both), report = measure("load", folder)
+                taken, (own, _, both), report = measure("load", folder)
             snomed = report["concepts"]["SNOMED"]
             if snomed["total"] - snomed["retired"] != active:
                 sys.exit(f"Expected {active:,} active concepts, and got {snomed}.")
-            edges = sum(change["total"] for change in report["edges"].values())
-            print(
-                f"{active:,} active concepts, {rows:,} rows, {edges:,} edges: {taken:.1f} s; "
-                f"GB at the peak: kg {own:.2f}, Neo4j {java:.2f}, together {both:.2f}"
-            )
-            seconds.append(taken)
-    print(f"Ten times the rows took {seconds[-1] / seconds[-2]:.1f} times as long.")
+            table.append((active, rows, round(taken), f"{own:.1f}", f"{both:.1f}"))
+    print_table(("Active concepts", "Rows", "Seconds", "GB, `kg`", "GB, with Neo4j"), table[1:])
 
 
 if __name__ == "__main__":

@@ -44,7 +44,8 @@ SCANS = {
 BARE = """
 import os, sys, neo4j
 with neo4j.GraphDatabase.driver(sys.argv[1], auth=("neo4j", os.environ["PASSWORD"])) as driver:
-    found = driver.execute_query(open(sys.argv[2]).read(), id=sys.argv[3], k=10, system=None, database_="neo4j")
+    text = open(sys.argv[2]).read()
+    found = driver.execute_query(text, id=sys.argv[3], k=10, system=None, database_="neo4j")
     for record in found.records:
         print(*record)
 """
@@ -164,13 +165,12 @@ def main() -> None:
     exact = enlarged(exact, settings["curvature"])
     with scratch_graph() as graph:
         create_concepts(graph, exact.ids)
-        taken = seconds(serve, graph, settings, exact.ids, exact.vectors)
+        serve(graph, settings, exact.ids, exact.vectors)
         large = warmed_trials(graph, exact)
     rows = [
         (s, *trial.cells(), f"{trial.median / trials[s].median:.2f}") for s, trial in large.items()
     ]
     print_table((f"Among {len(exact.ids):,} concepts, from", *HEADERS, "Times as long"), rows)
-    print(f"Publishing those takes {taken / 60:.0f} minutes.")
 
 
 if __name__ == "__main__":

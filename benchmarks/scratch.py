@@ -15,7 +15,6 @@ import psutil
 from kg.server.local import LocalServer
 from kg.store.connection import Graph, Rows, connect
 
-
 KG = sys.executable, Path(__file__).parent.parent / "cli.py"
 
 

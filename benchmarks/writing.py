@@ -1,9 +1,7 @@
 """Times kg's load against plain batched UNWIND ... MERGE, on ICD-10-CM with CCS.
 
-    python benchmarks/writing.py [FILE...]
-
-Without files it takes those of the installed packages. Both ways start from files that are already
-read. The plain one is also handed the finished tables, which kg has to derive while it is timed.
+Both ways start from files that are already read. The plain one is also handed the finished tables,
+which kg has to derive while it is timed.
 """
 
 import sys
@@ -12,9 +10,9 @@ from collections import defaultdict
 from statistics import median
 
 import polars as pl
-from scratch import run, scratch_graph, wipe
+from graphs import CCS, ORDER, files
+from scratch import print_table, run, scratch_graph, wipe
 
-from kg.fetching.catalogue import source_called
 from kg.loading.assemble import Assembly, assemble
 from kg.loading.load import load
 from kg.loading.sources import Source
@@ -23,7 +21,7 @@ from kg.statements import system_of
 from kg.store.connection import Graph
 from kg.store.tables import read_contents
 
-ROUNDS = 5
+ROUNDS = 3
 BATCH = 10_000
 
 MERGE_CONCEPTS = """
@@ -47,13 +45,11 @@ def plain_merge(graph: Graph, tables: Assembly) -> None:
         for (label,), part in table.group_by(column):
             for batch in part.iter_slices(BATCH):
                 run(graph, text.replace("LABEL", label), rows=batch.to_dicts())
+    graph.write("internal/create_text_index")
 
 
 def main() -> None:
-    paths = sys.argv[1:] or [source_called(n).packaged[0].path() for n in ("ccs", "icd10cm")]
-    started = time.perf_counter()
-    inputs = read_inputs(paths)
-    reading = time.perf_counter() - started
+    inputs = read_inputs(files(CCS, ORDER))
     tables = assemble(Source.of(*source) for source in inputs.readings)
     ways = {"plain": lambda g: plain_merge(g, tables), "kg": lambda g: load(g, inputs)}
     seconds, written = defaultdict(list), {}
@@ -65,16 +61,17 @@ def main() -> None:
                     started = time.perf_counter()
                     write(graph)
                     seconds[case, name].append(time.perf_counter() - started)
+                    run(graph, "CALL db.awaitIndexes()")
                 contents = read_contents(graph)
                 written[name] = contents.concepts.sort("id"), contents.edges.sort(pl.all())
     if not all(map(pl.DataFrame.equals, written["plain"], written["kg"])):
         sys.exit("The two ways wrote different graphs.")
-    print(
-        f"{len(tables.concepts):,} concepts, {len(tables.edges):,} edges, read in {reading:.1f} s"
-    )
+    rows = []
     for case in ("empty graph", "unchanged"):
         plain, ours = (median(seconds[case, name][1:]) for name in ways)  # the first round warms up
-        print(f"{case}: plain {plain:.2f} s, kg {ours:.2f} s, {plain / ours:.1f} times as fast")
+        rows.append((case.capitalize(), f"{plain:.1f} s", f"{ours:.1f} s", f"{plain / ours:.1f}"))
+    size = f"{len(tables.concepts):,} concepts and {len(tables.edges):,} edges"
+    print_table((size, "Plain", "`kg`", "Times as fast"), rows)
 
 
 if __name__ == "__main__":

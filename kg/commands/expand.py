@@ -11,6 +11,7 @@ import typer
 from kg.commands.consent import YesOption, confirm_replacing
 from kg.commands.output import JsonOption, print_json, say, visible
 from kg.commands.train import SystemsOption
+from kg.errors import KgError
 
 
 def expand(
@@ -31,6 +32,8 @@ def expand(
     from kg.store.connection import connect
 
     if out:
+        if out.suffix.lower() not in (".csv", ".txt", ""):
+            raise KgError(f"{str(out)!r} would hold CSV. End its name in .csv.")
         confirm_replacing(out, yes)
     with connect() as graph:
         seeds = [seed for code in codes for seed in resolve_substance(graph, code)]

@@ -30,9 +30,7 @@ class State:
 
     def require_loaded(self) -> None:
         if self.loading:
-            raise KgError(
-                "A load has not finished. If it was interrupted, run that `kg load` again."
-            )
+            raise KgError("A load has not finished. If it was interrupted, run its command again.")
         if self.empty:
             raise KgError("The graph is empty. Run `kg load PATH...`, or try `kg demo`.")
 
