@@ -1,6 +1,7 @@
 """Groups points of the ball into tight cells, so that an exact search can pass over most."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +25,7 @@ class Cell:
     offsets: Points
     room: float
 
-    @property
+    @cached_property
     def radius(self) -> float:
         return float(self.offsets.max())
 

@@ -20,13 +20,14 @@ Table = NDArray[Any]
 Found = NDArray[np.uint64]
 """Origins × neighbours, as integers that sort by gap: its float32 bits, and then the row."""
 
-_SAMPLE = 500
+_SAMPLE = 400
 _MISSED = 0.002
 """The share of the sample's true neighbours that the search may pass over."""
 _EXACT_PAIRS = 200_000_000
 """So few are quickly compared in full."""
 _FIRST_CELLS = 3
-_BOUNDS_AT_ONCE = 80_000_000
+_BOUNDS_AT_ONCE = 60_000_000
+_ROWS_AT_ONCE = 512
 _TRUSTED = 10
 _EMPTY, _HALF = np.uint64(2**64 - 1), np.uint64(32)
 
@@ -50,11 +51,11 @@ class Neighbours:
     ) -> Found:
         """Among `cells`, and what is `known` from an earlier search of other cells."""
         best = np.full((len(origins), self._count), _EMPTY) if known is None else known.copy()
-        if not cells:
+        if len(origins) * sum(len(cell.rows) for cell in cells) <= _EXACT_PAIRS:
+            self._compare_all(best, origins, cells)
             advance(len(origins))
             return best
-        exact = len(origins) * sum(len(cell.rows) for cell in cells) <= _EXACT_PAIRS
-        lean = np.inf if exact else self._needed_lean(origins, cells, best)
+        lean = self._needed_lean(origins, cells, best)
         size = max(1, _BOUNDS_AT_ONCE // len(cells))
         for block in (slice(start, start + size) for start in range(0, len(origins), size)):
             self._improve(best[block], origins[block], cells, lean)
@@ -74,7 +75,7 @@ class Neighbours:
     def _needed_lean(self, origins: Rows, cells: list[Cell], known: Found) -> float:
         chosen = np.random.default_rng(0).permutation(len(origins))[:_SAMPLE]
         sample, best = origins[chosen], known[chosen]
-        self._improve(best, sample, cells, np.inf)
+        self._compare_all(best, sample, cells)
         cell_of = np.full(len(self._points) + 1, NONE)  # the last is for the row NONE
         for number, cell in enumerate(cells):
             cell_of[cell.rows] = number
@@ -84,32 +85,38 @@ class Neighbours:
         needed = (to_centre - _gaps(best[:, -1]) * room).clip(min=0) / (radius + 1e-30)
         return float(np.quantile(np.where(owner.T == NONE, 0, needed), 1 - _MISSED))
 
+    def _compare_all(self, best: Found, origins: Rows, cells: list[Cell]) -> None:
+        rows = np.concatenate([np.zeros(0, np.intp), *(cell.rows for cell in cells)])
+        bar, everyone = _gaps(best[:, -1]), np.arange(len(origins))
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            self._offer(rows[start : start + _ROWS_AT_ONCE], best, bar, origins, everyone)
+        best.sort(axis=1)
+
     def _improve(self, best: Found, origins: Rows, cells: list[Cell], lean: float) -> None:
         """The last of an origin's `best` is the bar that a cell must pass. Its nearest go first."""
-        bar = _gaps(best[:, -1])
-
-        def open_cell(cell: Cell, asking: Rows) -> None:
-            gaps = self._squared_lengths(self._points[cell.rows], origins[asking])
-            gaps /= self._room[cell.rows, None]
-            near = gaps.min(axis=0) <= bar[asking]
-            asking, bits = asking[near], gaps[:, near].T.astype(np.float32).view(np.uint32)
-            keys = bits.astype(np.uint64) << _HALF | cell.rows.astype(np.uint64)
-            keys[origins[asking, None] == cell.rows] = _EMPTY
-            merged = np.partition(np.hstack([best[asking], keys]), self._count - 1, axis=1)
-            best[asking], bar[asking] = merged[:, : self._count], _gaps(merged[:, self._count - 1])
-
-        to_centres = self._to_centres(origins, cells)
+        bar, to_centres = _gaps(best[:, -1]), self._to_centres(origins, cells)
         for _ in range(min(_FIRST_CELLS, len(cells)) if np.isinf(bar).any() else 0):
             nearest = _take_least(to_centres)
             for number in np.unique(nearest):
-                open_cell(cells[number], np.flatnonzero(nearest == number))
+                asking = np.flatnonzero(nearest == number)
+                self._offer(cells[number].rows, best, bar, origins, asking)
         for cell, squares in zip(cells, to_centres, strict=True):
-            leeway = lean * cell.radius if cell.radius else 0
-            asking = np.flatnonzero(squares < bar * cell.room + leeway)
+            asking = np.flatnonzero(squares < bar * cell.room + lean * cell.radius)
             bound = (np.sqrt(squares[asking]) - cell.radius).clip(min=0) ** 2
             if len(asking := asking[bound <= bar[asking] * cell.room]):
-                open_cell(cell, asking)
+                self._offer(cell.rows, best, bar, origins, asking)
         best.sort(axis=1)
+
+    def _offer(self, rows: Rows, best: Found, bar: Table, origins: Rows, asking: Rows) -> None:
+        """Let `rows` into `best`, and lower `bar`, at the positions `asking` of `origins`."""
+        gaps = self._squared_lengths(self._points[rows], origins[asking])
+        gaps /= self._room[rows, None]
+        if (near := gaps.min(axis=0) <= bar[asking]).any():
+            asking, bits = asking[near], gaps[:, near].T.astype(np.float32).view(np.uint32)
+            keys = bits.astype(np.uint64) << _HALF | rows.astype(np.uint64)
+            keys[origins[asking, None] == rows] = _EMPTY
+            merged = np.partition(np.hstack([best[asking], keys]), self._count - 1, axis=1)
+            best[asking], bar[asking] = merged[:, : self._count], _gaps(merged[:, self._count - 1])
 
     def _to_centres(self, origins: Rows, cells: list[Cell]) -> Table:
         centres = np.array([cell.centre for cell in cells], self._points.dtype)

@@ -1,10 +1,16 @@
 """What cypher/related.cypher needs beside the vectors: lists of neighbours, and cells."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from hcoe.cells import Cell, Points, Rows, partition
 from hcoe.neighbours import NONE, Neighbours
@@ -15,34 +21,68 @@ LISTED = 64
 
 _LISTED_IN_EACH = "ATC"
 """A drug is about equally far from most diagnoses, so that a search could pass over few cells."""
+_MOST_THREADS = 4
+_ORIGINS_AT_ONCE = 120_000
+
+Cells = dict[str, list[Cell]]
+
+
+@dataclass(frozen=True)
+class Lists:
+    """For each of `rows`, which are of one system, its lists of places, each filled up with 0."""
+
+    rows: Rows
+    near: NDArray[np.int32]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, part: slice) -> "Lists":
+        return Lists(self.rows[part], self.near[part])
 
 
 @dataclass(frozen=True)
 class SearchAids:
     """Concepts are numbered from 1, cell by cell: `place` has each row's number.
 
-    `cells` are the properties of the :KgCell nodes. `near` has each row's lists of places, one
-    after another and each filled up with 0.
+    `cells` are the properties of the :KgCell nodes.
     """
 
     place: Rows
     cells: list[dict[str, Any]]
-    near: dict[int, Rows]
+    lists: list[Lists]
 
     @classmethod
     def of(cls, systems: Sequence[str], points: Points, room: Points) -> "SearchAids":
         """`systems` has the system of each row."""
         names, system_of = np.unique(systems, return_inverse=True)
-        cells: dict[str, list[Cell]] = {}
-        with progress("Grouping vectors", len(points)) as advance:
-            for number, name in enumerate(names.tolist()):
-                cells[name] = partition(points, room, rows := np.flatnonzero(system_of == number))
-                advance(len(rows))
-        place, nodes = _numbered(cells, len(points))
-        return cls(place, nodes, _lists(cells, Neighbours(points, room, LISTED), place))
+        members = [np.flatnonzero(system_of == number) for number in range(len(names))]
+        cells: Cells = {}
+        with _threads() as pool:
+            with progress("Grouping vectors", len(points)) as advance:
+                grouped = pool.map(partial(partition, points, room), members)
+                for name, rows, own in zip(names.tolist(), members, grouped, strict=True):
+                    cells[name] = own
+                    advance(len(rows))
+            place, nodes = _numbered(cells, len(points))
+            total = sum(len(rows) * _searches(name, cells) for name, rows in _origins(cells))
+            with progress("Listing neighbours", total) as advance:
+                work = partial(_lists, Neighbours(points, room, LISTED), cells, place, advance)
+                return cls(place, nodes, list(pool.map(work, _origins(cells))))
 
 
-def _numbered(cells: dict[str, list[Cell]], size: int) -> tuple[Rows, list[dict[str, Any]]]:
+@contextmanager
+def _threads() -> Iterator[ThreadPoolExecutor]:
+    """The products are small, so that a thread for each is quicker than all threads for one."""
+    pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
+    try:
+        with threadpool_limits(1, "blas"):
+            yield pool
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _numbered(cells: Cells, size: int) -> tuple[Rows, list[dict[str, Any]]]:
     place, nodes, first = np.zeros(size, np.intp), [], 1
     for system, own in cells.items():
         for cell in own:
@@ -54,21 +94,33 @@ def _numbered(cells: dict[str, list[Cell]], size: int) -> tuple[Rows, list[dict[
     return place, nodes
 
 
-def _lists(cells: dict[str, list[Cell]], nearest: Neighbours, place: Rows) -> dict[int, Rows]:
-    members = {name: np.concatenate([cell.rows for cell in own]) for name, own in cells.items()}
-    searches = {name: 2 + (len(cells) - 1) * (name == _LISTED_IN_EACH) for name in cells}
-    lists: dict[int, Rows] = {}
-    total = sum(len(members[name]) * searches[name] for name in cells)
-    with progress("Listing neighbours", total) as advance:
-        for name, rows in members.items():
-            own = nearest.search(rows, cells[name], advance)
-            others = [cell for other in cells if other != name for cell in cells[other]]
-            found = [nearest.search(rows, others, advance, known=own), own]
-            if name == _LISTED_IN_EACH:
-                found += [
-                    own if s == name else nearest.search(rows, cells[s], advance) for s in cells
-                ]
-            near = np.hstack([nearest.rows(rows, part) for part in found])
-            places = np.where(near == NONE, 0, place[near]).astype(np.int32)
-            lists.update(zip(rows.tolist(), places, strict=True))
-    return lists
+def _origins(cells: Cells) -> Iterator[tuple[str, Rows]]:
+    for name, own in cells.items():
+        rows = np.concatenate([cell.rows for cell in own])
+        yield from (
+            (name, part) for part in np.array_split(rows, 1 + len(rows) // _ORIGINS_AT_ONCE)
+        )
+
+
+def _searches(system: str, cells: Cells) -> int:
+    return len(cells) if system == _LISTED_IN_EACH else 2
+
+
+def _lists(
+    nearest: Neighbours,
+    cells: Cells,
+    place: Rows,
+    advance: Callable[[int], None],
+    origins: tuple[str, Rows],
+) -> Lists:
+    """In all systems, in their own, and for drugs in each."""
+    system, rows = origins
+    if system == _LISTED_IN_EACH:
+        each = {name: nearest.search(rows, among, advance) for name, among in cells.items()}
+        found = [np.sort(np.hstack(list(each.values())))[:, :LISTED], each[system], *each.values()]
+    else:
+        own = nearest.search(rows, cells[system], advance)
+        others = [cell for name in cells if name != system for cell in cells[name]]
+        found = [nearest.search(rows, others, advance, known=own), own]
+    near = np.hstack([nearest.rows(rows, part) for part in found])
+    return Lists(rows, np.where(near == NONE, 0, place[near]).astype(np.int32))

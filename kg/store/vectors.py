@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from hcoe.cells import Points, Rows, room_of
+from hcoe.cells import Points, room_of
 from kg.codes import split_id
 from kg.errors import KgError
 from kg.store.batches import Batches, write_rows
 from kg.store.connection import Graph
-from kg.store.search_aids import SearchAids
+from kg.store.search_aids import Lists, SearchAids
 
 _BATCH = 1000
 
@@ -23,19 +21,20 @@ def serve(graph: Graph, run: dict[str, Any], ids: Sequence[str], vectors: Points
     systems = [split_id(identifier)[0] for identifier in ids]
     aids = SearchAids.of(systems, vectors, room)
 
-    def write(rows: Rows) -> None:
+    def write(part: Lists) -> None:
+        # As arrays: the driver spells every number of a list out for its log, even if that is off.
         graph.write(
             "internal/write_vectors",
             run=run["name"],
-            id=[ids[row] for row in rows],
-            embedding=vectors[rows].tolist(),
-            room=room[rows].tolist(),
-            place=aids.place[rows].tolist(),
-            near=[aids.near[row].tolist() for row in rows],
+            id=[ids[row] for row in part.rows],
+            embedding=vectors[part.rows],
+            room=room[part.rows].tolist(),
+            place=aids.place[part.rows].tolist(),
+            near=part.near,
         )
 
     _clear(graph, run["name"], overwritten=set(ids))
-    Batches(_BATCH).write(write, [np.arange(len(ids))], "Writing vectors")
+    Batches(_BATCH).write(write, aids.lists, "Writing vectors")
     write_rows(graph, "internal/create_cells", aids.cells, "Writing cells")
     _build_indexes(graph)
     graph.write("internal/describe_run", properties=run | {"systems": sorted(set(systems))})
