@@ -26,7 +26,9 @@ def code_sets(graph: Graph, validation: bool) -> list[list[str]]:
     half = sorted({key.partition(".")[0] for key in ids})[not validation :: 2]
     chosen = (key for key in ids if key.partition(".")[0] in half)
     members = (graph.read("phecode_members", id=key, system=SYSTEM) for key in chosen)
-    named = ([row["id"] for row in rows if row["name"]] for rows in members)
+    named = (
+        [row["id"] for row in rows if row["name"] and not row["inferred_from"]] for rows in members
+    )
     return [codes for codes in named if len(codes) >= FEWEST]
 
 

@@ -1,6 +1,8 @@
 // The drugs that a loaded source links to a diagnosis or its descendants, each substance once.
 // $id: a diagnosis, or a CCS category.
+// For: ICD10CM, ICD9CM, ICD10, CCSDX
 // :param {id: 'ICD10CM:E11'}
+// Note: Links on a code's ancestors are not here: ask for its category too. `route` unknown: not each ATC code is indicated.
 //
 // With `route` unknown, the source names the substance, and not each of its ATC codes is indicated.
 // With `range_only`, the source gives only a range of codes that the diagnosis lies in.

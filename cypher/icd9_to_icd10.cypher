@@ -1,13 +1,15 @@
-// The ICD-10 codes for an ICD-9 diagnosis or procedure, by the GEMs of both directions.
-// $id: the ICD-9 code.
+// The ICD-10 codes for an ICD-9 code and its descendants, by the GEMs of both directions.
+// $id: the ICD-9 diagnosis or procedure.
 // For: ICD9CM, ICD9PROC
 // :param {id: 'ICD9CM:250.40'}
+// Note: It needs the GEMs loaded. With `subdivided`, records now use the codes below this one.
 //
-// A `backward` row is an ICD-10 code that maps to this one. With `combination`, the map's target
+// A `backward` row is an ICD-10 code that maps to the ICD-9 one. With `combination`, the map's target
 // holds only together with another code.
-MATCH (origin:Concept {id: $id})-[map:MAPS_TO]-(other:Concept)
-WHERE [origin.system, other.system] IN [['ICD9CM', 'ICD10CM'], ['ICD9PROC', 'ICD10PCS']]
-RETURN DISTINCT other.id AS id, other.name AS name,
-  CASE startNode(map) WHEN origin THEN 'forward' ELSE 'backward' END AS direction,
-  map.approximate AS approximate, map.combination AS combination, other.retired AS retired
-ORDER BY direction DESC, id, combination
+MATCH (:Concept {id: $id})<-[:IS_A*0..]-(old:Concept)-[map:MAPS_TO]-(new:Concept)
+WHERE [old.system, new.system] IN [['ICD9CM', 'ICD10CM'], ['ICD9PROC', 'ICD10PCS']]
+RETURN DISTINCT old.id AS icd9, new.id AS id, new.name AS name,
+  CASE startNode(map) WHEN old THEN 'forward' ELSE 'backward' END AS direction,
+  map.approximate AS approximate, map.combination AS combination,
+  EXISTS { (new)<-[:IS_A]-() } AS subdivided, new.retired AS retired
+ORDER BY icd9, direction DESC, id, combination

@@ -2,6 +2,7 @@
 // $id: the concept. $k: the most neighbours for each type and direction of edge.
 // :param {id: 'ICD10CM:E11.21', k: 6}
 // Defaults: {"k": 6}
+// Note: `kg browse CODE` draws this.
 MATCH (origin:Concept {id: $id})
 CALL (origin) {
   MATCH way = (origin)

@@ -2,6 +2,7 @@
 // $id: the concept. $k: how many. $corpus: one to keep to, or null for all.
 // :param {id: 'ICD10CM:E11.21', k: 10, corpus: null}
 // Defaults: {"k": 10, "corpus": null}
+// Note: Only concepts that have edges in a corpus take part, this one too.
 //
 // Both concepts have edges in the corpus, and none joins the two. They may still share a few notes:
 // a pair under --min-count, or beyond --max-edges, has no edge. The nearest 20,000 or so are tried.

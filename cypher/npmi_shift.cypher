@@ -2,6 +2,7 @@
 // $k: how many. $corpus: one to keep to, or null for all. $min_count: notes needed in each stratum.
 // :param {k: 20, corpus: null, min_count: 1}
 // Defaults: {"k": 20, "corpus": null, "min_count": 1}
+// Note: It needs a corpus whose notes have times and stays, and so early and late edges.
 //
 // A pair that has an edge in one stratum only has no NPMI in the other, and is left out.
 MATCH (first:Concept)-[pair:CO_OCCURS_WITH]->(second:Concept)

@@ -40,7 +40,8 @@ class Neighbours:
         kind = np.float32 if room.min() > 0.1 else np.float64
         self._points: Table = points.astype(kind, copy=False)
         self._squares = np.einsum("ij,ij->i", self._points, self._points)
-        self._room, self._count = room.astype(kind), count
+        self._room: Table = room.astype(kind)
+        self._count = count
 
     def search(
         self,

@@ -13,7 +13,7 @@ from kg.commands.output import JsonOption, print_json, say
 
 def browse(
     words: Annotated[
-        list[str] | None, typer.Argument(metavar="[CODE]", help="An id, a code or a name.")
+        list[str] | None, typer.Argument(metavar="CODE", help="An id, a code or a name.")
     ] = None,
     at: Annotated[
         str | None, typer.Option(metavar="URL", help="Your own server's Browser, if elsewhere.")

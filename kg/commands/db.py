@@ -70,14 +70,17 @@ def restore(
     path: Annotated[Path, typer.Argument(help="A file from `kg db dump`.")], yes: YesOption = False
 ) -> None:
     """Replace the local graph by the one in a dump."""
+    from kg.runs.record import run_folder
     from kg.server.local import LocalServer
     from kg.store import dumps
 
     dumps.check_dump(path)
     if LocalServer().has_started():
         confirm("This replaces everything in the local database.", yes)
-    dumps.restore(path)
+    served = dumps.restore(path)
     say(f"Restored the graph from {path}.")
+    if served and not run_folder(served).exists():
+        say(f"`kg search` and `kg place` also need its run's folder, as {run_folder(served)}")
 
 
 def print_browser(address: str) -> None:

@@ -16,9 +16,9 @@ from kg.errors import KgError
 
 def expand(
     codes: Annotated[
-        list[str], typer.Argument(metavar="CODE...", help="Ids, codes, or names in quotes.")
+        list[str], typer.Argument(metavar="CODE", help="Ids, codes, or names in quotes.")
     ],
-    k: Annotated[int, typer.Option("-k", help="Neighbours for each seed. 0 needs no run.")] = 10,
+    k: Annotated[int, typer.Option("-k", help="Neighbours for each seed and system, or 0.")] = 10,
     system: SystemsOption = None,
     out: Annotated[Path | None, typer.Option(help="A CSV file, in place of the output.")] = None,
     yes: YesOption = False,
@@ -28,7 +28,7 @@ def expand(
     from kg.export.code_set import as_csv
     from kg.export.output import replacing
     from kg.query import expand as expansion
-    from kg.query.lookup import resolve_substance
+    from kg.query.lookup import AbsentError, resolve_substance
     from kg.store.connection import connect
 
     if out:
@@ -36,7 +36,11 @@ def expand(
             raise KgError(f"{str(out)!r} would hold CSV. End its name in .csv.")
         confirm_replacing(out, yes)
     with connect() as graph:
-        seeds = [seed for code in codes for seed in resolve_substance(graph, code)]
+        try:
+            seeds = [seed for code in codes for seed in resolve_substance(graph, code)]
+        except AbsentError as error:
+            hint = "Put spaces between seeds. E11 means all below it, and there are no ranges."
+            raise KgError(f"{error} {hint}") from error
         members = expansion.expand(graph, seeds, k, system or ())
     if out:
         with replacing(out) as file:

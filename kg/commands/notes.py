@@ -99,7 +99,7 @@ def _print_study(result: "Study") -> None:
 
 
 def suggest(
-    codes: Annotated[list[str], typer.Argument(metavar="CODE...", help="The note's concepts.")],
+    codes: Annotated[list[str], typer.Argument(metavar="CODE", help="The note's concepts.")],
     corpus: Annotated[str, typer.Option(help="A loaded corpus.")],
     k: Annotated[int, typer.Option("-k", help="How many.")] = 10,
     method: Annotated[Literal["default", "paper", "popularity"], typer.Option()] = "default",

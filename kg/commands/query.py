@@ -20,6 +20,7 @@ from kg.errors import KgError
 if TYPE_CHECKING:
     from kg.query.lookup import Concept
     from kg.store.connection import Graph
+    from kg.store.cypher import Query
 
 _NUMBERS_SHOWN = 8
 
@@ -104,15 +105,18 @@ def query(
     list_queries: Annotated[bool, typer.Option("--list", help="List the shipped queries.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Run a shipped query or your own Cypher, read-only."""
+    """Run a shipped query or your own Cypher, read-only.
+
+    For example: kg query ancestors --param id=E11.21
+    """
     from kg.query.adhoc import parse_parameters, run_query
     from kg.store.connection import connect
-    from kg.store.cypher import shipped_queries
+    from kg.store.cypher import query_called, shipped_queries
 
     parameters = parse_parameters(param or [])
     if list_queries:
         rows = [
-            {"name": item.name, "parameters": list(item.examples), "purpose": item.purpose}
+            {"name": item.name, "parameters": _parameters(item), "purpose": item.purpose}
             for item in shipped_queries().values()
         ]
     elif query is None:
@@ -127,18 +131,32 @@ def query(
     else:
         say("No rows.")
     numbers = [name for name, value in parameters.items() if type(value) in (int, float)]
-    if numbers and not rows and query not in shipped_queries():
+    if shipped := query_called(query or ""):
+        if shipped.note and not as_json:
+            say(shipped.note, "dim", stderr=True)
+    elif numbers and not rows:
         name = numbers[0]
         hint = f"""--param '{name}="{parameters[name]}"'"""
         say(f"${name} was passed as a number. If it is a code, write {hint}.", stderr=True)
 
 
+def _parameters(query: "Query") -> list[str]:
+    defaults = {name: f"={json.dumps(value)}" for name, value in query.defaults.items()}
+    return [name + defaults.get(name, "") for name in query.examples]
+
+
 def _brief(value: Any) -> str:
-    """A value for a table's cell, with vectors folded."""
+    """A value for a table's cell, with paths and vectors folded."""
+    from kg.query.adhoc import PathValue
+
+    if isinstance(value, PathValue):
+        ends = [str(node.get("id", "()")) for node in value["nodes"]]
+        kinds = ["", *(f" -[{edge['type']}]- " for edge in value["relationships"])]
+        return "".join(kind + end for kind, end in zip(kinds, ends, strict=False))
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {_brief(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
-        if len(value) > _NUMBERS_SHOWN and all(type(item) is float for item in value):
+        if len(value) > _NUMBERS_SHOWN and all(type(item) in (int, float) for item in value):
             return f"[{len(value)} numbers]"
         return "[" + ", ".join(map(_brief, value)) + "]"
     if type(value) is float:

@@ -176,7 +176,7 @@ def _leave_demo(graph: Graph, state: State, sources: dict[str, Source]) -> list[
     if state.run is None or state.run["saw_sample"]:
         vectors.withdraw(graph)
     delete_run(DEMO_RUN)
-    notes = ["Took the demo's model-written sample and the demo's run out of the graph."]
+    notes = ["Took the demo's model-written sample out of the graph, and deleted the demo's run."]
     if kept := sorted(source.name for source in sources.values() if source.origin == "demo"):
         commands = " and ".join(f"`kg unload {name}`" for name in kept)
         notes.append(f"The demo's real ICD-10-CM and CCS codes stay. {commands} remove them.")

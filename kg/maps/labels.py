@@ -9,9 +9,9 @@ from matplotlib.transforms import Bbox
 from hcoe.cells import Points
 
 _DIRECTIONS = np.exp(2j * np.pi * np.arange(24) / 24)
-_GAPS = (9, 18, 32, 50, 75, 105, 140, 180)
+_GAPS = (9, 18, 32, 50, 75, 105, 140, 180, 230)
 _PADDING = 2.5
-_COVERED_COST = 12
+_COVERED_COST = 60
 """Hiding a dot is as bad as a leader that is this much longer."""
 
 

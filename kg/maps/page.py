@@ -15,7 +15,7 @@ def page(found: "Map") -> bytes:
         {
             "id": node.id,
             "name": node.name,
-            "label": style.label(node),
+            "label": style.label(node, found.nodes[0]),
             "x": round(float(x), 7),
             "y": round(float(-y), 7),
             "colour": colours[row],

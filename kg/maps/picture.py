@@ -72,7 +72,7 @@ def _label(axes: Axes, found: "Map", dots: Points, colours: list[str]) -> None:
         axes.text(
             0,
             0,
-            textwrap.fill(_shortened(style.label(found.nodes[row]), 75), 28),
+            textwrap.fill(_shortened(style.label(found.nodes[row], found.nodes[0]), 90), 28),
             size=(12, 11, 9.5)[min(found.nodes[row].depth, 2)],
             weight="bold" if found.nodes[row].depth < 2 else "normal",
             color=colours[row],
@@ -99,6 +99,8 @@ def _label(axes: Axes, found: "Map", dots: Points, colours: list[str]) -> None:
 
 def _labelled(found: "Map", dots: Points) -> list[int]:
     """The root, its children, and then the largest concepts that stand apart from those chosen."""
+    if len(found.nodes) <= _LABELS:
+        return style.by_prominence(found.nodes)
     rows: list[int] = []
     for row in style.by_prominence(found.nodes):
         if (

@@ -24,8 +24,12 @@ def diameter(node: Node) -> float:
     return (13, 9.5, 7, 4)[node.depth] if node.depth < 4 else 3
 
 
-def label(node: Node) -> str:
-    return f"{split_id(node.id)[1]} {node.name or ''}".strip()
+def label(node: Node, root: Node) -> str:
+    """A name that starts with the root's is cut there, and not at the end that tells it apart."""
+    name = node.name or ""
+    if name.startswith(f"{root.name} "):
+        name = f"…{name.removeprefix(str(root.name))}"
+    return f"{split_id(node.id)[1]} {name}"
 
 
 def by_prominence(nodes: list[Node]) -> list[int]:

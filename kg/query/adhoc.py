@@ -9,18 +9,22 @@ from typing import Any
 
 import neo4j
 
-from kg.codes import split_id
+from kg.codes import possible_ids, split_id
 from kg.errors import KgError
-from kg.query.lookup import known_system, resolve
-from kg.query.related import check_corpus, check_embedded, check_k
+from kg.query.lookup import Concept, find, known_system, resolve
+from kg.query.related import MAX_K, check_corpus, check_embedded
 from kg.store.connection import Graph, Rows
-from kg.store.cypher import Query, shipped_queries
+from kg.store.cypher import Query, query_called, shipped_queries
 from kg.store.faults import explained
 from kg.store.state import read_state
 
 _ALWAYS_TEXT = re.compile(r"(.*_)?(id|code|name|corpus|source)", re.IGNORECASE)
 _ONLY_TELLS = re.compile(r"dbms\.(components|info|list\w+|queryJmx|showCurrentUser)")
 _MAX_WORDS = 100
+
+
+class PathValue(dict[str, Any]):
+    """A path's `nodes` and `relationships`."""
 
 
 def parse_parameters(pairs: Sequence[str]) -> dict[str, Any]:
@@ -47,7 +51,7 @@ def _value(name: str, text: str) -> Any:
 
 def run_query(graph: Graph, query: str, parameters: Mapping[str, Any]) -> Rows:
     """`query` is the name of a shipped query, or Cypher."""
-    if shipped := shipped_queries().get(query.removesuffix(".cypher").replace("-", "_")):
+    if shipped := query_called(query):
         return _read_only(graph, shipped.text, _shipped_parameters(graph, shipped, parameters))
     if re.fullmatch(r"[\w.-]*", query):
         known = ", ".join(shipped_queries())
@@ -72,20 +76,15 @@ def _shipped_parameters(graph: Graph, query: Query, given: Mapping[str, Any]) ->
 def _checked(graph: Graph, query: Query, name: str, value: Any) -> Any:
     """A parameter's name means the same in every shipped query."""
     if name in ("id", "other_id"):
-        concept = resolve(graph, str(value))
+        concept = _subject(graph, query, str(value))
         if "publication" in query.text:
             check_embedded(concept, read_state(graph).served_run())
-        if query.systems and split_id(concept.id)[0] not in query.systems:
-            raise KgError(
-                f"The query {query.name} is for a code of {' or '.join(query.systems)}, "
-                f"and {concept.id} is none. `kg query --list` has the others."
-            )
         return concept.id
     if name in ("k", "min_count"):
-        if type(value) not in (int, float) or value % 1:
-            raise KgError(f"--param {name} is {value!r}. Give a whole number.")
-        if name == "k":
-            check_k(value)
+        most = MAX_K if name == "k" else math.inf
+        if type(value) not in (int, float) or value % 1 or not 1 <= value <= most:
+            limits = f"Give 1 to {MAX_K}" if name == "k" else "Give 1 or more"
+            raise KgError(f"--param {name} is {value!r}. {limits}, as a whole number.")
     elif name == "system" and value is not None:
         return known_system(graph, str(value))
     elif name == "corpus":
@@ -95,6 +94,18 @@ def _checked(graph: Graph, query: Query, name: str, value: Any) -> Any:
             raise KgError(f"--param text has {len(words):,} words. Give 1 to {_MAX_WORDS}.")
         return unicodedata.normalize("NFC", " ".join(words))
     return value
+
+
+def _subject(graph: Graph, query: Query, text: str) -> Concept:
+    """A bare code is taken for one of the systems that the query is for."""
+    own = [key for key in possible_ids(text, []) if split_id(key)[0] in query.systems]
+    concept = found[0] if len(found := find(graph, own)) == 1 else resolve(graph, text)
+    if query.systems and split_id(concept.id)[0] not in query.systems:
+        raise KgError(
+            f"The query {query.name} is for a code of {' or '.join(query.systems)}, and not for "
+            f"{concept.id}. `kg show {concept.id}` lists its maps and links."
+        )
+    return concept
 
 
 def _read_only(graph: Graph, text: str, parameters: dict[str, Any]) -> Rows:
@@ -129,7 +140,7 @@ def _plain(value: Any) -> Any:
     """`value` as JSON can hold it."""
     if isinstance(value, neo4j.graph.Path):
         nodes, edges = _plain(list(value.nodes)), _plain(list(value.relationships))
-        return {"nodes": nodes, "relationships": edges}
+        return PathValue(nodes=nodes, relationships=edges)
     if isinstance(value, neo4j.graph.Relationship):
         return {"type": value.type, **_plain(dict(value))}
     if isinstance(value, neo4j.graph.Node | dict):

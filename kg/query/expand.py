@@ -15,6 +15,7 @@ NEIGHBOURS = 10
 MAX_SEEDS = 1000
 
 _PHECODES = ("PHECODE", "PHECODEX")
+_ICD = frozenset({"ICD10", *GROUPERS})
 _GROUPS = frozenset({*_PHECODES, *GROUPERS.values()})
 """The systems whose concepts stand for sets of other systems' codes."""
 
@@ -61,8 +62,16 @@ def _descendants(graph: Graph, seed: Concept) -> Iterator[Member]:
 
 
 def _mapped(graph: Graph, ids: list[str]) -> Iterator[Member]:
-    for row in graph.read("internal/mapped", ids=ids):
+    """With the codes that are newer than a map, such as N18.31 below the mapped N18.3."""
+    rows = graph.read("internal/mapped", ids=ids)
+    for row in rows:
         yield Member(row["id"], row["name"], "mapped", row["via"], _how(row), None, row["retired"])
+    maps = {(row["id"], split_id(row["via"])[0]) for row in rows if row["type"] == "MAPS_TO"}
+    icd = [
+        {"id": key, "system": system} for key, system in sorted(maps) if split_id(key)[0] in _ICD
+    ]
+    for row in graph.read("internal/unmapped_below", rows=icd):
+        yield Member(**row, reason="mapped", detail="not in the map, but below a code that is")
 
 
 def _how(row: dict[str, Any]) -> str:

@@ -49,6 +49,11 @@ class Query:
         """Those that $id can be of, or none if any will do."""
         return re.findall(r"\w+", self._header("For:"))
 
+    @property
+    def note(self) -> str:
+        """What the rows, or their absence, could be mistaken for."""
+        return self._header("Note:")
+
     def filled(self, **texts: str) -> str:
         """Ready to run, with `texts` or else the examples in place of the parameters."""
         values = self.examples | {name: _quoted(text) for name, text in texts.items()}
@@ -64,6 +69,10 @@ def shipped_queries() -> dict[str, Query]:
     entries = (entry.name for entry in files("kg.cypher").iterdir())
     names = sorted(entry.removesuffix(_SUFFIX) for entry in entries if entry.endswith(_SUFFIX))
     return {name: Query(name) for name in names}
+
+
+def query_called(text: str) -> Query | None:
+    return shipped_queries().get(text.removesuffix(_SUFFIX).replace("-", "_"))
 
 
 def _quoted(text: str) -> str:

@@ -10,7 +10,7 @@ from kg.server.local import LocalServer
 from kg.store.address import Address, own_server
 from kg.store.connection import connect
 from kg.store.locks import home_lock
-from kg.store.state import read_state
+from kg.store.state import State, read_state
 
 log = logging.getLogger(__name__)
 
@@ -53,8 +53,8 @@ def check_dump(path: Path) -> None:
             raise KgError(f"{path} is no Neo4j dump. Give a file that `kg db dump` wrote.")
 
 
-def restore(path: Path) -> None:
-    """The present graph goes only when the dump's has been opened and found to be kg's."""
+def restore(path: Path) -> str | None:
+    """Returns the served run's name. The present graph goes only once the dump's has opened."""
     check_dump(path)
     server = LocalServer()
     with home_lock(), server.held():
@@ -65,13 +65,14 @@ def restore(path: Path) -> None:
         try:
             server.data.rename(server.earlier_data)
             _load(server, path)
-            _check_restored(server, path)
+            run = _check_restored(server, path).run
         except KgError as error:
             server.undo_restore()
             raise KgError(f"{error} The graph from before is still there.") from error
         gone = server.folder / "data.gone"
         shutil.rmtree(gone, ignore_errors=True)
         shutil.rmtree(server.earlier_data.rename(gone))
+    return run["name"] if run else None
 
 
 def _load(server: LocalServer, path: Path) -> None:
@@ -83,10 +84,11 @@ def _load(server: LocalServer, path: Path) -> None:
         server.admin(failure, "database", "load", "--from-stdin", _DATABASE, given=file)
 
 
-def _check_restored(server: LocalServer, path: Path) -> None:
+def _check_restored(server: LocalServer, path: Path) -> State:
     with connect(Address.of(server, server.start_as_it_is())) as graph:
-        if read_state(graph).empty:
+        if (state := read_state(graph)).empty:
             raise KgError(f"{path} holds no graph of kg's.")
+    return state
 
 
 def _local(verb: str) -> LocalServer:

@@ -50,7 +50,7 @@ def test_the_demo_runs_and_the_first_load_takes_its_sample_out(graph, server, tm
     assert len(found["edges"]) == 5
     check_the_demos_model(tmp_path)
 
-    assert "sample and the demo's run out" in load_files(graph, ATC).notes[0]
+    assert "deleted the demo's run" in load_files(graph, ATC).notes[0]
     found = status(graph)
     assert {row["system"] for row in found["systems"]} == {"ATC", "CCSDX", "ICD10CM"}
     assert set(found["edges"]) == {"IS_A", "GROUPED_IN"}

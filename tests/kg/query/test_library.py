@@ -12,6 +12,8 @@ from kg.errors import KgError
 from kg.export.network import to_networkx
 from kg.paths import Paths
 from kg.query.adhoc import run_query
+from kg.query.expand import expand
+from kg.query.lookup import resolve
 from kg.store.cypher import Query, shipped_queries
 from tests.corpora import brute_force, topical, written
 from tests.helpers import (
@@ -20,6 +22,7 @@ from tests.helpers import (
     OWN,
     TABULAR,
     cypher,
+    kg,
     kg_json,
     ladder,
     load_files,
@@ -80,6 +83,7 @@ def scans(graph, text):
 
 def test_no_query_about_a_concept_scans(loaded):
     serve_random(loaded)
+    cypher(loaded, "CALL db.prepareForReplanning()")  # else earlier tests' graphs shape the plans
     assert scans(loaded, "MATCH (c:Concept {name: 'x'}) RETURN c")
     assert [name for name, query in QUERIES.items() if scans(loaded, query.filled())] == [
         "npmi_shift"
@@ -138,7 +142,7 @@ def test_a_deep_polyhierarchy_is_answered(graph, tmp_path):
     assert codes(ask(graph, "path", id="b59")) == ["a0", "a1", "a2", "a3", "b59"]
     assert codes(ask(graph, "common_ancestor", id="a59", other_id="b59")) == ["a58", "b58"]
     assert len(ask(graph, "neighbourhood", id="b59")) == 1 + 2 + 58 * 4
-    assert ask(graph, "drugs_for", id="a0") == []
+    assert graph.read("drugs_for", id="Ladder:a0") == []
     assert len(graph.read("internal/subtree", id="Ladder:a0")) == 119
 
 
@@ -164,10 +168,34 @@ def test_phecodes_both_ways(loaded):
     assert codes(ask(loaded, "phecode_members", id="PHECODE:250", system="9")) == ["250.40"]
 
 
+def test_a_code_that_the_map_lacks_follows_its_nearest_mapped_ancestor(loaded, tmp_path):
+    rows = "250.2,E11,10", "250.4,E11.2,10"
+    load_files(loaded, written(tmp_path, "more.csv", "phecode,ICD,flag", *rows), DATA / "gem.txt")
+    found = codes(ask(loaded, "phecodes", id="E11.22"), "inferred_from")
+    assert found == [("250.4", "ICD10CM:E11.2")]
+    members = codes(ask(loaded, "phecode_members", id="250.4", system="10"), "inferred_from")
+    assert members == [("E11.2", None), ("E11.22", "ICD10CM:E11.2")]
+    expanded = {m.id: m for m in expand(loaded, [resolve(loaded, "PHECODE:250.4")], 0, ["10"])}
+    assert list(expanded) == ["PHECODE:250.4", "ICD10CM:E11.2", "ICD10CM:E11.22"]
+    assert "not in the map" in expanded["ICD10CM:E11.22"].detail
+    assert "E11.22" not in codes(ask(loaded, "phecode_members", id="250.2"))
+
+
+def test_the_terminal_folds_paths_and_says_what_a_query_leaves_out(loaded):
+    drawn = kg("query", "neighbourhood", "--param", "id=C61")
+    assert "ICD10CM:C61 -[GROUPED_IN]- CCSDX:29" in drawn.stdout
+    assert "ancestors" in kg("query", "drugs_for", "--param", "id=E11.21").stderr
+
+
 def test_icd9_to_icd10(loaded, tmp_path):
     back = written(tmp_path, "back.txt", "E1121   25040 10000", "E112    25040 00000")
     load_files(loaded, DATA / "gem.txt", back)
+    load_files(
+        loaded, written(tmp_path, "nine.csv", "code,name", "250,a", "250.4,b"), system="ICD9CM"
+    )
     found = ask(loaded, "icd9_to_icd10", id="250.40")
+    assert ask(loaded, "icd9_to_icd10", id="250.4") == found
+    assert [code for code, since in codes(found, "subdivided") if since] == ["E11.2"]
     assert codes(found, "direction", "approximate", "combination") == [
         ("E11.21", "forward", True, True),
         ("E11.22", "forward", True, True),
