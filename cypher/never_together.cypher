@@ -14,7 +14,7 @@ CALL (publication) {
   WITH run, origin, origin.embedding AS u, COLLECT {
     MATCH (origin)-[pair:CO_OCCURS_WITH]-() WHERE pair.corpus = coalesce($corpus, pair.corpus)
     RETURN DISTINCT pair.corpus
-  } AS corpora
+  } AS corpora WHERE corpora <> []
   UNWIND run.systems AS system
   MATCH (cell:KgCell {system: system})
   WITH run, origin, u, corpora, cell

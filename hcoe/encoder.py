@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -85,11 +86,19 @@ def _load(name: str) -> tuple[Any, Any, set[str]]:
     transformers_logging.disable_progress_bar()
     # Else loading a .bin checkpoint asks a service on the hub to convert it.
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+    # Offline, the hub's client would retry for minutes before it turned to its cache.
+    with suppress(HcoeError):
+        return _from_pretrained(name, local_files_only=True)
+    return _from_pretrained(name, local_files_only=False)
+
+
+def _from_pretrained(name: str, local_files_only: bool) -> tuple[Any, Any, set[str]]:
+    options: dict[str, Any] = {"local_files_only": local_files_only, "trust_remote_code": False}
     try:
         model, report = AutoModel.from_pretrained(
-            name, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+            name, dtype=torch.float32, output_loading_info=True, **options
         )
-        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        tokenizer = AutoTokenizer.from_pretrained(name, **options)
     except Exception as error:  # the hub client, safetensors and torch share no base class
         cause = str(error).strip().partition("\n")[0]
         raise HcoeError(

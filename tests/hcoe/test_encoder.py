@@ -1,4 +1,6 @@
 import shutil
+import socket
+import ssl
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,7 @@ from transformers import AutoModel, AutoTokenizer
 from hcoe.encoder import BATCH_SIZE, Encoder
 from hcoe.errors import HcoeError
 from hcoe.feature_cache import encode_cached
+from hcoe.settings import ENCODER_ALIASES
 
 TEXTS = ["type 2 diabetes with nephropathy", "gout", "asthma", "gout"]
 
@@ -82,3 +85,18 @@ def test_an_interruption_or_a_damaged_shard_loses_only_its_own_batch(checkpoint,
     next(tmp_path.rglob("*.safetensors")).write_bytes(b"")
     torch.testing.assert_close(encode_cached(second, texts, tmp_path), vectors)
     assert len(second.seen) == 2 * BATCH_SIZE
+
+
+def test_a_cached_model_needs_no_network(monkeypatch):
+    name = ENCODER_ALIASES["minilm"]
+    online, calls = Encoder(name, "mean").fingerprint, []
+
+    def refuse(*arguments, **options):
+        calls.append(arguments)
+        raise RuntimeError("no network")
+
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+    monkeypatch.setattr(socket.socket, "send", refuse)
+    monkeypatch.setattr(ssl.SSLSocket, "send", refuse)
+    assert Encoder(name, "mean").fingerprint == online
+    assert calls == []
