@@ -160,5 +160,5 @@ def _brief(value: Any) -> str:
             return f"[{len(value)} numbers]"
         return "[" + ", ".join(map(_brief, value)) + "]"
     if type(value) is float:
-        return f"{value:.6g}"
+        return f"{value:.8g}"
     return value if isinstance(value, str) else json.dumps(value)
