@@ -52,6 +52,7 @@ def main() -> None:
     with real_graph("benchmark", "default") as graph:
         sets = code_sets(graph, "--validation" in sys.argv)
         for members in sets:
+            print(".", end="", file=sys.stderr, flush=True)
             seeds = chance.sample(members, SEEDS)
             others = set(members) - set(seeds)
             stems = {seed.partition(".")[0] for seed in seeds}

@@ -38,9 +38,11 @@ CALL (publication) {
       UNWIND range(near.cell.first, near.cell.first + size(near.cell.offsets) - 1) AS place
       WITH place LIMIT 500 + 3 * toInteger($k)
       MATCH (node:Concept {place: place}) WHERE node <> origin
-      WITH (sqrt(1 / vector.similarity.euclidean(u, node.embedding) - 1) + slack) / sqrt(node.room) AS reach
-      ORDER BY reach LIMIT toInteger($k)
-      RETURN CASE count(reach) WHEN $k THEN max(reach) ELSE Infinity END AS bar
+      RETURN collect((sqrt(1 / vector.similarity.euclidean(u, node.embedding) - 1) + slack) / sqrt(node.room)) AS reaches
+    }
+    CALL (reaches) { // the kth, without ORDER BY, which would count `cells` as memory for each row
+      UNWIND CASE WHEN size(reaches) < $k THEN [] ELSE reaches END AS reach
+      RETURN coalesce(percentileDisc(reach, ($k - 0.5) / size(reaches)), Infinity) AS bar
     }
     // A cell's members come in order of their offset from its centre, the greatest first. Only one
     // whose offset makes up for the centre's length can be within the bar.

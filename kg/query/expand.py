@@ -9,6 +9,7 @@ from kg.errors import KgError
 from kg.query.lookup import Concept, loaded_system
 from kg.query.related import MAX_K, by_embedding
 from kg.store.connection import Graph
+from kg.store.search_aids import LISTED
 from kg.store.state import one_run, read_state
 
 NEIGHBOURS = 10
@@ -119,7 +120,7 @@ def _beyond(
     graph: Graph, seed: Concept, system: str, known: set[str], k: int
 ) -> list[dict[str, Any]]:
     """The `k` nearest that are not `known`, as far as the MAX_K nearest have them."""
-    asked = min(MAX_K, 2 * k + 10)
+    asked = LISTED
     while True:
         rows = by_embedding(graph, seed, asked, system)
         new = [row for row in rows if row["id"] not in known]

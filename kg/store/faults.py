@@ -31,7 +31,7 @@ def never_retried_if_too_large() -> Iterator[None]:
     except exceptions.Neo4jError as error:
         if "Memory" in (error.code or ""):
             raise TooLargeError(
-                f"Neo4j has too little memory for this: {error.message} Raise that limit, or its "
+                f"Neo4j has too little memory for this: {error.message}. Raise that limit, or its "
                 "server.memory.heap.max_size, and run the command again."
             ) from error
         raise
