@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 import neo4j
@@ -29,9 +29,12 @@ class Graph:
     `before_write` is called before each write, and may refuse it.
     """
 
-    def __init__(self, driver: neo4j.Driver, address: Address) -> None:
-        self.driver, self.address = driver, address
+    def __init__(self, address: Address) -> None:
+        self.address = address
         self.before_write: Callable[[], None] | None = None
+        self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
+        self._drivers = ExitStack()
+        self._idle: list[neo4j.Driver] = []
 
     def read(self, name: str, label: str | None = None, /, **parameters: Any) -> Rows:
         return self.execute(
@@ -54,23 +57,49 @@ class Graph:
             reads = routing == neo4j.RoutingControl.READ
             return session.execute_read(work) if reads else session.execute_write(work)
 
-    def session(self, **options: Any) -> neo4j.Session:
+    @contextmanager
+    def session(self, **options: Any) -> Iterator[neo4j.Session]:
         """It sees all that earlier ones wrote, in a cluster too."""
-        bookmarks = self.driver.execute_query_bookmark_manager
-        return self.driver.session(
-            database=self.address.database, bookmark_manager=bookmarks, **options
-        )
+        database = self.address.database
+        with (
+            self._own_driver() as driver,
+            driver.session(
+                database=database, bookmark_manager=self._bookmarks, **options
+            ) as opened,
+        ):
+            yield opened
+
+    def agent(self) -> str:
+        """The server's name and version."""
+        with explained(self.address), self._own_driver() as driver:
+            return driver.get_server_info().agent
+
+    def close(self) -> None:
+        self._drivers.close()
+
+    @contextmanager
+    def _own_driver(self) -> Iterator[neo4j.Driver]:
+        """One that no other thread is using.
+
+        When a transaction fails, driver 6.4 puts its connection back in the pool and then rolls
+        back on it, by when it may be carrying another thread's transaction.
+        """
+        try:
+            driver = self._idle.pop()
+        except IndexError:
+            driver = self._drivers.enter_context(_driver(self.address))
+        try:
+            yield driver
+        finally:
+            self._idle.append(driver)
 
 
 @contextmanager
 def connect(address: Address | None = None) -> Iterator[Graph]:
     """Open the graph at `address`, else at NEO4J_URI, else on the local server."""
-    address = address or own_server() or local_server()
-    with _driver(address) as driver:
-        with explained(address):
-            agent = driver.get_server_info().agent
-        _check_version(agent)
-        yield Graph(driver, address)
+    with closing(Graph(address or own_server() or local_server())) as graph:
+        _check_version(graph.agent())
+        yield graph
 
 
 def _driver(address: Address) -> neo4j.Driver:

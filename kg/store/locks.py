@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 
 from neo4j import exceptions
 
@@ -66,7 +66,7 @@ def _database_lock(graph: Graph) -> Iterator[None]:
         _QUIET_SECONDS, log.info, [f"Waiting for another kg that is {_ACTIVITY}"]
     )
     notice.start()
-    session, in_use = graph.session(), threading.Lock()
+    held, in_use = ExitStack(), threading.Lock()
 
     def check_held() -> None:
         with in_use, explained(graph.address):
@@ -77,7 +77,7 @@ def _database_lock(graph: Graph) -> Iterator[None]:
     try:
         _create_constraint(graph)
         with explained(graph.address):
-            transaction = session.begin_transaction(timeout=0)
+            transaction = held.enter_context(graph.session()).begin_transaction(timeout=0)
             transaction.run(statement("internal/take_lock")).consume()
         notice.cancel()
         graph.before_write = check_held
@@ -86,7 +86,7 @@ def _database_lock(graph: Graph) -> Iterator[None]:
         notice.cancel()
         graph.before_write = None
         with suppress(exceptions.GqlError):  # the lock has gone with the connection
-            session.close()
+            held.close()
 
 
 def _create_constraint(graph: Graph) -> None:

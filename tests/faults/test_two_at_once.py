@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 
 import neo4j
 import psutil
@@ -88,6 +89,28 @@ def test_a_long_read_notices_a_change_from_elsewhere(graph, elsewhere):
     serve_random(graph)
     with pytest.raises(KgError, match="`kg publish drawn` replaced"), one_run(graph):
         serve_random(graph, seed=1)
+
+
+@pytest.mark.parametrize("failing", ["RETURN nothing", "UNWIND [1, 0] AS n RETURN 1 / n"])
+def test_a_failed_transaction_leaves_another_alone(graph, monkeypatch, failing):
+    """The other begins between the failure and its rollback, as a second writer's may."""
+    with ExitStack() as sessions:
+        others = []
+
+        @contextmanager
+        def overtaken():
+            try:
+                yield
+            finally:
+                others.append(sessions.enter_context(graph.session()).begin_transaction())
+                others[0].run("CREATE (:Kept)").consume()
+
+        monkeypatch.setattr("kg.store.connection.never_retried_if_too_large", overtaken)
+        with pytest.raises(KgError, match="Neo4j says"):
+            cypher(graph, failing)
+        monkeypatch.undo()
+        others[0].commit()
+    assert cypher(graph, "MATCH (n:Kept) RETURN count(n) AS kept") == [{"kept": 1}]
 
 
 def test_no_answer_mixes_two_runs_while_they_are_published(graph):
