@@ -51,7 +51,7 @@ def expand(
     for seed in seeds:
         for member in _descendants(graph, seed):
             members.setdefault(member.id, member)
-    for member in _mapped(graph, list(members)):
+    for member in (*_mapped(graph, list(members)), *_inherited(graph, seeds)):
         members.setdefault(member.id, member)
     found = [*members.values(), *(_neighbours(graph, seeds, members, k, kept) if k else [])]
     return [m for m in found if not kept or m.reason == "seed" or split_id(m.id)[0] in kept]
@@ -73,6 +73,19 @@ def _mapped(graph: Graph, ids: list[str]) -> Iterator[Member]:
     ]
     for row in graph.read("internal/unmapped_below", rows=icd):
         yield Member(**row, reason="mapped", detail="not in the map, but below a code that is")
+
+
+def _inherited(graph: Graph, seeds: Sequence[Concept]) -> Iterator[Member]:
+    """For a seed that is newer than a map, such as N18.31, the maps of N18.3 above it.
+
+    Only PheCodes and other ICDs: what SNOMED CT maps to a category is wider than a code in it.
+    """
+    icd = [seed.id for seed in seeds if split_id(seed.id)[0] in _ICD]
+    for gap in graph.read("internal/mapped_above", ids=icd, systems=[*_ICD, *_PHECODES]):
+        for row in graph.read("internal/mapped", ids=[gap["ancestor"]]):
+            if row["type"] == "MAPS_TO" and split_id(row["id"])[0] == gap["system"]:
+                how = f"the map lacks the seed, and has {gap['ancestor']} above it: {_how(row)}"
+                yield Member(row["id"], row["name"], "mapped", gap["id"], how, None, row["retired"])
 
 
 def _how(row: dict[str, Any]) -> str:

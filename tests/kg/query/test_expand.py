@@ -62,6 +62,20 @@ def test_a_phecode_gives_its_codes_and_a_concept_its_predecessors(loaded):
         members(loaded, "E11")
 
 
+def test_a_code_that_is_newer_than_a_map_is_reached_from_both_sides(loaded, tmp_path):
+    """R51 was subdivided after the last GEM. E11.21 has maps of its own, and needs no others."""
+    rows = "7840  R51     00000\n25041 E112    10000\n185 "
+    load_files(loaded, edited(DATA / "gem.txt", tmp_path, "185 ", rows))
+    assert members(loaded, "ICD9CM:784.0", k=0)[1:] == [
+        ("ICD10CM:R51", "mapped", "ICD9CM:784.0"),
+        ("ICD10CM:R51.9", "mapped", "ICD10CM:R51"),
+    ]
+    _, found = expand(loaded, [resolve(loaded, "R51.9")], 0)
+    assert (found.id, found.reason, found.via) == ("ICD9CM:784.0", "mapped", "ICD10CM:R51.9")
+    assert found.detail.startswith("the map lacks the seed, and has ICD10CM:R51 above it")
+    assert "ICD9CM:250.41" not in {key for key, *_ in members(loaded, "E11.21", k=0)}
+
+
 def test_the_command_writes_csv_and_keeps_a_reviewed_file(served, tmp_path):
     load_files(served, edited(ORDER, tmp_path, "Type 2 diabetes with nephropathy", "=1+Ménière"))
     printed = list(csv.DictReader(io.StringIO(kg("expand", "e112", "-k", "1").stdout)))
