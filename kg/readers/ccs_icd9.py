@@ -84,5 +84,6 @@ def _check_zeros(rows: Rows) -> None:
 def _system(rows: Rows, layout: Layout, given: str | None) -> str:
     if "diagnoses_only" in layout.header(rows.file).names:
         return "ICD9CM"
-    labelled = any(map(_OF_PROCEDURES.search, rows.file.head))
-    return diagnoses_or_procedures(rows, "ICD9PROC" if labelled else given)
+    if any(map(_OF_PROCEDURES.search, rows.file.head)):
+        return "ICD9PROC"
+    return diagnoses_or_procedures(rows, given)

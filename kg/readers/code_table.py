@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from kg.codes import PREFIX_HIERARCHIES, SYSTEMS, ZERO_PADDED, concept_id
-from kg.readers import own_codes
+from kg.readers import icd9, own_codes
 from kg.readers.collector import Collector, Reading
 from kg.readers.files import InputFile
 from kg.readers.layout import Layout
@@ -71,9 +71,10 @@ def system_of_table(file: InputFile, given: str | None) -> str | None:
 
 
 def read(file: InputFile, system: str | None = None) -> Reading:
-    system = system_of_table(file, system)
+    given, system = system, system_of_table(file, system)
     if system is None:
         raise file.error(None, "nothing says which system its codes are of. Give --system NAME.")
+    icd9.check_name(file, {system} & {given})
     layout = HIERARCHY if HIERARCHY.matches(file) else NAMES
     if system in ZERO_PADDED:
         layout = replace(layout, text_codes=("code", "parent"))

@@ -1,30 +1,59 @@
 """Tells ICD-9's diagnoses from its procedures, which share most of their undotted codes."""
 
 import re
+from collections.abc import Collection
 
+from kg.readers.files import InputFile
 from kg.readers.rows import Rows
 from kg.readers.spelling import best_fits, fitting
 
-_FILE_NAMES = {"ICD9CM": r"dx|diag", "ICD9PROC": r"proc|prref|(?<![a-z])(pr|px|sg)(?![a-z])"}
-# Two in three diagnoses have five characters or a letter, so no list of them this long has none.
-_SURELY_PROCEDURES = 200
+_HOLDS = {"ICD9CM": "diagnoses", "ICD9PROC": "procedures"}
+_PUBLISHED_NAMES = {
+    "ICD9CM": r"diagnoses_icd|d_icd_diagnoses|\$?dxref|ccs_multi_dx_tool",
+    "ICD9PROC": r"procedures_icd|d_icd_procedures|\$?prref|ccs_multi_pr_tool",
+}
+_WORDS = {"ICD9CM": r"dx|diags?|diagnos[ei]s", "ICD9PROC": r"px|procedures?"}
 
 
-def named_systems(label: str) -> list[str]:
-    """Those that a file's name speaks of."""
-    return [system for system, words in _FILE_NAMES.items() if re.search(words, label, re.I)]
+def published_system(file: InputFile) -> str | None:
+    """That of a file with its publisher's name, which a year or a copy's number may follow."""
+    for system, name in _PUBLISHED_NAMES.items():
+        if re.fullmatch(rf"(?:{name})[\W\d_]*", file.label, re.IGNORECASE):
+            return system
+    return None
+
+
+def check_name(file: InputFile, systems: Collection[str | None]) -> None:
+    """Refuse a file that is to be read as one of `systems`, if its name speaks of the other.
+
+    A word never decides: post_procedure.csv may well hold diagnoses.
+    """
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", file.label)
+    named = {s for s in _WORDS for word in words if re.fullmatch(_WORDS[s], word, re.IGNORECASE)}
+    read_as = _HOLDS.keys() & systems
+    if named and read_as and named.isdisjoint(read_as):
+        (wanted,), (given,) = named, read_as
+        raise file.error(
+            None,
+            f"its name speaks of {_HOLDS[wanted]}, but its codes would be read as ICD-9 "
+            f"{_HOLDS[given]} ({given}). Give {wanted} as their system, or rename the file.",
+        )
 
 
 def diagnoses_or_procedures(rows: Rows, given: str | None = None) -> str:
-    """The system of the `code` column: by the codes, else as `given`, else by the file's name."""
+    """The system of the `code` column: by the codes, else the publisher's file name, else `given`.
+
+    One --system is for all the files of a load, which is why it comes last.
+    """
     codes = rows["code"].unique()
-    fits = best_fits({system: fitting(system, codes) for system in _FILE_NAMES})
-    named = [system for system in fits if system in named_systems(rows.file.label)]
-    for candidates in (fits, [system for system in fits if system == given], named):
-        if len(candidates) == 1:
-            return candidates[0]
-    if codes.is_empty() or (codes.str.len_chars() == 4).sum() >= _SURELY_PROCEDURES:
-        return "ICD9PROC"
+    fits = best_fits({system: fitting(system, codes) for system in _HOLDS})
+    if len(fits) == 1 or codes.is_empty():
+        return fits[0]
+    if published := published_system(rows.file):
+        return published
+    if given in _HOLDS:
+        check_name(rows.file, [given])
+        return given
     example = "these" if rows.private else repr(rows["code"][0])
     raise rows.file.error(
         rows["line"][0],

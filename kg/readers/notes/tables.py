@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from hcoe.progress import progress
-from kg.codes import ZERO_PADDED
+from kg.codes import ZERO_PADDED, system_called
 from kg.cooccurrence.corpus import Corpus
 from kg.readers import icd9, mimic
 from kg.readers.files import InputFile
@@ -45,6 +45,7 @@ LAYOUT = Layout(
 )
 
 _DISTEMIST, _MEDPROCNER = {"off0", "off1"}, {"startspan", "endspan"}
+_MIMIC_PROCEDURES = ("subjectid", "hadmid", "seqnum", "chartdate", "icdcode", "icdversion")
 _SYNTHEA = {"patient", "encounter", "code", "description"}
 _SYNTHEA_SYSTEMS = {"dispenses": "RxNorm", "units": "LOINC"}
 
@@ -70,6 +71,8 @@ def layout_for(corpus: Corpus | None) -> Layout:
 
 def read(file: InputFile, ledger: Ledger, corpus: Corpus, system: str | None) -> Mentions:
     """No text is read but that of the corpus's `name_column`."""
+    if layout_for(corpus).header(file).names.get("code") == "icd9_code":  # as in MIMIC-III
+        system = icd9.published_system(file) or system
     layout = _layout(file, corpus, system)
     header = layout.header(file)
     visits = header.names.get("document") == header.names.get("admission")
@@ -122,24 +125,21 @@ def _parts(
     file: InputFile, layout: Layout, ledger: Ledger, system: str | None, visits: bool
 ) -> Iterator[Rows]:
     header, versions = layout.header(file), None
+    given = "ICD9PROC" if header.cells == _MIMIC_PROCEDURES and system != "ICD9CM" else system
     with progress("Reading annotations", None) as advance:
         for rows in Rows.in_parts(file, layout, ledger):
             advance(len(rows.frame))
             rows = _usable(rows, header, visits)
             if "version" in header.names and len(rows.frame):
                 rows = mimic.with_versions(rows)
-                versions = versions or mimic.systems_by_version(rows, _icd9(file, header, system))
+                versions = versions or mimic.systems_by_version(rows, given)
                 rows = rows.with_columns(system=pl.col("version").replace_strict(versions))
+            else:
+                stated = rows["system"].unique()
+                icd9.check_name(file, {system_called(text) if text else system for text in stated})
             if header.names["code"] == "cui" and system is None:
                 rows = with_umls(rows)
             yield _without_negated(rows, header)
-
-
-def _icd9(file: InputFile, header: Header, given: str | None) -> str | None:
-    """One --system is for all of a corpus's files, so a file's own name goes first."""
-    named = icd9.named_systems(file.label)
-    dated = "ICD9PROC" if "chartdate" in header.cells else None
-    return named[0] if len(named) == 1 else given or dated
 
 
 def with_umls(rows: Rows) -> Rows:

@@ -61,6 +61,11 @@ def test_codes_that_may_be_diagnoses_or_procedures_are_not_guessed(tmp_path):
         read(path)
     assert "ICD9CM:401.9" in names(read(path, system="ICD9CM"))
     assert "ICD9PROC:40.19" in names(read(shutil.copy(path, tmp_path / "$prref.csv")))
+    with pytest.raises(InputError, match="nothing says which"):
+        read(shutil.copy(path, tmp_path / "processed.csv"))
+    (path := tmp_path / "procedures.csv").write_text("code,name\n4019,On lymph nodes\n")
+    with pytest.raises(InputError, match="its name speaks of procedures"):
+        read(path, system="ICD9CM")
 
 
 def test_mimics_dictionaries_are_keyed_by_version_and_known_by_content():

@@ -126,7 +126,8 @@ def test_any_table_of_codiesps_shape_is_read(tmp_path):
 def test_mimics_visits_keep_diagnoses_and_procedures_apart(tmp_path):
     header = "subject_id,hadm_id,seq_num,icd_code,icd_version"
     written(tmp_path, "a.csv", header, "1,11,1,4019,9", "1,12,1,E119,10", "1,12,2,NoDx,10")
-    written(tmp_path, "b.csv", f"{header},chartdate", "1,11,1,4019,9,2150-01-01")
+    dated = header.replace("icd_code", "chartdate,icd_code")
+    written(tmp_path, "b.csv", dated, "1,11,1,2150-01-01,4019,9")
     notes = notes_in(tmp_path)
     assert held(notes) == [["ICD10CM:E11.9"], ["ICD9CM:401.9", "ICD9PROC:40.19"]]
     assert notes.summary() == {"name": "ward", "patients": 1, "notes": {"all": 2}, "neither": {}}
@@ -200,10 +201,41 @@ def test_a_patient_column_in_one_file_needs_one_in_all(tmp_path):
         notes_in(other, NOTES)
 
 
-@pytest.mark.parametrize(("name", "system"), [("diagnoses_icd.csv", None), ("a.csv", "ICD9CM")])
-def test_a_date_does_not_make_diagnoses_procedures(tmp_path, name, system):
-    path = written(tmp_path, name, "hadm_id,chartdate,icd_code,icd_version", "1,2150-01-01,4019,9")
-    assert held(notes_in(path, system=system)) == [["ICD9CM:401.9"]]
+DATED = "hadm_id,chartdate,icd_code,icd_version", "1,2150-01-01,4019,9"
+MIMIC_III = "hadm_id,icd9_code", "1,4019"
+STATED = "hadm_id,code,vocabulary", "1,4019,ICD-9"
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "system", "expected"),
+    [
+        ("diagnoses_icd (1)", DATED, None, "ICD9CM:401.9"),
+        ("procedures_icd", DATED, "ICD9CM", "ICD9PROC:40.19"),
+        ("cohort_processed", DATED, "ICD9CM", "ICD9CM:401.9"),
+        ("surgery_idx", DATED, "ICD9PROC", "ICD9PROC:40.19"),
+        ("dx_and_procedures", DATED, "ICD9CM", "ICD9CM:401.9"),
+        ("DIAGNOSES_ICD", MIMIC_III, None, "ICD9CM:401.9"),
+        ("PROCEDURES_ICD", MIMIC_III, "ICD9CM", "ICD9PROC:40.19"),
+        ("ward", STATED, None, "ICD9CM:401.9"),
+    ],
+)
+def test_icd9_diagnoses_and_procedures_are_told_apart(tmp_path, name, lines, system, expected):
+    assert held(notes_in(written(tmp_path, f"{name}.csv", *lines), system=system)) == [[expected]]
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "system", "message"),
+    [
+        *((name, DATED, None, "nothing says") for name in ("ward", "processed", "post_procedure")),
+        ("cut", ("doc,icd_code,icd_version", *(f"1,4{n:03},9" for n in range(300))), None, "Give"),
+        ("wardProcedures", DATED, "ICD9CM", "its name speaks of procedures"),
+        ("ward_dx", MIMIC_III, "ICD9PROC", "its name speaks of diagnoses"),
+        ("procedures", STATED, None, "Give ICD9PROC as their system"),
+    ],
+)
+def test_or_else_they_are_refused(tmp_path, name, lines, system, message):
+    with pytest.raises(InputError, match=message):
+        notes_in(written(tmp_path, f"{name}.csv", *lines), system=system)
 
 
 @pytest.mark.parametrize(
