@@ -1,6 +1,8 @@
 """The local server's neo4j.conf: loopback only, and nothing that calls out."""
 
 import socket
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,20 +19,22 @@ class Ports:
 
 
 USUAL_PORTS = Ports(bolt=7687, http=7474)
-ANY_PORTS = Ports(bolt=0, http=0)
 
 
-def free_ports(preferred: Ports) -> Ports:
-    """The preferred ports, with others in place of those that are taken."""
-    with _listener(preferred.bolt) as bolt, _listener(preferred.http) as http:
+def free_ports(*preferred: Ports) -> Ports:
+    """For each use, the first of the preferred ports that is not taken, or else any."""
+    with (
+        _listener(ports.bolt for ports in preferred) as bolt,
+        _listener(ports.http for ports in preferred) as http,
+    ):
         return Ports(bolt.getsockname()[1], http.getsockname()[1])
 
 
-def _listener(port: int) -> socket.socket:
-    try:
-        return socket.create_server((HOST, port))
-    except OSError:
-        return socket.create_server((HOST, 0))
+def _listener(ports: Iterable[int]) -> socket.socket:
+    for port in ports:
+        with suppress(OSError):
+            return socket.create_server((HOST, port))
+    return socket.create_server((HOST, 0))
 
 
 def heap_megabytes() -> int:

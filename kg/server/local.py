@@ -17,7 +17,7 @@ import psutil
 
 from kg.errors import KgError
 from kg.home import exclusive, home
-from kg.server.config import ANY_PORTS, USUAL_PORTS, Ports, free_ports, write_config
+from kg.server.config import USUAL_PORTS, Ports, free_ports, write_config
 from kg.server.java import java_command, java_environment
 from kg.server.process import ProcessFile, Running
 
@@ -65,13 +65,14 @@ class LocalServer:
 
     def start_as_it_is(self) -> Running:
         """The caller has it `held`."""
-        server = self.running() or self._launch(USUAL_PORTS)
+        last = self._process.last()
+        server = self.running() or self._launch(USUAL_PORTS, last.ports if last else USUAL_PORTS)
         if server.ready:
             return server
         ready = self._wait_until_ready()
         if not ready and "already in use" in _text(self._console):
             # Another program took a port in the seconds that Java needs to start.
-            server = self._launch(ANY_PORTS)
+            server = self._launch()
             ready = self._wait_until_ready()
         if not ready:
             raise KgError(f"Neo4j did not start. {_cause(self._console)}")
@@ -123,12 +124,12 @@ class LocalServer:
 
         return with_own_browser(self.folder, install(locked_jars()))
 
-    def _launch(self, preferred: Ports) -> Running:
+    def _launch(self, *preferred: Ports) -> Running:
         jars = self._jars
         log.info("Starting Neo4j")
         for name in ("conf", "import", "logs", "web"):
             (self.folder / name).mkdir(exist_ok=True)
-        ports = free_ports(preferred)
+        ports = free_ports(*preferred)
         write_config(self.folder, ports)
         self._prepare_data()
         command = java_command(self.folder, jars, *self._process.arguments)

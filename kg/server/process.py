@@ -1,7 +1,7 @@
 """Finds the local server's process. A pid is only ever a hint."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import psutil
@@ -42,15 +42,20 @@ class ProcessFile:
         pending.replace(self._path)
         return server
 
-    def running(self) -> Running | None:
-        """The live server. If its starter was killed before it could note the pid, it is sought."""
+    def last(self) -> Running | None:
+        """The server that was started last, which may be gone."""
         try:
             record = json.loads(self._path.read_bytes())
-            pid, ports, ready = int(record["pid"]), Ports(**record["ports"]), record["ready"]
+            return Running(int(record["pid"]), Ports(**record["ports"]), record["ready"])
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None
-        found = next(filter(self._is_server, [pid] if pid else psutil.pids()), None)
-        return Running(found, ports, ready) if found else None
+
+    def running(self) -> Running | None:
+        """The live server. If its starter was killed before it could note the pid, it is sought."""
+        if (last := self.last()) is None:
+            return None
+        found = next(filter(self._is_server, [last.pid] if last.pid else psutil.pids()), None)
+        return replace(last, pid=found) if found else None
 
     def _is_server(self, pid: int) -> bool:
         try:

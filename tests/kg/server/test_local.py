@@ -53,8 +53,9 @@ def test_the_browser_is_served_and_may_call_no_other_host(server):
 def test_a_taken_port_is_avoided():
     with socket.create_server((HOST, 0)) as taken:
         port = taken.getsockname()[1]
-        spare = free_ports(Ports(0, 0)).http
+        spare = free_ports().http
         chosen = free_ports(Ports(port, spare))
+        assert free_ports(Ports(port, port), chosen) == chosen
     assert chosen.bolt != port
     assert chosen.http == spare
 
