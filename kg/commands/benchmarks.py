@@ -22,12 +22,16 @@ CurvatureOption = Annotated[
 OutOption = Annotated[Path | None, typer.Option(help="A folder, or an .html file.")]
 
 
-def with_curvatures(files: list[Path] | None, texts: list[str] | None) -> list[tuple[Path, float]]:
+def with_curvatures(
+    files: list[Path] | None, texts: list[str] | None
+) -> list[tuple[Path, float | None]]:
     files = files or []
-    if texts is not None and len(texts) != len(files):
+    if texts is None:
+        return [(file, None) for file in files]
+    if len(texts) != len(files):
         raise KgError("Give one --curvature for each --vectors, in order, with 0 for Euclidean.")
     try:
-        curvatures = [float(Fraction(text)) for text in texts or ["0"] * len(files)]
+        curvatures = [float(Fraction(text)) for text in texts]
     except (ValueError, ArithmeticError) as error:
         raise KgError(f"A --curvature in {texts} is no number. Write it as 1 or 1/768.") from error
     return list(zip(files, curvatures, strict=True))

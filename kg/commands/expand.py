@@ -26,14 +26,13 @@ def expand(
 ) -> None:
     """Make a code set for review: descendants, mapped codes and near neighbours, as CSV."""
     from kg.export.code_set import as_csv
-    from kg.export.output import replacing
+    from kg.export.output import check_suffix, replacing
     from kg.query import expand as expansion
     from kg.query.lookup import AbsentError, resolve_substance
     from kg.store.connection import connect
 
     if out:
-        if out.suffix.lower() not in (".csv", ".txt", ""):
-            raise KgError(f"{str(out)!r} would hold CSV. End its name in .csv.")
+        check_suffix(out, "CSV", ".csv", ".txt")
         confirm_replacing(out, yes)
     with connect() as graph:
         try:

@@ -16,9 +16,11 @@ FileArgument = Annotated[Path, typer.Argument(help="The file to write.")]
 @app.command()
 def graph(path: FileArgument, yes: YesOption = False) -> None:
     """Write the graph as PyTorch Geometric's HeteroData, for torch.load."""
+    from kg.export.output import check_suffix
     from kg.export.pyg import save_pyg
     from kg.store.connection import connect
 
+    check_suffix(path, "a PyTorch file", ".pt", ".pth")
     confirm_replacing(path, yes)
     with connect() as opened:
         data = save_pyg(opened, path)
@@ -28,10 +30,12 @@ def graph(path: FileArgument, yes: YesOption = False) -> None:
 @app.command()
 def vectors(path: FileArgument, yes: YesOption = False) -> None:
     """Write the served vectors as a Parquet table of id, name and embedding."""
+    from kg.export.output import check_suffix
     from kg.export.vectors import save_vectors
     from kg.store.connection import connect
 
+    check_suffix(path, "Parquet", ".parquet", ".pq")
     confirm_replacing(path, yes)
     with connect() as opened:
-        count = save_vectors(opened, path)
-    say(f"Wrote {count:,} vectors to {path}")
+        count, curvature = save_vectors(opened, path)
+    say(f"Wrote {count:,} vectors to {path}. Their ball's curvature is {curvature!r}.")

@@ -31,12 +31,12 @@ def evaluate_relations(
     graph: Graph,
     plan: Plan,
     *,
-    vectors: Sequence[tuple[Path, float]] = (),
+    vectors: Sequence[tuple[Path, float | None]] = (),
     systems: Sequence[str] = (),
     under: Sequence[str] = (),
     device: str = "cpu",
 ) -> dict[str, Any]:
-    """`vectors` are files, each with its ball's curvature, or 0 if it is Euclidean."""
+    """`vectors` are files, each with its ball's curvature, 0 if Euclidean, or None for its own."""
     processor = checked_device(device)
     for baseline in plan.baselines:
         check_installed(baseline)

@@ -9,15 +9,16 @@ import torch
 
 from hcoe.evaluation.spaces import Table
 from kg.errors import KgError
-from kg.readers.vector_table import read_vectors
+from kg.readers.vector_table import curvature_of, read_vectors
 
 log = logging.getLogger(__name__)
 
 
-def read_tables(files: Sequence[tuple[Path, float]], known: Sequence[str]) -> list[Table]:
-    """Each file has its ball's curvature, or 0. Only the `known` ids are taken."""
+def read_tables(files: Sequence[tuple[Path, float | None]], known: Sequence[str]) -> list[Table]:
+    """Each file comes with its ball's curvature, 0 or None. Only the `known` ids are taken."""
     tables = []
-    for number, (path, curvature) in enumerate(files, start=1):
+    for number, (path, given) in enumerate(files, start=1):
+        curvature = curvature_of(path, given)
         if not 0 <= curvature < math.inf:
             raise KgError(
                 f"The curvature {curvature} is out of range. Give 0 or more, as in 1/768."

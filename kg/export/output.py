@@ -32,3 +32,9 @@ def check_free(*paths: Path) -> None:
         with replacing(path):
             pass
         path.unlink()
+
+
+def check_suffix(path: Path, content: str, *suffixes: str) -> None:
+    """Refuse a name that promises another format. One with no suffix promises none."""
+    if path.suffix.lower() not in (*suffixes, ""):
+        raise KgError(f"{str(path)!r} would hold {content}. End its name in {suffixes[0]}.")

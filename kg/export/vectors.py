@@ -8,6 +8,7 @@ from hcoe.progress import progress
 from kg.export.output import replacing
 from kg.store.connection import Graph
 from kg.store.locks import steady
+from kg.store.state import one_run
 
 _ROWS_PER_READ = 2000
 _SCHEMA = pl.Schema({"id": pl.String(), "name": pl.String(), "embedding": pl.List(pl.Float64)})
@@ -31,9 +32,9 @@ def vectors_of(graph: Graph, ids: list[str]) -> pl.DataFrame:
     return pl.concat(parts).sort("id")
 
 
-def save_vectors(graph: Graph, path: Path) -> int:
-    """Write the table as Parquet, and return its number of rows."""
-    with replacing(path) as file:
+def save_vectors(graph: Graph, path: Path) -> tuple[int, float]:
+    """Write the table as Parquet. Returns its number of rows, and the curvature in its metadata."""
+    with replacing(path) as file, one_run(graph) as run:
         table = read_vectors(graph)
-        table.write_parquet(file)
-    return len(table)
+        table.write_parquet(file, metadata={"curvature": repr(run["curvature"])})
+    return len(table), run["curvature"]

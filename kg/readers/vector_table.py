@@ -2,6 +2,7 @@
 
 import csv
 import logging
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -20,6 +21,22 @@ log = logging.getLogger(__name__)
 Vectors = NDArray[np.float64]
 
 _DELIMITERS = "\t;,| "
+
+
+def curvature_of(path: Path, given: float | None) -> float:
+    """That which `kg export vectors` noted in the file, else the `given` one, else 0."""
+    file = single_file(path)
+    if not isinstance(file, ParquetFile):
+        return given or 0.0
+    try:
+        with file.open() as stream:
+            noted = float(pl.read_parquet_metadata(stream.read())["curvature"])
+    except (KeyError, ValueError, pl.exceptions.PolarsError):  # reading it names any damage
+        return given or 0.0
+    if given is not None and not math.isclose(given, noted, rel_tol=0.01):
+        problem = f"its vectors have the curvature {noted:g}, and --curvature is {given:g}."
+        raise file.error(None, f"{problem} Give {noted!r}, or no --curvature.")
+    return noted
 
 
 def read_vectors(
@@ -59,9 +76,8 @@ def read_vectors(
         problem = "no row has the id of a concept in the graph and then its vector."
         raise InputError(path, None, f"{problem} Write ids as in ICD10CM:E11.21.")
     if strangers:
-        log.warning(
-            f"{path}: {len(strangers):,} ids are not in the graph, such as {strangers[0]!r}"
-        )
+        count, example = len(strangers), strangers[0]
+        log.warning(f"{path}: {count:,} ids are of no concept under test, such as {example!r}")
     return list(found), np.stack(list(found.values()))
 
 

@@ -34,10 +34,10 @@ def evaluate_patients(
     plan: Plan,
     *,
     runs: Sequence[str] = (),
-    vectors: Sequence[tuple[Path, float]] = (),
+    vectors: Sequence[tuple[Path, float | None]] = (),
     device: str = "cpu",
 ) -> dict[str, Any]:
-    """`vectors` are files, each with its ball's curvature, or 0 if it is Euclidean."""
+    """`vectors` are files, each with its ball's curvature, 0 if Euclidean, or None for its own."""
     processor, no_drugs = checked_device(device), records.absent.get("drugs")
     if no_drugs and set(plan.tasks) <= set(_DRUG_TASKS):
         raise KgError(f"Drugs cannot be predicted, since {no_drugs}.")

@@ -11,6 +11,7 @@ from hcoe.hierarchy import training_edges
 from hcoe.settings import recipe_settings
 from kg.cooccurrence.corpus import Corpus
 from kg.errors import KgError
+from kg.evaluation.vectors import read_tables
 from kg.export.pyg import to_pyg
 from kg.export.vectors import read_vectors, save_vectors
 from kg.query.describe import describe, status
@@ -54,6 +55,11 @@ def test_every_named_concept_gets_the_mobius_sum_of_its_path(loaded, quick, tmp_
     table = pl.read_parquet(tmp_path / "vectors.parquet")
     assert table.columns == ["id", "name", "embedding"]
     assert table["embedding"].to_list() == saved.path.tolist()
+    (exported,) = read_tables([(tmp_path / "vectors.parquet", None)], table["id"].to_list())
+    assert exported.curvature == 1 / 256
+    for wrong in (0, 1 / 768):
+        with pytest.raises(KgError, match=r"have the curvature 0\.0039"):
+            read_tables([(tmp_path / "vectors.parquet", wrong)], table["id"].to_list())
     (run,) = cypher(loaded, "MATCH (r:Run) RETURN r.name AS name, r.curvature AS curvature")
     assert run == {"name": "first", "curvature": 1 / 256}
     suffixes = {path.suffix for path in run_folder("first").iterdir()}
