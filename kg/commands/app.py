@@ -5,6 +5,7 @@ import io
 import logging
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -37,6 +38,19 @@ _MODULES = {
 """Where in kg.commands the function of each command is."""
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"kg {version('clinical-kg')}")
+        raise typer.Exit
+
+
+_VersionOption = Annotated[
+    bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+]
+
+
 def application(asked: str = "") -> typer.Typer:
     """With only the command that is `asked` for, which starts sooner, or else with all."""
     app = typer.Typer(
@@ -47,7 +61,7 @@ def application(asked: str = "") -> typer.Typer:
     )
 
     @app.callback()
-    def about() -> None:
+    def about(_: _VersionOption = False) -> None:
         """Clinical ontologies in Neo4j, with hyperbolic embeddings that Cypher can search."""
 
     for name in [asked] if asked in _MODULES else _MODULES:

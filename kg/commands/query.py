@@ -26,7 +26,7 @@ _NUMBERS_SHOWN = 8
 
 
 def related(
-    words: Annotated[list[str], typer.Argument(metavar="CODE", help="An id, a code or a name.")],
+    words: Annotated[list[str], typer.Argument(metavar="CODE", help="One id, code or name.")],
     k: Annotated[int, typer.Option("-k", help="How many.")] = 10,
     system: Annotated[str | None, typer.Option(help="Search this system only.")] = None,
     by: Annotated[Literal["embedding", "cooccurrence"], typer.Option()] = "embedding",

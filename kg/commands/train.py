@@ -32,7 +32,7 @@ def train(
     name: Annotated[str | None, typer.Option(help="The run's name.")] = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same vectors.")] = 0,
     epochs: Annotated[int | None, typer.Option(help="[default: 40; paper: up to 20]")] = None,
-    dimension: Annotated[int | None, typer.Option(help="Of the ball. [default: 256]")] = None,
+    dimension: Annotated[int | None, typer.Option(help="8 to 1024. [default: 256]")] = None,
     serve: Annotated[
         Vector | None, typer.Option(help="The vectors to publish. [default: node; paper: path]")
     ] = None,

@@ -104,6 +104,8 @@ def _report(plan: Plan, inputs: Inputs, new: list[Source], readings: list[Readin
     report.unused[:0] = [unused for reading in readings for unused in reading.unused]
     report.passed_over = inputs.passed_over
     report.corpus = readings[-1].summary
+    if inputs.notes and plan.change.new_concepts["name"].has_nulls():
+        report.notes.append("Text from notes is a name only if you ask for it with --name-column.")
     report.notes += corpus.outdated_corpora(list(plan.sources.values()), plan.wanted)
     for key in dict.fromkeys(source.key for source in new):
         report.notes[:0] = cautions(plan.sources[key], list(plan.sources.values()))

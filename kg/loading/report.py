@@ -58,6 +58,6 @@ class Report:
         if nameless := change.new_concepts["name"].null_count():
             report.notes.append(
                 f"{nameless:,} new concepts have no name, and get no vector until a loaded file "
-                "names them. Text from notes is a name only if you ask for it with --name-column."
+                "names them."
             )
         return report

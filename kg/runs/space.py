@@ -51,7 +51,7 @@ class Space:
 
     def rows(self, codes: Codes) -> Tensor:
         """It never guesses: an unknown or ambiguous code is an error."""
-        if isinstance(codes, str):
+        if isinstance(codes, str | int | float):
             return torch.tensor(self._row(codes))
         found = {code: self._row(code) for code in dict.fromkeys(codes)}
         return torch.tensor([found[code] for code in codes], dtype=torch.long)

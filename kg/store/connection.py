@@ -33,7 +33,7 @@ class Graph:
         self.address = address
         self.before_write: Callable[[], None] | None = None
         self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
-        self._drivers = ExitStack()
+        self._drivers, self._closed = ExitStack(), False
         self._idle: list[neo4j.Driver] = []
 
     def read(self, name: str, label: str | None = None, /, **parameters: Any) -> Rows:
@@ -75,6 +75,7 @@ class Graph:
             return driver.get_server_info().agent
 
     def close(self) -> None:
+        self._closed = True
         self._drivers.close()
 
     @contextmanager
@@ -84,6 +85,8 @@ class Graph:
         When a transaction fails, driver 6.4 puts its connection back in the pool and then rolls
         back on it, by when it may be carrying another thread's transaction.
         """
+        if self._closed:
+            raise KgError("The graph is closed. Use it within `with connect() as graph`.")
         try:
             driver = self._idle.pop()
         except IndexError:

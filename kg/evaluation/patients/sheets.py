@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hcoe.patients.methods import REFERENCE
+from hcoe.patients.tasks import MIN_CASES
 
 Result = dict[str, Any]
 Cells = tuple[str | int, ...]
@@ -146,6 +147,7 @@ def _sheet(key: str, result: Result) -> Sheet:
     caption = f"{_description(key, result)} {_counts(key, task['counts'])}"
     if reason := task["unavailable"]:
         small = reason.startswith(("too few pos", "too few neg")) and not result["plan"]["folds"]
+        small = small and task["counts"]["all"]["positives"] >= MIN_CASES
         caption = f"No figures: {reason}." + " With --folds 5, every patient is tested." * small
         caption += f" {_counts(key, task['counts'])}" * bool(task["counts"]["all"]["samples"])
     return Sheet(key, _TITLES[key], caption, headers, rows)

@@ -1,4 +1,5 @@
 import csv
+import tomllib
 
 import pytest
 
@@ -8,6 +9,7 @@ from tests.helpers import (
     CCS,
     LINKS,
     OBO,
+    ROOT,
     VOCABULARIES,
     edited,
     kg,
@@ -94,6 +96,7 @@ def test_mistakes_get_one_clear_message(loaded):
         ("publish", "absent"): "no run called 'absent'",
         ("query", "MATCH oops"): "Invalid input",
         ("query", "relatd"): "no query called",
+        ("export", "vectors", "out.csv"): "End its name in .parquet",
         ("export", "vectors", "."): "not an ordinary file",
         ("unload", "atc"): "--yes",
     }
@@ -114,6 +117,11 @@ def test_names_stay_text(graph, tmp_path, name):
     assert kg_json("show", "A10BA03")["name"] == name
     for arguments in (["show", "A10BA03"], ["show", "A10BA"], ["query", "MATCH (c) RETURN c.name"]):
         assert name.replace("\x1b", "\\x1b") in kg(*arguments).stdout
+
+
+def test_the_version_is_the_projects():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert kg("--version").stdout == f"kg {project['version']}\n"
 
 
 def test_a_terminal_without_unicode_still_gets_an_answer(loaded):

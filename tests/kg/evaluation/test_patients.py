@@ -1,12 +1,13 @@
 import json
 import re
 from dataclasses import replace
+from typing import get_args
 
 import polars as pl
 import pytest
 
 from hcoe.errors import HcoeError
-from hcoe.patients.plan import Plan
+from hcoe.patients.plan import Plan, TaskName
 from hcoe.settings import recipe_settings
 from kg.cooccurrence.corpus import Corpus
 from kg.errors import KgError
@@ -72,6 +73,9 @@ def test_too_few_positives_are_said_and_folds_are_offered(loaded, tmp_path):
     result = evaluate_patients(loaded, records, plan)
     assert result["mortality"]["results"] == {}
     assert re.search(r"No figures: too few positives .* With --folds 5", render(result))
+    for task in get_args(TaskName):
+        result[task]["counts"]["all"]["positives"] = 2
+    assert "With --folds 5" not in render(result)
     folded = evaluate_patients(loaded, records, replace(plan, folds=3))
     assert folded["mortality"]["counts"]["test"] == {"samples": 48, "patients": 24, "positives": 18}
     assert folded["mortality"]["results"]["multi_hot"]["auroc"]["se"] > 0

@@ -4,7 +4,9 @@ import socket
 
 import pytest
 
+from kg.errors import KgError
 from kg.server.local import LocalServer
+from kg.store.connection import connect
 from tests.helpers import ATC, kg, kg_json, refusal
 
 
@@ -55,3 +57,10 @@ def test_an_unreachable_server_gets_one_message(own, scheme):
         reserved.bind(("127.0.0.1", 0))
         uri = f"{scheme}://127.0.0.1:{reserved.getsockname()[1]}"
         assert f"Cannot reach Neo4j at {uri}" in refusal(kg("status", **own(NEO4J_URI=uri)))
+
+
+def test_a_closed_graph_says_so(graph):
+    with connect() as closed:
+        pass
+    with pytest.raises(KgError, match="is closed"):
+        closed.read("internal/ping")
