@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from kg.readers.files import InputFile
 from kg.readers.rows import Rows
-from kg.readers.spelling import best_fits, fitting
+from kg.readers.spelling import fitting
 
 _HOLDS = {"ICD9CM": "diagnoses", "ICD9PROC": "procedures"}
 _PUBLISHED_NAMES = {
@@ -13,6 +13,8 @@ _PUBLISHED_NAMES = {
     "ICD9PROC": r"procedures_icd|d_icd_procedures|\$?prref|ccs_multi_pr_tool",
 }
 _WORDS = {"ICD9CM": r"dx|diags?|diagnos[ei]s", "ICD9PROC": r"px|procedures?"}
+_CLEAR_LEAD = 0.1
+"""Two in three diagnoses cannot be procedures. If just a few codes cannot, they may be typos."""
 
 
 def published_system(file: InputFile) -> str | None:
@@ -41,16 +43,16 @@ def check_name(file: InputFile, systems: Collection[str | None]) -> None:
 
 
 def diagnoses_or_procedures(rows: Rows, given: str | None = None) -> str:
-    """The system of the `code` column: by the codes, else the publisher's file name, else `given`.
+    """The system of the `code` column: by the publisher's file name, the codes, or else `given`.
 
     One --system is for all the files of a load, which is why it comes last.
     """
-    codes = rows["code"].unique()
-    fits = best_fits({system: fitting(system, codes) for system in _HOLDS})
-    if len(fits) == 1 or codes.is_empty():
-        return fits[0]
     if published := published_system(rows.file):
         return published
+    codes = rows["code"].unique()
+    (fewer, _), (more, best) = sorted((fitting(system, codes), system) for system in _HOLDS)
+    if more - fewer >= _CLEAR_LEAD * len(codes):
+        return best
     if given in _HOLDS:
         check_name(rows.file, [given])
         return given

@@ -125,7 +125,7 @@ def _parts(
     file: InputFile, layout: Layout, ledger: Ledger, system: str | None, visits: bool
 ) -> Iterator[Rows]:
     header, versions = layout.header(file), None
-    given = "ICD9PROC" if header.cells == _MIMIC_PROCEDURES and system != "ICD9CM" else system
+    given = "ICD9PROC" if header.cells == _MIMIC_PROCEDURES else system
     with progress("Reading annotations", None) as advance:
         for rows in Rows.in_parts(file, layout, ledger):
             advance(len(rows.frame))

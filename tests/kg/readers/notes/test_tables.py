@@ -203,6 +203,8 @@ def test_a_patient_column_in_one_file_needs_one_in_all(tmp_path):
 
 DATED = "hadm_id,chartdate,icd_code,icd_version", "1,2150-01-01,4019,9"
 MIMIC_III = "hadm_id,icd9_code", "1,4019"
+MIMIC_IV = "subject_id,hadm_id,seq_num,chartdate,icd_code,icd_version", "1,1,1,2150-01-01,4019,9"
+TYPO = "doc,icd_code,icd_version", *(f"1,36{n},9" for n in range(10, 30)), "1,36155,9"
 STATED = "hadm_id,code,vocabulary", "1,4019,ICD-9"
 
 
@@ -216,6 +218,7 @@ STATED = "hadm_id,code,vocabulary", "1,4019,ICD-9"
         ("dx_and_procedures", DATED, "ICD9CM", "ICD9CM:401.9"),
         ("DIAGNOSES_ICD", MIMIC_III, None, "ICD9CM:401.9"),
         ("PROCEDURES_ICD", MIMIC_III, "ICD9CM", "ICD9PROC:40.19"),
+        ("ward", MIMIC_IV, "ICD9CM", "ICD9PROC:40.19"),
         ("ward", STATED, None, "ICD9CM:401.9"),
     ],
 )
@@ -228,6 +231,9 @@ def test_icd9_diagnoses_and_procedures_are_told_apart(tmp_path, name, lines, sys
     [
         *((name, DATED, None, "nothing says") for name in ("ward", "processed", "post_procedure")),
         ("cut", ("doc,icd_code,icd_version", *(f"1,4{n:03},9" for n in range(300))), None, "Give"),
+        ("ward", TYPO, None, "nothing says"),
+        ("ward", TYPO, "ICD9PROC", "line 22: .* not a code of ICD9PROC"),
+        ("procedures_icd", TYPO, None, "line 22: .* not a code of ICD9PROC"),
         ("wardProcedures", DATED, "ICD9CM", "its name speaks of procedures"),
         ("ward_dx", MIMIC_III, "ICD9PROC", "its name speaks of diagnoses"),
         ("procedures", STATED, None, "Give ICD9PROC as their system"),
