@@ -8,7 +8,6 @@ from hcoe.progress import progress
 from kg.export.output import replacing
 from kg.store.connection import Graph
 from kg.store.locks import steady
-from kg.store.state import one_run
 
 _ROWS_PER_READ = 2000
 _SCHEMA = pl.Schema({"id": pl.String(), "name": pl.String(), "embedding": pl.List(pl.Float64)})
@@ -18,7 +17,11 @@ def read_vectors(graph: Graph) -> pl.DataFrame:
     """`id`, `name` and `embedding` of every concept that has a vector, in the order of the ids."""
     with steady(graph) as state:
         state.served_run()
-        return vectors_of(graph, [row["id"] for row in graph.read("internal/list_embedded")])
+        return _all_vectors(graph)
+
+
+def _all_vectors(graph: Graph) -> pl.DataFrame:
+    return vectors_of(graph, [row["id"] for row in graph.read("internal/list_embedded")])
 
 
 def vectors_of(graph: Graph, ids: list[str]) -> pl.DataFrame:
@@ -34,7 +37,7 @@ def vectors_of(graph: Graph, ids: list[str]) -> pl.DataFrame:
 
 def save_vectors(graph: Graph, path: Path) -> tuple[int, float]:
     """Write the table as Parquet. Returns its number of rows, and the curvature in its metadata."""
-    with replacing(path) as file, one_run(graph) as run:
-        table = read_vectors(graph)
-        table.write_parquet(file, metadata={"curvature": repr(run["curvature"])})
-    return len(table), run["curvature"]
+    with replacing(path) as file, steady(graph) as state:
+        curvature, table = state.served_run()["curvature"], _all_vectors(graph)
+        table.write_parquet(file, metadata={"curvature": repr(curvature)})
+    return len(table), curvature

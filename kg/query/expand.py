@@ -1,5 +1,6 @@
 """From a few seed codes to a code set for review, with the reason for each member."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -81,11 +82,15 @@ def _inherited(graph: Graph, seeds: Sequence[Concept]) -> Iterator[Member]:
     Only PheCodes and other ICDs: what SNOMED CT maps to a category is wider than a code in it.
     """
     icd = [seed.id for seed in seeds if split_id(seed.id)[0] in _ICD]
-    for gap in graph.read("internal/mapped_above", ids=icd, systems=[*_ICD, *_PHECODES]):
-        for row in graph.read("internal/mapped", ids=[gap["ancestor"]]):
-            if row["type"] == "MAPS_TO" and split_id(row["id"])[0] == gap["system"]:
-                how = f"the map lacks the seed, and has {gap['ancestor']} above it: {_how(row)}"
-                yield Member(row["id"], row["name"], "mapped", gap["id"], how, None, row["retired"])
+    gaps = graph.read("internal/mapped_above", ids=icd, systems=[*_ICD, *_PHECODES])
+    maps = defaultdict(list)
+    for row in graph.read("internal/mapped", ids=list({gap["ancestor"] for gap in gaps})):
+        if row["type"] == "MAPS_TO":
+            maps[row["via"], split_id(row["id"])[0]].append(row)
+    for gap in gaps:
+        for row in maps[gap["ancestor"], gap["system"]]:
+            how = f"the map lacks the seed, and has {gap['ancestor']} above it: {_how(row)}"
+            yield Member(row["id"], row["name"], "mapped", gap["id"], how, None, row["retired"])
 
 
 def _how(row: dict[str, Any]) -> str:
