@@ -3,7 +3,7 @@
 from hcoe.settings import recipe_settings
 from kg.demo.sources import demo_sources
 from kg.home import exclusive, home
-from kg.loading.load import Plan, carry_out
+from kg.loading.plan import Plan, carry_out
 from kg.loading.report import Report
 from kg.loading.sources import stored_sources
 from kg.query.lookup import Concept, find

@@ -1,0 +1,26 @@
+"""The user's first load, which takes the demo's sample out of the graph."""
+
+from kg.loading.sources import Source
+from kg.runs.record import DEMO_RUN, delete_run
+from kg.store import vectors
+from kg.store.connection import Graph
+from kg.store.state import State
+
+
+def is_demo(state: State, stored: dict[str, Source]) -> bool:
+    """Whether the sample, or vectors that learned from it, are there with nothing of the user's."""
+    origins = {source.origin for source in stored.values()}
+    served = state.run is not None and state.run["saw_sample"]
+    return "user" not in origins and ("sample" in origins or served)
+
+
+def leave_demo(graph: Graph, state: State, sources: dict[str, Source]) -> list[str]:
+    """Remove the vectors that learned from the demo's sample, and say what goes and stays."""
+    if state.run is None or state.run["saw_sample"]:
+        vectors.withdraw(graph)
+    delete_run(DEMO_RUN)
+    notes = ["Took the demo's model-written sample out of the graph, and deleted the demo's run."]
+    if kept := sorted(source.name for source in sources.values() if source.origin == "demo"):
+        commands = " and ".join(f"`kg unload {name}`" for name in kept)
+        notes.append(f"The demo's real ICD-10-CM and CCS codes stay. {commands} remove them.")
+    return notes

@@ -1,0 +1,73 @@
+"""What a set of sources would change in the graph, and writing that change."""
+
+import logging
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from kg.loading import sync
+from kg.loading.assemble import Assembly, assemble
+from kg.loading.report import Report, SourceSummary
+from kg.loading.sources import Source
+from kg.store.connection import Graph
+from kg.store.state import FORMAT_VERSION, read_state
+from kg.store.tables import Contents, read_contents
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The graph of `sources`, and how the present one differs. Whatever is refused, is by now."""
+
+    sources: dict[str, Source]
+    summaries: dict[str, SourceSummary]
+    wanted: Assembly
+    change: sync.Difference
+
+    @classmethod
+    def of(cls, sources: dict[str, Source], graph: Graph | None) -> "Plan":
+        """Without a `graph`, the plan is for an empty one."""
+        log.info("Working out what changes")
+        everything = list(sources.values())
+        with ThreadPoolExecutor(1) as reader:
+            present = reader.submit(lambda: read_contents(graph) if graph else Contents.empty())
+            wanted = assemble(everything)
+            summaries = {source.key: SourceSummary.of(source, everything) for source in everything}
+        change = sync.difference(present.result(), wanted)
+        if graph:
+            sync.check_nothing_is_lost(graph, change)
+        return cls(sources, summaries, wanted, change)
+
+    def report(self, keys: Sequence[str] = ()) -> Report:
+        """`keys` are those of the sources that the user gave."""
+        return Report.of(self.change, self.wanted, {key: self.summaries[key] for key in keys})
+
+
+def carry_out(graph: Graph, stored: dict[str, Source], plan: Plan) -> list[str]:
+    """Put the plan's sources in place of `stored`, and return notes. The caller holds `changing`.
+
+    The sources are stored first, so that whichever load comes next finishes an interrupted one.
+    """
+    written = [source for key, source in plan.sources.items() if source != stored.get(key)]
+    removed = sorted(stored.keys() - plan.sources.keys())
+    graph.write("internal/create_concept_constraint")
+    graph.write(
+        "internal/begin_load",
+        format_version=FORMAT_VERSION,
+        changes=int(bool(written or removed) or not plan.change.is_empty()),
+        removed=removed,
+        stored=[source.to_properties() for source in written],
+    )
+    sync.apply(graph, plan.change)
+    graph.write("internal/create_text_index")  # a first load is quicker without it
+    graph.write(
+        "internal/finish_load",
+        systems=plan.wanted.systems(),
+        successors={key: item.superseded_by or None for key, item in plan.summaries.items()},
+    )
+    if plan.change.is_empty():
+        return ["The graph already held all of this: no concept or edge changed."]
+    if plan.change.moves_vectors() and (run := read_state(graph).run):
+        return [f"To bring the vectors up to date, run `kg publish {run['name']}`."]
+    return []
