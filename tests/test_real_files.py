@@ -14,8 +14,9 @@ from kg.errors import KgError
 from kg.loading.assemble import assemble
 from kg.loading.sources import Source
 from kg.paths import Paths
-from kg.query.describe import describe, status
+from kg.query.describe import describe
 from kg.query.lookup import resolve
+from kg.query.status import status
 from kg.readers.inputs import read_inputs
 from tests.helpers import concepts, cypher, load_files, names, pairs, read
 

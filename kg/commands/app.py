@@ -20,7 +20,7 @@ _MODULES = {
     "fetch": "fetch",
     "load": "load",
     "unload": "load",
-    "status": "show",
+    "status": "status",
     "show": "show",
     "train": "train",
     "runs": "train",

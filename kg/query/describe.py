@@ -1,4 +1,4 @@
-"""One concept with its path, maps and links, and the graph as a whole."""
+"""One concept with its path, maps and links."""
 
 from typing import Any
 
@@ -6,20 +6,6 @@ from kg.codes import split_id
 from kg.paths import Paths
 from kg.query.lookup import Concept, find
 from kg.store.connection import Graph, Rows
-from kg.store.state import read_state
-
-
-def status(graph: Graph) -> dict[str, Any]:
-    """What is loaded and what is served."""
-    state = read_state(graph)
-    return {
-        "systems": graph.read("internal/count_concepts"),
-        "edges": {row["type"]: row["edges"] for row in graph.read("internal/count_edges")},
-        "sources": graph.read("internal/list_sources"),
-        "run": state.run["name"] if state.run else None,
-        "loading": state.loading,
-        "publishing": state.publishing,
-    }
 
 
 def describe(graph: Graph, concept: Concept) -> dict[str, Any]:

@@ -12,9 +12,9 @@ from hcoe.errors import HcoeError
 from hcoe.settings import recipe_settings
 from kg.errors import KgError
 from kg.export.vectors import read_vectors
-from kg.query.describe import status
 from kg.query.lookup import resolve
 from kg.query.related import by_embedding
+from kg.query.status import status
 from kg.runs.publish import publish
 from kg.runs.record import list_runs, runs_folder
 from kg.runs.run import Run

@@ -13,7 +13,7 @@ from hcoe.settings import recipe_settings
 from kg.errors import KgError
 from kg.export.vectors import read_vectors
 from kg.home import cache
-from kg.query.describe import status
+from kg.query.status import status
 from kg.runs.train import train
 from kg.server.local import LocalServer
 from kg.server.process import MAIN_CLASS

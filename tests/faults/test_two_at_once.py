@@ -13,7 +13,7 @@ import pytest
 from hcoe.settings import recipe_settings
 from kg.errors import KgError
 from kg.export.vectors import read_vectors
-from kg.query.describe import status
+from kg.query.status import status
 from kg.runs.record import runs_folder
 from kg.runs.train import train
 from kg.store.cypher import Query

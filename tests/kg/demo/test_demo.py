@@ -4,7 +4,7 @@ import numpy as np
 
 from kg.demo.steps import load_demo
 from kg.loading.load import unload
-from kg.query.describe import status
+from kg.query.status import status
 from kg.runs.record import list_runs
 from kg.runs.search import search
 from kg.runs.space import Space

@@ -8,7 +8,7 @@ from kg.errors import KgError
 from kg.export.network import checked_hierarchy, to_networkx
 from kg.export.pyg import save_pyg, to_pyg
 from kg.hierarchy import MAX_DEPTH
-from kg.query.describe import status
+from kg.query.status import status
 from tests.helpers import NOTES, VOCABULARIES, cypher, load_files, wipe
 
 PATHS = {

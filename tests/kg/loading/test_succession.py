@@ -8,7 +8,7 @@ import pytest
 
 from kg.errors import KgError
 from kg.loading.load import dry_run, unload
-from kg.query.describe import status
+from kg.query.status import status
 from kg.readers.inputs import read_inputs
 from tests.helpers import (
     ATC,

@@ -14,9 +14,10 @@ from kg.errors import KgError
 from kg.evaluation.vectors import read_tables
 from kg.export.pyg import to_pyg
 from kg.export.vectors import read_vectors, save_vectors
-from kg.query.describe import describe, status
+from kg.query.describe import describe
 from kg.query.lookup import resolve
 from kg.query.related import by_embedding
+from kg.query.status import status
 from kg.runs.publish import publish
 from kg.runs.record import list_runs, run_folder
 from kg.runs.run import Run
