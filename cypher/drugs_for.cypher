@@ -9,6 +9,8 @@
 MATCH (:Concept {id: $id})<-[:IS_A*0..]-(inner:Concept)
 WITH DISTINCT inner
 MATCH (inner)<-[:GROUPED_IN*0..1]-(diagnosis:Concept)<-[link:INDICATED_FOR]-(drug:Concept)
+// A graph of format version 1 has links from ranges over several categories until its next load.
+WHERE link.range IS NULL OR link.range =~ '([^.]+)([.].*)?-\\1([.].*)?'
 WITH diagnosis, link, drug ORDER BY drug.id, diagnosis.id, link.source
 WITH coalesce(toLower(link.ingredient), drug.id) AS key,
   min(coalesce(link.ingredient, drug.name)) AS name, collect(DISTINCT drug.id) AS atc,

@@ -6,6 +6,8 @@
 // With `route` unknown, the link is of the substance, and maybe not of this code's route.
 // With `range_only`, the source gives only a range of codes that the diagnosis lies in.
 MATCH (:Concept {id: $id})<-[:IS_A*0..]-(drug:Concept)-[link:INDICATED_FOR]->(diagnosis:Concept)
+// A graph of format version 1 has links from ranges over several categories until its next load.
+WHERE link.range IS NULL OR link.range =~ '([^.]+)([.].*)?-\\1([.].*)?'
 WITH diagnosis, link, drug ORDER BY drug.id, link.source
 RETURN diagnosis.id AS id, diagnosis.name AS name,
   collect(DISTINCT coalesce(toLower(link.ingredient), drug.name, drug.id)) AS drugs,

@@ -15,6 +15,8 @@ CALL (origin) {
   UNION
   MATCH way = (origin)-[edge:IS_A|GROUPED_IN|MAPS_TO|REPLACED_BY|INDICATED_FOR|CO_OCCURS_WITH]-(other:Concept)
   WHERE coalesce(edge.stratum, 'all') = 'all'
+    // A graph of format version 1 has links from ranges over several categories until its next load.
+    AND (edge.range IS NULL OR edge.range =~ '([^.]+)([.].*)?-\\1([.].*)?')
   WITH way, edge, other
   ORDER BY edge.npmi DESC, edge.range IS NOT NULL, other.retired, size(other.code), other.id
   // A substance is drawn once, whatever its number of ATC codes.

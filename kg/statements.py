@@ -65,6 +65,13 @@ class Authority(IntEnum):
 VOUCHED = ~pl.col("authority").is_in([int(Authority.NOTES), int(Authority.MENTION)])
 """Whether a stated concept is known to exist."""
 
+_CATEGORIES = pl.col("range").str.replace_all(r"\.\w*", "").str.split("-")
+WIDE_RANGE = (_CATEGORIES.list.first() != _CATEGORIES.list.last()).fill_null(False)
+"""Whether a link is to a range over several categories, which says nothing of any one code.
+
+430-438.99, cerebrovascular disease, holds the strokes that warfarin prevents and those it causes.
+"""
+
 
 def system_of(column: str) -> pl.Expr:
     return pl.col(column).str.splitn(":", 2).struct.field("field_0").alias("system")

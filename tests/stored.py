@@ -22,6 +22,8 @@ from tests.encoders import write_checkpoint
 from tests.helpers import DATA, NOTES, TABULAR, VOCABULARIES, kg, kg_json
 
 VERSION_1 = DATA / "version-1"
+FROM_WIDE_RANGES = [f"ATC:A10BA02 INDICATED_FOR {end}" for end in ("ICD10CM:E11", "ICD9CM:250.40")]
+"""Version 1 stored these links for E08-E13 and 249-259.99."""
 RUNS = ("stored-paper", "stored-default")
 
 
@@ -62,11 +64,16 @@ def check_runs(folder):
 
 def check_graph(folder):
     """With its dump restored: it answers as it did, and takes a search, a load and a publish."""
-    assert graph_answers() == expected(folder)["graph"]
+    answers = expected(folder)["graph"]
+    answers["edges"] = [edge for edge in answers["edges"] if edge not in FROM_WIDE_RANGES]
+    assert graph_answers() == answers
     shutil.copytree(folder / "runs", runs_folder(), dirs_exist_ok=True)
     with chdir(folder):
         assert kg_json("search", "metformin")[0]["id"] == "ATC:A10BA02"
-        assert kg_json("load", TABULAR)["concepts"]["ATC"]["total"] == 17
+        report = kg_json("load", TABULAR)
+        assert report["concepts"]["ATC"]["total"] == 17
+        links = report["edges"]["INDICATED_FOR"]
+        assert (links["removed"], links["total"]) == (2 if folder == VERSION_1 else 0, 4)
         assert kg("publish", RUNS[-1]).returncode == 0
     assert len(kg_json("related", "44054006", "--by", "cooccurrence")) == 1
 

@@ -9,6 +9,7 @@ import polars as pl
 from kg.codes import split_id
 from kg.errors import KgError
 from kg.hierarchy import hierarchy_fault
+from kg.statements import WIDE_RANGE
 from kg.store.connection import Graph
 from kg.store.locks import steady
 from kg.store.tables import read_contents
@@ -32,7 +33,9 @@ def to_networkx(graph: Graph) -> Network:
     for row in concepts.sort("id").iter_rows(named=True):
         system, code = split_id(identifier := row.pop("id"))
         network.add_node(identifier, system=system, code=code, **row)
-    edges = contents.edges.select("start", "end", pl.exclude("start", "end", "managed"))
+    # A graph of format version 1 has the links of wide ranges until its next load.
+    edges = contents.edges.remove(WIDE_RANGE)
+    edges = edges.select("start", "end", pl.exclude("start", "end", "managed"))
     for row in edges.sort(pl.all()).iter_rows(named=True):
         start, end = row.pop("start"), row.pop("end")
         network.add_edge(start, end, **{key: v for key, v in row.items() if v is not None})

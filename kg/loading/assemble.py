@@ -39,7 +39,8 @@ _UPWARD = pl.col("type").is_in(["IS_A", "GROUPED_IN"])
 class Assembly:
     """`concepts` are in the order of their ids, and `edges` in none.
 
-    `waiting` holds, by source key, the statements that need something which is not loaded.
+    `waiting` holds, by source key, the statements that give nothing: most need something which is
+    not loaded.
     """
 
     concepts: pl.DataFrame
@@ -65,6 +66,7 @@ def assemble(sources: Iterable[Source]) -> Assembly:
     in_use = status.filter(~pl.col("retired"))["id"]
     edges = edges.remove(pl.col("outdated") & pl.col("start").is_in(in_use.implode()))
 
+    edges, too_wide = joins.without_wide_ranges(edges)
     edges, without_atc = joins.with_atc_codes(edges)
     edges, without_category = joins.with_ccs_parents(edges)
     edges, unlisted = unknown.split(edges)
@@ -80,6 +82,9 @@ def assemble(sources: Iterable[Source]) -> Assembly:
     retired = status.filter("retired", ~pl.col("id").is_in(split.implode()))["id"]
     concepts = _concepts(ids, mentioned, retired)
     waiting = {
+        "a range over several categories, which is no evidence about any one code": (
+            too_wide.with_columns(id="end")
+        ),
         "a code that the loaded code list lacks": unlisted,
         "a range with no loaded code in it": without_members.with_columns(id="end"),
         "an ingredient to which no loaded ndc_map gives an ATC code": without_atc.with_columns(

@@ -6,10 +6,15 @@ import polars as pl
 
 from kg.codes import concept_id, split_id
 from kg.ranges import CodeRange
-from kg.statements import HAS_ATC, IN_CCS_GROUP, INGREDIENT
+from kg.statements import HAS_ATC, IN_CCS_GROUP, INGREDIENT, WIDE_RANGE
 
 IS_RANGE = pl.col("range").is_not_null()
 OF_INGREDIENT = pl.col("start").str.starts_with(INGREDIENT)
+
+
+def without_wide_ranges(edges: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """`edges` less the links to a range over several categories, and those links."""
+    return edges.remove(WIDE_RANGE), edges.filter(WIDE_RANGE)
 
 
 def with_atc_codes(edges: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -53,14 +58,14 @@ def with_range_members(edges: pl.DataFrame, ids: pl.Series) -> tuple[pl.DataFram
 
 
 def _members(ranges: pl.Series, ids: pl.Series) -> pl.DataFrame:
-    by_initial: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for system, code in map(split_id, ids.filter(ids.str.starts_with("ICD"))):
-        by_initial[system, code[0]].append(code)
+    """Each range lies within one category."""
+    by_category: dict[str, list[str]] = defaultdict(list)
+    for identifier in ids.filter(ids.str.starts_with("ICD")):
+        by_category[identifier.partition(".")[0]].append(split_id(identifier)[1])
     rows = []
     for end in ranges:
         system, text = split_id(end)
         span = CodeRange(system, *text.split("-"))
-        initials = map(chr, range(ord(span.first[0]), ord(span.last[0]) + 1))
-        top = span.top_codes(code for initial in initials for code in by_initial[system, initial])
+        top = span.top_codes(by_category[concept_id(system, span.first.partition(".")[0])])
         rows += [(end, concept_id(system, code)) for code in top]
     return pl.DataFrame(rows, {"end": pl.String, "member": pl.String}, orient="row")

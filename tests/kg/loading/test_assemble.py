@@ -6,6 +6,7 @@ from kg.loading.assemble import assemble
 from kg.loading.hierarchy import inferred_groups
 from kg.loading.sources import Source
 from kg.readers.inputs import read_inputs
+from tests.corpora import written
 from tests.helpers import CCS, LINKS, ORDER, PHECODE_MAP, TABULAR, VOCABULARIES, edited, pairs
 
 
@@ -90,17 +91,26 @@ def test_two_ccs_files_still_give_a_code_one_category(tmp_path):
     assert len(edges.filter(type="GROUPED_IN", start="ICD10CM:C61")) == 1
 
 
-def test_ranges_reach_the_known_codes_and_say_so():
+def test_a_range_over_several_categories_gives_no_link_and_is_counted():
     links = WHOLE.edges.filter(type="INDICATED_FOR", start="ATC:A10BA02")
-    assert dict(links.select("end", "range").iter_rows()) == {
-        "ICD10CM:E11": "E08-E13",
+    assert set(links["end"]) == {"ICD10CM:E11.9", "ICD9CM:250.00"}
+    (unused,) = WHOLE.waiting[sources(LINKS)[0].key]
+    assert (unused.count, unused.examples[0]) == (3, "ICD10CM:E08-E13")
+    assert "several categories" in unused.reason
+
+
+def test_a_range_within_a_category_reaches_the_known_codes_and_says_so(tmp_path):
+    rows = "A10BA02,10,E11.2-E11.9", "A10BA02,10,E11.9", "A10BA02,9,250-250.99", "A10,10,L00-L00.9"
+    (table,) = sources(written(tmp_path, "narrow.csv", "atc,vocabulary,code", *rows))
+    assembly = assemble([*ALL, table])
+    assert dict(assembly.edges.filter(source="narrow").select("end", "range").iter_rows()) == {
+        "ICD10CM:E11.2": "E11.2-E11.9",
         "ICD10CM:E11.9": None,
-        "ICD9CM:250.00": None,
-        "ICD9CM:250.40": "249-259.99",
+        "ICD9CM:250.00": "250-250.99",
+        "ICD9CM:250.40": "250-250.99",
     }
-    assert set(links["ingredient"]) == {"metformin"}
-    (waiting,) = WHOLE.waiting[sources(LINKS)[0].key]
-    assert (waiting.count, waiting.examples) == (1, ["ICD10CM:L00-L08"])
+    (waiting,) = assembly.waiting[table.key]
+    assert (waiting.count, waiting.examples) == (1, ["ICD10CM:L00-L00.9"])
 
 
 def test_a_code_that_the_official_list_lacks_is_not_invented():

@@ -151,11 +151,10 @@ def test_a_substance_is_named_once_and_its_route_left_open(loaded):
     assert (drug["name"], drug["route"]) == ("dexamethasone", "unknown")
     assert (drug["atc"], drug["diagnoses"]) == (["ATC:H02AB02", "ATC:S01BA01"], ["ICD10CM:C61"])
     (drug,) = ask(loaded, "drugs_for", id="E11")
-    assert (drug["diagnoses"], drug["range_only"]) == (["ICD10CM:E11", "ICD10CM:E11.9"], False)
+    assert (drug["diagnoses"], drug["range_only"]) == (["ICD10CM:E11.9"], False)
     assert ask(loaded, "drugs_for", id="E03") == []
     eye_drugs = ask(loaded, "indications", id="ATC:S01")
     assert codes(eye_drugs, "drugs", "route") == [("C61", ["dexamethasone"], "unknown")]
-    assert ("E11", True) in codes(ask(loaded, "indications", id="metformin"), "range_only")
     ways = [row["way"] for row in ask(loaded, "neighbourhood", id="C61")]
     assert [way["nodes"][-1]["name"] for way in ways].count("dexamethasone") == 1
 
