@@ -93,10 +93,10 @@ def delete_concepts(graph: Graph, concepts: pl.DataFrame) -> None:
 
 
 def create_edges(graph: Graph, edges: pl.DataFrame) -> None:
-    """A concept's edges of all types go in one batch, so that it is looked up once."""
+    """A batch is of one type. A concept's edges go together, so that it is looked up once."""
     _in_batches(
-        [edges.sort("start", maintain_order=True)],
-        lambda batch: graph.write("internal/create_edges", **_edge_columns(batch)),
+        edges.sort("start", maintain_order=True).partition_by("type"),
+        lambda batch: graph.write("internal/create_edges", batch["type"][0], **_columns(batch)),
         "Writing edges",
     )
 
@@ -131,10 +131,10 @@ def _in_batches(
     Batches(_ROWS_PER_BATCH).write(checked, parts, activity)
 
 
-def _edge_columns(batch: pl.DataFrame) -> dict[str, Any]:
-    """Each id, and each type with its properties, is sent once."""
+def _columns(batch: pl.DataFrame) -> dict[str, Any]:
+    """Each id, and each set of properties, is sent once."""
     ids = pl.concat([batch["start"], batch["end"]]).unique().sort()
-    described = batch.select("type", *EDGE_PROPERTIES, managed=True)
+    described = batch.select(*EDGE_PROPERTIES, managed=True)
     kinds = described.unique().with_row_index("kind")
     kind = described.join(kinds, on=described.columns, nulls_equal=True, maintain_order="left")
     return {
@@ -143,7 +143,7 @@ def _edge_columns(batch: pl.DataFrame) -> dict[str, Any]:
         "end": ids.search_sorted(batch["end"]).to_list(),
         "kind": kind["kind"].to_list(),
         "kinds": [
-            {"type": row.pop("type"), "properties": {k: v for k, v in row.items() if v is not None}}
+            {name: value for name, value in row.items() if value is not None}
             for row in kinds.drop("kind").iter_rows(named=True)
         ],
     }
