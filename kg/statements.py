@@ -7,12 +7,15 @@ from enum import IntEnum
 from functools import cached_property
 
 import polars as pl
+import polars.selectors as cs
 
 EDGE_PROPERTIES = {
     "inferred": pl.Boolean(),
     "source": pl.String(),
     "approximate": pl.Boolean(),
     "combination": pl.Boolean(),
+    "scenario": pl.Int64(),
+    "choice_list": pl.Int64(),
     "association": pl.String(),
     "ingredient": pl.String(),
     "range": pl.String(),
@@ -33,10 +36,23 @@ GRAPH_CONCEPTS = pl.Schema(
     }
 )
 
-STATED_CONCEPTS = pl.Schema({**GRAPH_CONCEPTS, "authority": pl.Int64(), "notes": pl.Int64()})
-"""`retired` is null where the source cannot know. `notes` counts a corpus's that hold it."""
+STATED_CONCEPTS = pl.Schema(
+    {**GRAPH_CONCEPTS, "authority": pl.Int64(), "notes": pl.Int64(), "fsn": pl.String()}
+)
+"""`retired` is null where the source cannot know. `notes` counts a corpus's that hold it.
+
+`fsn` is SNOMED CT's fully specified name, with its tag.
+"""
 STATED_EDGES = pl.Schema({**GRAPH_EDGES, "rows": pl.Int64()})
 """`rows` counts the rows that state the edge. Where `range` is set, `end` is SYSTEM:range."""
+
+_ADDED_IN_VERSION_2 = ("scenario", "choice_list", "fsn")
+
+# The `association` of a MAPS_TO edge that is no plain map.
+VALUE = "value"
+"""The target is what the map's other target is about: the disease of a family history."""
+XREF = "xref"
+"""An ontology's cross-reference. It does not prove that the target exists."""
 
 # Statements that give edges only when joined with those of another file.
 HAS_ATC = "HAS_ATC"
@@ -98,11 +114,17 @@ class Statements:
     lists: tuple[str, ...] = ()
 
     def digest(self) -> str:
-        """A hash of what is said, the same however the file was saved and whatever it is called."""
+        """A hash of what is said, the same however the file was saved and whatever it is called.
+
+        It is a source's key. So a column that a later format version added counts only where it
+        is filled, and a file that says nothing new keeps its key.
+        """
         concepts = self.concepts.with_columns(pl.col("synonyms").list.join("\n"))
         digest = hashlib.sha256(" ".join(self.lists).encode())
         for table in (concepts, self.edges.drop("rows", "source")):
-            digest.update(table.write_csv().encode())
+            added = table.select(cs.by_name(_ADDED_IN_VERSION_2, require_all=False))
+            empty = [column.name for column in added if not column.count()]
+            digest.update(table.drop(empty).write_csv().encode())
         return digest.hexdigest()
 
     @cached_property

@@ -10,7 +10,7 @@ from kg.errors import KgError
 from kg.hierarchy import hierarchy_fault
 from kg.loading import joins
 from kg.loading.hierarchy import inferred_groups, prefix_parents
-from kg.loading.joins import IS_RANGE
+from kg.loading.joins import IS_RANGE, IS_XREF
 from kg.loading.sources import Source
 from kg.loading.succession import in_force
 from kg.releases import release_key
@@ -37,7 +37,7 @@ _UPWARD = pl.col("type").is_in(["IS_A", "GROUPED_IN"])
 
 @dataclass(frozen=True)
 class Assembly:
-    """`concepts` are in the order of their ids, and `edges` in none.
+    """`concepts` are GRAPH_CONCEPTS with `fsn`, in the order of their ids. `edges` are in none.
 
     `waiting` holds, by source key, the statements that give nothing: most need something which is
     not loaded.
@@ -69,12 +69,14 @@ def assemble(sources: Iterable[Source]) -> Assembly:
     edges, too_wide = joins.without_wide_ranges(edges)
     edges, without_atc = joins.with_atc_codes(edges)
     edges, without_category = joins.with_ccs_parents(edges)
+    edges, xrefs = edges.remove(IS_XREF), edges.filter(IS_XREF)
     edges, unlisted = unknown.split(edges)
     mentioned = stated.filter(~unknown.concept("id"))
     # A map's or link's name for a code adds no concept by itself.
     listed = mentioned.filter(pl.col("authority") != int(Authority.MENTION))
     ids = pl.concat([listed["id"], edges["start"], edges.filter(~IS_RANGE)["end"]]).unique()
     edges, without_members = joins.with_range_members(edges, ids)
+    edges, without_system, without_target = joins.with_xrefs(edges, xrefs, ids)
 
     parents = prefix_parents(ids)
     # A list of billable codes drops one that is split into several, which is then their parent.
@@ -87,6 +89,8 @@ def assemble(sources: Iterable[Source]) -> Assembly:
         ),
         "a code that the loaded code list lacks": unlisted,
         "a range with no loaded code in it": without_members.with_columns(id="end"),
+        "an xref to a system that is not loaded": without_system.with_columns(id="end"),
+        "an xref to a code that no loaded file has": without_target.with_columns(id="end"),
         "an ingredient to which no loaded ndc_map gives an ATC code": without_atc.with_columns(
             id=pl.coalesce("ingredient", pl.col("start").str.strip_prefix(INGREDIENT))
         ),
@@ -152,13 +156,13 @@ def _status(stated: pl.DataFrame) -> pl.DataFrame:
 def _concepts(ids: pl.Series, stated: pl.DataFrame, retired: pl.Series) -> pl.DataFrame:
     """Each property comes from the best source that has it, and the synonyms from all."""
     concepts = ids.to_frame("id")
-    for column in ("name", "semantic_tag"):
+    for column in ("name", "semantic_tag", "fsn"):
         concepts = concepts.join(_best(stated, column), on="id", how="left")
     terms = stated.select("id", "synonyms").drop_nulls().explode("synonyms").unique()
     terms = terms.join(concepts.select("id", synonyms="name"), on=["id", "synonyms"], how="anti")
     synonyms = terms.sort("synonyms").group_by("id").agg("synonyms")
     concepts = concepts.with_columns(retired=pl.col("id").is_in(retired.implode()))
-    return concepts.join(synonyms, on="id", how="left").select(GRAPH_CONCEPTS.names()).sort("id")
+    return concepts.join(synonyms, on="id", how="left").select(*GRAPH_CONCEPTS, "fsn").sort("id")
 
 
 def _edges(edges: pl.DataFrame, stated: pl.DataFrame, parents: pl.DataFrame) -> pl.DataFrame:

@@ -6,9 +6,10 @@ import polars as pl
 
 from kg.codes import concept_id, split_id
 from kg.ranges import CodeRange
-from kg.statements import HAS_ATC, IN_CCS_GROUP, INGREDIENT, WIDE_RANGE
+from kg.statements import HAS_ATC, IN_CCS_GROUP, INGREDIENT, WIDE_RANGE, XREF, system_of
 
 IS_RANGE = pl.col("range").is_not_null()
+IS_XREF = pl.col("association") == XREF
 OF_INGREDIENT = pl.col("start").str.starts_with(INGREDIENT)
 
 
@@ -39,6 +40,19 @@ def with_ccs_parents(edges: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     )
     others = edges.filter(pl.col("type") != IN_CCS_GROUP)
     return pl.concat([others, parents]), members.join(categories, on="start", how="anti")
+
+
+def with_xrefs(
+    edges: pl.DataFrame, xrefs: pl.DataFrame, ids: pl.Series
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """`edges` with the xrefs to one of `ids`, the xrefs to other systems, and the rest.
+
+    An xref adds no concept: it gives no name, and its code may be mistyped or long withdrawn.
+    """
+    systems = ids.to_frame("id").select(system_of("id").unique()).to_series()
+    known, loaded = pl.col("end").is_in(ids.implode()), system_of("end").is_in(systems.implode())
+    others = xrefs.remove(known)
+    return pl.concat([edges, xrefs.filter(known)]), others.remove(loaded), others.filter(loaded)
 
 
 def with_range_members(edges: pl.DataFrame, ids: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -15,7 +15,7 @@ import polars as pl
 from kg.readers.collector import Reading
 from kg.readers.formats import ANNOTATIONS, LINK_FORMATS, PHECODE_MAP
 from kg.releases import without_release
-from kg.statements import Statements
+from kg.statements import STATED_CONCEPTS, STATED_EDGES, Statements, conformed
 from kg.store.connection import Graph
 
 Origin = Literal["user", "demo", "sample"]
@@ -83,7 +83,11 @@ class Source:
 
     @classmethod
     def from_properties(cls, node: dict[str, Any]) -> "Source":
-        tables = (pl.read_parquet(io.BytesIO(node[table])) for table in ("concepts", "edges"))
+        """Columns that its format version did not have are null."""
+        tables = (
+            conformed(schema, [pl.read_parquet(io.BytesIO(node[table]))])
+            for table, schema in (("concepts", STATED_CONCEPTS), ("edges", STATED_EDGES))
+        )
         described: dict[str, Any] = {item.name: node.get(item.name) for item in fields(cls)}
         described |= {name: frozenset(node[name]) for name in _SETS}
         described["statements"] = Statements(next(tables), next(tables), tuple(node["lists"]))

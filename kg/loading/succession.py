@@ -6,7 +6,9 @@ from dataclasses import replace
 import polars as pl
 
 from kg.codes import PREFIX_HIERARCHIES
+from kg.loading.joins import IS_XREF
 from kg.loading.sources import Source
+from kg.readers.formats import RF2
 from kg.releases import compare_releases
 from kg.statements import VOUCHED, system_of
 
@@ -30,7 +32,19 @@ def superseded_systems(new: Source, old: Source) -> list[str]:
     order = compare_releases(new.release, old.release)
     if old.key in new.follows and order != -1:
         return sorted(new.statements.subjects["system"].unique())
-    return shared_systems(new, old) if new.series == old.series and order == 1 else []
+    later = new.series == old.series and order == 1
+    return shared_systems(new, old) if later or (order in (0, 1) and _has_map(new, old)) else []
+
+
+def _has_map(new: Source, old: Source) -> bool:
+    """Whether `old` is SNOMED CT's map by itself, and `new` a whole release with that map."""
+    whole = new.format == old.format == RF2 and new.statements.lists and not old.statements.lists
+    return bool(whole) and set(_mapped_systems(old)) <= set(_mapped_systems(new))
+
+
+def _mapped_systems(source: Source) -> list[str]:
+    maps = source.statements.edges.filter(type="MAPS_TO")
+    return maps.select(system_of("end").unique()).to_series().to_list()
 
 
 def successors(old: Source, sources: Sequence[Source]) -> list[Source]:
@@ -97,8 +111,8 @@ def _superseded(
     concepts = concepts.remove(pl.col("id").is_in(restated))
     knows_status = pl.col("retired").is_not_null()
     # A release that has no map to a system, as one edition has and another not, leaves that map.
-    targets = new.statements.edges.filter(type="MAPS_TO").select(system_of("end").unique())
-    covered = (pl.col("type") != "MAPS_TO") | system_of("end").is_in(targets["system"].implode())
+    covered = (pl.col("type") != "MAPS_TO") | system_of("end").is_in(_mapped_systems(new))
+    covered |= IS_XREF.fill_null(False)
     gone = pl.col("start").is_in(vanished) & covered
     dropped = pl.col("start").is_in(restated) & covered | gone & (pl.col("type") == "INDICATED_FOR")
     return (

@@ -6,7 +6,7 @@ import polars as pl
 
 from kg.errors import KgError
 from kg.loading.assemble import Assembly
-from kg.statements import EDGE_KEY, GRAPH_EDGES, system_of
+from kg.statements import EDGE_KEY, GRAPH_CONCEPTS, GRAPH_EDGES, system_of
 from kg.store import tables
 from kg.store.batches import Batches
 from kg.store.connection import Graph
@@ -55,7 +55,7 @@ class Difference:
 def difference(present: Contents, wanted: Assembly) -> Difference:
     """Only an edge that is marked `managed` can be stale. Any other is the user's own."""
     concepts, edges = present.concepts, present.edges.filter("managed").select(GRAPH_EDGES.names())
-    differing = _without(wanted.concepts, concepts)
+    differing = _without(wanted.concepts.select(GRAPH_CONCEPTS.names()), concepts)
     return Difference(
         new_concepts=differing.join(concepts, on="id", how="anti", maintain_order="left"),
         changed_concepts=differing.join(concepts, on="id", how="semi"),
@@ -95,7 +95,7 @@ def concept_changes(change: Difference, wanted: Assembly) -> dict[str, ConceptCh
 
 
 def edge_changes(change: Difference, wanted: Assembly) -> dict[str, Change]:
-    key = [*EDGE_KEY, "source", "ingredient", "corpus", "stratum"]
+    key = [*EDGE_KEY, "source", "scenario", "choice_list", "ingredient", "corpus", "stratum"]
     new, stale = change.new_edges.select(key), change.stale_edges.select(key)
     changed = new.join(stale, on=key, how="semi", nulls_equal=True)
     counts = _tally(

@@ -13,9 +13,10 @@ from kg.errors import InputError
 from kg.readers.collector import Collector, Reading
 from kg.readers.files import InputFile
 from kg.readers.layout import Layout
+from kg.readers.map_parts import part_of_map
 from kg.readers.rows import Rows
 from kg.readers.spelling import malformed
-from kg.statements import Authority
+from kg.statements import VALUE, Authority
 
 SOURCE = "OMOP"
 
@@ -42,6 +43,9 @@ _SUCCESSORS = {
     "Concept was_a to": "was a",
 }
 _ENGLISH = "4180186"
+_IS_VALUE = pl.col("type") == "Maps to value"
+_IS_MAP = (pl.col("type") == "Maps to") | _IS_VALUE
+_NOT_LOADED = "relationships of concepts that are not loaded"
 _INVALID = pl.col("invalid").is_in(["D", "U"])
 
 
@@ -59,8 +63,10 @@ def read(files: list[InputFile], system: str | None = None) -> Reading:
         raise InputError(folder, None, problem)
     concepts.agree("key", "id", "code")
     ids = concepts.frame.select("key", "id", "system").unique("key")
-    # A code that Athena has twice is named by the row that is still valid.
-    concepts = replace(concepts, frame=concepts.frame.sort(_INVALID, "line")).distinct("id")
+    # A code that Athena has twice is named by the row that is still valid. CONCEPT_CPT4.csv has
+    # no names, and Athena's own program copies its rows to CONCEPT.csv with them.
+    best_first = concepts.frame.sort(_INVALID, pl.col("name") == "", "line")
+    concepts = replace(concepts, frame=best_first).distinct("id")
     found.concepts(concepts, Authority.SECOND_HAND, retired=_INVALID)
     if terms := _stream(found, files, SYNONYMS, lambda rows: _synonyms(rows, ids)):
         found.synonyms(terms)
@@ -113,14 +119,15 @@ def _synonyms(rows: Rows, ids: pl.DataFrame) -> Rows:
 def _links(rows: Rows, ids: pl.DataFrame) -> Rows:
     kind = pl.col("type")
     rows = rows.skip(_INVALID, "relationships that are no longer valid", "type")
-    wanted = kind.is_in(["Is a", "Maps to", *_SUCCESSORS])
+    wanted = _IS_MAP | kind.is_in(["Is a", *_SUCCESSORS])
     rows = rows.skip(~wanted, "relationships that are no parent, map or successor", "type")
     rows = rows.skip(pl.col("key") == pl.col("other"), "maps of a concept to itself", "key")
     ends = ids.rename({"key": "other", "id": "other_id", "system": "other_system"})
     frame = rows.frame.join(ids, on="key", how="left", maintain_order="left")
     rows = replace(rows, frame=frame.join(ends, on="other", how="left", maintain_order="left"))
-    absent = pl.col("id").is_null() | pl.col("other_id").is_null()
-    return rows.skip(absent, "relationships of concepts that are not loaded", "key")
+    # A map to a concept that is not loaded stays for now: it makes the code's other maps parts.
+    absent = pl.col("id").is_null() | (pl.col("other_id").is_null() & ~_IS_MAP)
+    return rows.skip(absent, _NOT_LOADED, "key")
 
 
 def _state_links(found: Collector, rows: Rows) -> None:
@@ -133,11 +140,20 @@ def _state_links(found: Collector, rows: Rows) -> None:
     rows = rows.skip(is_a & by_prefix, "parents that follow from the codes themselves", "id")
     rows.where(is_a).check_hierarchy("id", "other_id")
     found.edges(rows.where(is_a), "IS_A", "id", "other_id")
-    maps = rows.where(kind == "Maps to")
-    several = pl.col("other_id").n_unique().over("id") > 1
-    found.edges(maps, "MAPS_TO", "id", "other_id", source=SOURCE, combination=several)
+    _state_maps(found, rows.where(_IS_MAP))
     successors = rows.where(kind.is_in(list(_SUCCESSORS)))
     found.edges(successors, "REPLACED_BY", "id", "other_id", association=kind.replace(_SUCCESSORS))
+
+
+def _state_maps(found: Collector, rows: Rows) -> None:
+    """In OMOP a code means all of its targets together, so each is a choice list of its own."""
+    target = pl.struct(value=_IS_VALUE, target=pl.coalesce("other_id", "other"))
+    rows = rows.with_columns(place=target.rank("dense").over("id"))
+    rows = rows.with_columns(several=(pl.col("place").max().over("id") > 1) | _IS_VALUE)
+    rows = rows.skip(pl.col("other_id").is_null(), _NOT_LOADED, "key")
+    part = part_of_map(pl.col("several"), pl.col("place"))
+    value = pl.when(_IS_VALUE).then(pl.lit(VALUE))
+    found.edges(rows, "MAPS_TO", "id", "other_id", source=SOURCE, association=value, **part)
 
 
 def _release(vocabularies: Rows | None) -> str | None:

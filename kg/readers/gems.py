@@ -5,6 +5,7 @@ import polars as pl
 from kg.readers.collector import Collector, Reading
 from kg.readers.files import InputFile
 from kg.readers.fixed import follows, matching_rows
+from kg.readers.map_parts import part_of_map
 from kg.readers.rows import Rows
 from kg.readers.spelling import best_fits, fitting
 
@@ -14,7 +15,8 @@ _GAP = r"""[\s,;|"']+"""
 # The flags: approximate, no map, combination, scenario and choice list.
 _LINE = (
     rf"""^[\s"']*(?P<code>[\w.]+){_GAP}(?P<target>[\w.]+){_GAP}"""
-    rf"(?P<approximate>[01])(?P<no_map>[01])(?P<combination>[01])\d\d(?:{_GAP}|$)"
+    r"(?P<approximate>[01])(?P<no_map>[01])(?P<combination>[01])"
+    rf"(?P<scenario>[0-9])(?P<choice_list>[0-9])(?:{_GAP}|$)"
 )
 _DIRECTIONS = [
     ("ICD9CM", "ICD10CM"),
@@ -36,12 +38,14 @@ def read(file: InputFile, system: str | None = None) -> Reading:
     start, end = _direction(rows.where(~no_map), system)
     rows = rows.identify("code", start).skip(no_map, "has no equivalent")
     rows = rows.identify("target", end, "target_id")
-    flags = {
-        flag: (pl.col(flag) == "1").all().over("id", "target_id")
-        for flag in ("approximate", "combination")
-    }
-    rows = rows.with_columns(**flags).distinct("id", "target_id", reason="repeats a pair")
-    found.edges(rows, "MAPS_TO", "id", "target_id", source=SOURCE, **{f: pl.col(f) for f in flags})
+    part = part_of_map(pl.col("combination") == "1", pl.col("choice_list"), pl.col("scenario"))
+    # A pair may stand in several scenarios, and by itself too.
+    entry = ["id", "target_id", *part]
+    rows = rows.with_columns(**part)
+    rows = rows.with_columns(approximate=(pl.col("approximate") == "1").all().over(entry))
+    rows = rows.distinct(*entry, reason="repeats a pair")
+    properties = {name: pl.col(name) for name in ("approximate", *part)}
+    found.edges(rows, "MAPS_TO", "id", "target_id", source=SOURCE, **properties)
     return found.finish()
 
 

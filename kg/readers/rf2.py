@@ -8,6 +8,7 @@ import polars as pl
 from kg.errors import InputError
 from kg.readers.collector import Collector, Reading
 from kg.readers.files import InputFile
+from kg.readers.map_parts import part_of_map
 from kg.readers.rf2_files import UNPUBLISHED, current_rows, release_folder, sort_files
 from kg.readers.rows import Rows
 from kg.readers.snomed import FSN_TAG, UNTAGGED_FSN
@@ -78,11 +79,16 @@ class _Release:
         )
         best = ranked.group_by("id").agg(
             name=pl.col("term").sort_by("foreign", "rank", "term").first(),
+            fsn=pl.col("fsn").sort_by("foreign", "term").drop_nulls().first(),
             tag=pl.col("tag").sort_by("foreign", "term").drop_nulls().first(),
         )
         named = replace(concepts, frame=concepts.frame.join(best, on="id", how="left"))
         self.found.concepts(
-            named, Authority.OFFICIAL, semantic_tag=pl.col("tag"), retired=~pl.col("active")
+            named,
+            Authority.OFFICIAL,
+            retired=~pl.col("active"),
+            semantic_tag=pl.col("tag"),
+            fsn=pl.col("fsn"),
         )
         self.found.synonyms(terms)
 
@@ -104,13 +110,11 @@ class _Release:
 
     def state_maps(self) -> None:
         if rows := self._current("maps", _maps):
-            # A concept with several groups needs a code of each.
-            several = pl.col("group").n_unique().over("id", "refset") > 1
-            rows = rows.with_columns(several=several).distinct("id", "target_id")
-            combination = pl.col("several")
-            self.found.edges(
-                rows, "MAPS_TO", "id", "target_id", source=SOURCE, combination=combination
-            )
+            # A concept needs a code of each group, also of one whose rows cannot be used.
+            rows = rows.with_columns(several=pl.col("group").n_unique().over("id", "refset") > 1)
+            rows = _certain_targets(rows).distinct("id", "target_id", "group")
+            part = part_of_map(pl.col("several"), pl.col("group"))
+            self.found.edges(rows, "MAPS_TO", "id", "target_id", source=SOURCE, **part)
 
     def _preferred(self) -> pl.DataFrame:
         """The `key` of each preferred description, and the `rank` of its best dialect."""
@@ -172,6 +176,15 @@ def _maps(rows: Rows) -> Rows:
     rows = rows.skip(~pl.col("active"), "inactive map rows")
     rows = rows.skip(~pl.col("refset").is_in(list(_MAPS)), "maps to another system than ICD-10")
     rows = rows.identify("code", "SNOMED").skip(pl.col("target") == "", "map rows with no target")
+    group = pl.col("group").cast(pl.UInt16, strict=False)
+    rows.refuse(
+        group.is_null(),
+        lambda row: f"mapGroup is {row['group'][:60]!r}, not a number. Use the file as published.",
+    )
+    return rows.with_columns(group)
+
+
+def _certain_targets(rows: Rows) -> Rows:
     always = pl.col("rule").str.to_uppercase().is_in(["", "TRUE", "OTHERWISE TRUE"])
     rows = rows.skip(~always, "map rows that hold only under a condition, such as age or sex")
     rows = rows.try_identify("target", pl.col("refset").replace(_MAPS), "target_id")

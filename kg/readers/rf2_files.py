@@ -16,7 +16,9 @@ from kg.readers.spelling import FROM_A_SPREADSHEET, malformed
 UNPUBLISHED = 99999999
 """The time of a row that has none yet, and so is the latest."""
 
-_SECTIONS = re.compile(r"(?i)snapshot|full|delta|terminology|refset|content|language|map|metadata")
+_SECTIONS = re.compile(
+    r"(?i)snapshot|full|delta|terminology|refset|content|language|map|metadata|documentation"
+)
 
 
 def _layout(**columns: str) -> Layout:
@@ -37,6 +39,7 @@ LAYOUTS = {
     "maps": _layout(**_MEMBER, group="mapGroup", rule="mapRule", target="mapTarget"),
 }
 _ANY = _layout(module="moduleId")
+_READABLE_MAP = _layout(**_MEMBER, name="mapTargetName")
 
 
 def is_rf2(file: InputFile) -> bool:
@@ -68,6 +71,10 @@ def sort_files(files: list[InputFile]) -> tuple[dict[str, list[InputFile]], dict
             spare[file] = "SNOMED CT's hierarchy is the inferred one, not the stated"
         else:
             parts[part].append(file)
+    copies = list(filter(_READABLE_MAP.matches, parts["maps"]))
+    if any(file not in copies and _view(file) != "Delta" for file in parts["maps"]):
+        spare |= dict.fromkeys(copies, "it is a copy of the release's map, for people to read")
+        parts["maps"] = [file for file in parts["maps"] if file not in copies]
     for part, found in parts.items():
         view = min(map(_view, found), key=["Snapshot", "Full", "Delta"].index, default=None)
         parts[part] = [file for file in found if _view(file) == view != "Delta"]

@@ -56,6 +56,12 @@ def read_gps(file: InputFile, system: str | None = None) -> Reading:
     rows = with_active_flags(rows.identify("code", "SNOMED")).distinct("id", "fsn", "preferred")
     name = pl.coalesce(pl.col("preferred").replace("", None), UNTAGGED_FSN)
     rows = rows.with_columns(name=name, term=UNTAGGED_FSN)
-    found.concepts(rows, Authority.SECOND_HAND, semantic_tag=FSN_TAG, retired=~pl.col("active"))
+    found.concepts(
+        rows,
+        Authority.SECOND_HAND,
+        semantic_tag=FSN_TAG,
+        retired=~pl.col("active"),
+        fsn=pl.col("fsn").replace("", None),
+    )
     found.synonyms(rows)
     return found.finish()

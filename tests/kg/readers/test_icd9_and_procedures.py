@@ -83,9 +83,10 @@ def test_gems_keep_their_flags_and_count_what_has_no_map():
         ("ICD9CM:185", "ICD10CM:C61", False, False),
         ("ICD9CM:250.00", "ICD10CM:E11.9", True, False),
         ("ICD9CM:250.40", "ICD10CM:E11.21", True, True),
+        ("ICD9CM:250.40", "ICD10CM:E11.21", True, True),  # in a second scenario
         ("ICD9CM:250.40", "ICD10CM:E11.22", True, True),
     ]
-    assert reasons(reading) == {"has no equivalent": 1, "repeats a pair": 1}
+    assert reasons(reading) == {"has no equivalent": 1}
 
 
 @pytest.mark.parametrize(

@@ -35,13 +35,13 @@ def test_obo():
     assert (reading.release, reading.statements.lists) == ("2025-03-01", ("TOY",))
     assert found["TOY:0000002"]["synonyms"] == ['The "funny" heart']
     assert found["TOY:0000003"]["name"] == "Odd rhythm {slow}"
-    assert [key for key, row in found.items() if row["retired"]] == ["TOY:0000005"]
+    assert [key for key, row in found.items() if row["retired"]] == ["TOY:0000005", "TOY:0000009"]
     assert {(a[-1], b[-1]) for a, b in pairs(edges, "IS_A")} == set(
         zip("2344", "1123", strict=True)
     )
-    successors = edges.filter(type="REPLACED_BY").select("end", "association").rows()
+    successors = edges.filter(start="TOY:0000005").select("end", "association").rows()
     assert successors == [("TOY:0000003", "consider"), ("TOY:0000004", "replaced by")]
-    assert sorted(reasons(reading).values()) == [1, 1, 1]
+    assert sorted(reasons(reading).values()) == [1, 1]
 
 
 @pytest.mark.parametrize(
