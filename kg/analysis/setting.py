@@ -16,6 +16,7 @@ from kg.loading.admission import admit
 from kg.loading.load import without_sample
 from kg.loading.sources import Source, stored_sources
 from kg.readers.inputs import Inputs
+from kg.readers.snomed import UNTAGGED_FSN
 from kg.statements import system_of
 from kg.store.connection import Graph
 from kg.store.locks import steady
@@ -36,7 +37,8 @@ class Ball:
 @dataclass(frozen=True)
 class Setting:
     """`concepts` has a row for each of the notes' ids: `id`, `name`, `from_notes` where that name
-    is text of the notes, and `unlisted` where the loaded code list lacks it.
+    is text of the notes, `unlisted` where the loaded code list lacks it, and `fsn`: SNOMED CT's
+    fully specified name without its tag.
     """
 
     notes: Notes
@@ -66,6 +68,7 @@ def read_setting(graph: Graph, inputs: Inputs) -> Setting:
             name=pl.coalesce("name", "text"),
             from_notes=pl.col("name").is_null() & pl.col("text").is_not_null(),
             unlisted=pl.col("retired").is_null() & system_of("id").is_in(listed),
+            fsn=UNTAGGED_FSN,
         )
     )
     upward = known.edges.filter(pl.col("type").is_in(["IS_A", "GROUPED_IN"]))

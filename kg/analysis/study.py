@@ -32,7 +32,8 @@ class Study:
 
 def study(setting: Setting, encoder: str = "minilm", device: str = "cpu") -> Study:
     notes, concepts = setting.notes, _counted(setting)
-    vectors = name_vectors(list(concepts["name"]), encoder, device, list(concepts["from_notes"]))
+    texts = concepts["fsn"].fill_null(concepts["name"])
+    vectors = name_vectors(list(texts), encoder, device, list(concepts["from_notes"]))
     nearness = [measures.cosine(vectors)]
     if setting.ball:
         nearness.append(measures.hyperbolic_distance(setting.ball))
@@ -64,6 +65,7 @@ def study(setting: Setting, encoder: str = "minilm", device: str = "cpu") -> Stu
         "concepts": len(concepts),
         "nameless": concepts["name"].null_count(),
         "named_from_notes": int(concepts["from_notes"].sum()),
+        "encoded_by_fsn": concepts["fsn"].count(),
         "placed": int(setting.kin.placed.sum()),
         "pairs": {name: found.pairs for name, found in strata.items()},
         "common_pairs": {name: found.common for name, found in strata.items()},

@@ -23,6 +23,7 @@ from kg.runs.train import train
 from kg.suggestions.kin import Kin
 from tests.corpora import brute_force, topical, written
 from tests.helpers import NOTES, kg, kg_json, load_files, refusal, snapshot
+from tests.releases import DIABETES, KIDNEY, write_rf2
 
 
 def studied(graph, path, encoder, system="WARD", **choices):
@@ -156,3 +157,18 @@ def test_the_lists_of_disagreeing_pairs():
     assert contrasts.together_but_distant(table).rows() == [rows[0]]
     assert contrasts.similar_but_apart(table).rows() == [rows[1]]
     assert contrasts.similar_but_unrelated(table, kin).rows() == [rows[2]]
+
+
+def test_snomed_is_encoded_by_its_fully_specified_names(graph, tmp_path, checkpoint):
+    rows = [f"{note},{code}" for note in range(3) for code in (KIDNEY, DIABETES)]
+    paths = write_rf2(tmp_path / "release"), written(tmp_path, "notes.csv", "note_id,code", *rows)
+    inputs = read_inputs(paths, system="SNOMED", notes=Corpus("ward", min_count=1))
+    result = study(read_setting(graph, inputs), checkpoint)
+    encoder = Encoder(checkpoint, "words")
+    by_fsn, by_name = (
+        torch.cosine_similarity(*encoder.encode([kidney, "Diabetes"]), 0).item()
+        for kidney in ("Kidney (renal) disease", "Kidney edema")
+    )
+    (pair,) = result.tables["pairs"].iter_rows(named=True)
+    assert pair["cosine"] == pytest.approx(by_fsn, abs=1e-4) != by_name
+    assert (pair["second_name"], result.facts["encoded_by_fsn"]) == ("Kidney edema", 2)
