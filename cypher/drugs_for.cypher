@@ -1,21 +1,35 @@
-// The drugs that a loaded source links to a diagnosis or its descendants, each substance once.
+// The drugs that a loaded source links to a diagnosis, its descendants or its ancestors, each substance once.
 // $id: a diagnosis, or a CCS category.
 // For: ICD10CM, ICD9CM, ICD10, CCSDX
 // :param {id: 'ICD10CM:E11'}
-// Note: Links on a code's ancestors are not here: ask for its category too. `route` unknown: not each ATC code is indicated.
+// Note: With `inherited_from`, the link is only to that ancestor, and may not hold for this code. `route` unknown: not each ATC code is indicated.
 //
 // With `route` unknown, the source names the substance, and not each of its ATC codes is indicated.
 // With `range_only`, the source gives only a range of codes that the diagnosis lies in.
-MATCH (:Concept {id: $id})<-[:IS_A*0..]-(inner:Concept)
-WITH DISTINCT inner
-MATCH (inner)<-[:GROUPED_IN*0..1]-(diagnosis:Concept)<-[link:INDICATED_FOR]-(drug:Concept)
+MATCH (origin:Concept {id: $id})
+CALL (origin) {
+  MATCH (origin)<-[:IS_A*0..]-(inner:Concept)
+  WITH DISTINCT inner
+  MATCH (inner)<-[:GROUPED_IN*0..1]-(diagnosis:Concept)
+  RETURN diagnosis, 0 AS steps
+  UNION
+  MATCH way = (origin)-[:IS_A*]->(diagnosis:Concept)
+  RETURN diagnosis, min(length(way)) AS steps
+}
+MATCH (diagnosis)<-[link:INDICATED_FOR]-(drug:Concept)
 // A graph of format version 1 has links from ranges over several categories until its next load.
 WHERE link.range IS NULL OR link.range =~ '([^.]+)([.].*)?-\\1([.].*)?'
-WITH diagnosis, link, drug ORDER BY drug.id, diagnosis.id, link.source
-WITH coalesce(toLower(link.ingredient), drug.id) AS key,
+WITH diagnosis, steps, link, drug ORDER BY drug.id, diagnosis.id, link.source
+WITH coalesce(toLower(link.ingredient), drug.id) AS key, steps,
   min(coalesce(link.ingredient, drug.name)) AS name, collect(DISTINCT drug.id) AS atc,
   CASE count(link.ingredient) WHEN 0 THEN 'as coded' ELSE 'unknown' END AS route,
   collect(DISTINCT diagnosis.id) AS diagnoses, count(link.range) = count(*) AS range_only,
   collect(DISTINCT link.source) AS sources
-RETURN name, atc, route, diagnoses, range_only, sources
-ORDER BY range_only, size(diagnoses) DESC, key
+// A substance is given by its nearest links.
+ORDER BY steps
+WITH key, min(steps) AS steps,
+  collect({name: name, atc: atc, route: route, diagnoses: diagnoses, range_only: range_only, sources: sources})[0] AS row
+RETURN row.name AS name, row.atc AS atc, row.route AS route, row.diagnoses AS diagnoses,
+  row.range_only AS range_only, row.sources AS sources,
+  CASE WHEN steps > 0 THEN row.diagnoses[0] END AS inherited_from
+ORDER BY steps, range_only, size(diagnoses) DESC, key

@@ -5,4 +5,4 @@ MATCH (concept:Concept {id: $id})
 WHERE edge.range IS NULL OR edge.range =~ '([^.]+)([.].*)?-\\1([.].*)?'
 RETURN type(edge) AS type, startNode(edge) = concept AS outgoing, other.id AS id,
   other.name AS name, coalesce(other.retired, false) AS retired, properties(edge) AS properties
-ORDER BY id, edge.source, edge.ingredient, edge.association
+ORDER BY id, edge.source, edge.ingredient, edge.association, edge.scenario, edge.choice_list

@@ -49,6 +49,8 @@ def show(code: CodeArgument, as_json: JsonOption = False) -> None:
     _section("Other terms", ("Term",), [(term,) for term in found["synonyms"]])
     for key, title in _SECTIONS.items():
         _links(title, found[key])
+        if key == "maps_to" and any(link["scenario"] for link in found[key]):
+            say("A scenario needs one code from each of its choice lists.", "dim")
     _print_indications(found["indications"])
     _print_drugs(found["drugs"])
     pairs = [list(concept_cells(row).values()) for row in found["cooccurring"]]
@@ -57,7 +59,7 @@ def show(code: CodeArgument, as_json: JsonOption = False) -> None:
 
 def _print_indications(links: list[dict[str, Any]]) -> None:
     by_substance: dict[str, list[dict[str, Any]]] = {}
-    for link in sorted(links, key=lambda link: link["range"] is not None):
+    for link in sorted(links, key=lambda link: bool(link["inherited_from"] or link["range"])):
         by_substance.setdefault(link["ingredient"] or "", []).append(link)
     for substance, rows in sorted(by_substance.items()):
         title = f"Indications of the substance {substance}, by some route (maybe not this one)"
@@ -69,16 +71,15 @@ def _print_drugs(drugs: list[dict[str, Any]]) -> None:
         True: "Substances indicated, by some route (not each of their ATC codes is)",
         False: "Drugs indicated",
     }
-    for substance, title in titles.items():
-        rows = [
-            (
-                drug["name"],
-                " ".join(code.removeprefix("ATC:") for code in drug["atc"]),
-                _evidence({"source": ", ".join(drug["sources"]), "range": drug["range"]}),
-            )
-            for drug in drugs
-            if drug["substance"] == substance
-        ]
+    tables: dict[str, list[tuple[str, str, str]]] = {}
+    for drug in drugs:
+        title = titles[drug["substance"]]
+        if ancestor := drug["inherited_from"]:
+            title = f"Inherited from {ancestor}, and maybe not for this code. {title}"
+        codes = " ".join(code.removeprefix("ATC:") for code in drug["atc"])
+        evidence = _evidence({"source": ", ".join(drug["sources"]), "range": drug["range"]})
+        tables.setdefault(title, []).append((drug["name"], codes, evidence))
+    for title, rows in tables.items():
         _section(title, ("Name", "ATC codes", ""), rows)
 
 
@@ -95,6 +96,9 @@ def _evidence(link: dict[str, Any]) -> str:
         "range": "in the range {}",
         "approximate": "approximate",
         "combination": "only together with another code",
+        "scenario": "scenario {}",
+        "choice_list": "choice list {}",
+        "inherited_from": "inherited from {}",
     }
     return ", ".join(text.format(link[key]) for key, text in remarks.items() if link.get(key))
 

@@ -21,7 +21,14 @@ UNTRAINED_SYSTEMS = frozenset({"PHECODE", "PHECODEX"})
 _ATTRIBUTES: dict[str, dict[str, torch.dtype | None]] = {
     "IS_A": {},
     "GROUPED_IN": {"inferred": torch.bool},
-    "MAPS_TO": {"source": None, "approximate": torch.bool, "combination": torch.bool},
+    "MAPS_TO": {
+        "source": None,
+        "approximate": torch.bool,
+        "combination": torch.bool,
+        "scenario": torch.long,
+        "choice_list": torch.long,
+        "association": None,
+    },
     "REPLACED_BY": {"association": None},
     "INDICATED_FOR": {"source": None, "ingredient": None, "range": None},
     "CO_OCCURS_WITH": {"corpus": None, "stratum": None, "count": torch.long, "npmi": torch.float64},

@@ -1,5 +1,7 @@
 """One concept with its path, maps and links."""
 
+from collections.abc import Callable
+from operator import itemgetter
 from typing import Any
 
 from kg.codes import split_id
@@ -7,10 +9,14 @@ from kg.paths import Paths
 from kg.query.lookup import Concept, find
 from kg.store.connection import Graph, Rows
 
+_LINK = ("source", "ingredient", "range", "inherited_from")
+_MAP = ("source", "approximate", "combination", "scenario", "choice_list", "association")
+
 
 def describe(graph: Graph, concept: Concept) -> dict[str, Any]:
     """`path` has five entries, None for a level that the concept does not have."""
     neighbours = graph.read("internal/neighbours", id=concept.id)
+    neighbours += graph.read("internal/links_above", id=concept.id)
 
     def linked(kind: str, outgoing: bool, *properties: str) -> Rows:
         rows = (row for row in neighbours if (row["type"], row["outgoing"]) == (kind, outgoing))
@@ -21,7 +27,6 @@ def describe(graph: Graph, concept: Concept) -> dict[str, Any]:
         ]
 
     system, code = split_id(concept.id)
-    link, mapping = ("source", "ingredient", "range"), ("source", "approximate", "combination")
     children = linked("IS_A", False)
     (terms,) = graph.read("internal/read_terms", id=concept.id)
     return {
@@ -37,12 +42,12 @@ def describe(graph: Graph, concept: Concept) -> dict[str, Any]:
         "children": children,
         "grouped_in": linked("GROUPED_IN", True, "inferred"),
         "members": linked("GROUPED_IN", False, "inferred"),
-        "maps_to": linked("MAPS_TO", True, *mapping),
-        "mapped_from": linked("MAPS_TO", False, *mapping),
+        "maps_to": sorted(linked("MAPS_TO", True, *_MAP), key=_by_scenario),
+        "mapped_from": linked("MAPS_TO", False, *_MAP),
         "replaced_by": linked("REPLACED_BY", True, "association"),
         "replaces": linked("REPLACED_BY", False, "association"),
-        "indications": linked("INDICATED_FOR", True, *link),
-        "drugs": _by_substance(linked("INDICATED_FOR", False, *link)),
+        "indications": _nearest(linked("INDICATED_FOR", True, *_LINK), itemgetter("id")),
+        "drugs": _by_substance(_nearest(linked("INDICATED_FOR", False, *_LINK), _substance)),
         "cooccurring": graph.read("cooccurring", id=concept.id, k=10, system=None, corpus=None),
     }
 
@@ -55,6 +60,22 @@ def _path(graph: Graph, identifier: str, children: Rows) -> list[dict[str, str |
     return [{"id": step, "name": names[step]} if step else None for step in path]
 
 
+def _by_scenario(link: dict[str, Any]) -> tuple[Any, ...]:
+    """Each source's map into each system: its whole targets, and then its scenarios."""
+    system = split_id(link["id"])[0]
+    return system, link["source"] or "", link["scenario"] or 0, link["choice_list"] or 0
+
+
+def _substance(link: dict[str, Any]) -> str:
+    return str(link["ingredient"] or link["id"]).casefold()
+
+
+def _nearest(links: Rows, key: Callable[[dict[str, Any]], str]) -> Rows:
+    """For each `key` the concept's own links, or else those of the first ancestor that has any."""
+    holder = {key(link): link["inherited_from"] for link in reversed(links)}
+    return [link for link in links if link["inherited_from"] == holder[key(link)]]
+
+
 def _by_substance(links: Rows) -> Rows:
     """An entry for each substance, or for each ATC code where the source names no substance.
 
@@ -63,7 +84,7 @@ def _by_substance(links: Rows) -> Rows:
     """
     groups: dict[str, Rows] = {}
     for link in links:
-        groups.setdefault((link["ingredient"] or link["id"]).casefold(), []).append(link)
+        groups.setdefault(_substance(link), []).append(link)
     drugs = [
         {
             "name": group[0]["ingredient"] or group[0]["name"],
@@ -71,7 +92,16 @@ def _by_substance(links: Rows) -> Rows:
             "atc": sorted({link["id"] for link in group}),
             "sources": sorted({link["source"] for link in group} - {None}),
             "range": group[0]["range"] if all(link["range"] for link in group) else None,
+            "inherited_from": group[0]["inherited_from"],
         }
         for group in groups.values()
     ]
-    return sorted(drugs, key=lambda drug: (drug["range"] is not None, drug["name"] or ""))
+    holders = list(dict.fromkeys(link["inherited_from"] for link in links))
+    return sorted(
+        drugs,
+        key=lambda drug: (
+            holders.index(drug["inherited_from"]),
+            drug["range"] is not None,
+            drug["name"] or "",
+        ),
+    )

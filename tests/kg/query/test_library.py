@@ -183,7 +183,7 @@ def test_a_code_that_the_map_lacks_follows_its_nearest_mapped_ancestor(loaded, t
 def test_the_terminal_folds_paths_and_says_what_a_query_leaves_out(loaded):
     drawn = kg("query", "neighbourhood", "--param", "id=C61")
     assert "ICD10CM:C61 -[GROUPED_IN]- CCSDX:29" in drawn.stdout
-    assert "ancestors" in kg("query", "drugs_for", "--param", "id=E11.21").stderr
+    assert "that ancestor" in kg("query", "drugs_for", "--param", "id=E11.21").stderr
 
 
 def test_icd9_to_icd10(loaded, tmp_path):
@@ -195,11 +195,12 @@ def test_icd9_to_icd10(loaded, tmp_path):
     found = ask(loaded, "icd9_to_icd10", id="250.40")
     assert ask(loaded, "icd9_to_icd10", id="250.4") == found
     assert [code for code, since in codes(found, "subdivided") if since] == ["E11.2"]
-    assert codes(found, "direction", "approximate", "combination") == [
-        ("E11.21", "forward", True, True),
-        ("E11.22", "forward", True, True),
-        ("E11.2", "backward", False, False),
-        ("E11.21", "backward", True, False),
+    assert codes(found, "direction", "approximate", "combination", "scenario", "choice_list") == [
+        ("E11.21", "forward", True, True, 1, 1),
+        ("E11.22", "forward", True, True, 1, 2),
+        ("E11.21", "forward", True, True, 2, 1),
+        ("E11.2", "backward", False, False, None, None),
+        ("E11.21", "backward", True, False, None, None),
     ]
 
 
