@@ -3,6 +3,7 @@
 import errno
 import io
 import logging
+import os
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -89,6 +90,21 @@ class _Narrator(logging.Handler):
         say(record.getMessage(), "dim", stderr=True)
 
 
+def _remedy(error: Exception) -> str:
+    """For an error of the system's, which has none of its own."""
+    number, path = getattr(error, "errno", None), getattr(error, "filename", None)
+    if number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return ". Make room on the disk, and run the same command again."
+    if number not in (errno.EACCES, errno.EPERM, errno.EROFS) or path is None:
+        return ""
+    from kg.home import cache, home
+
+    for variable, folder in (("KG_CACHE", cache()), ("KG_HOME", home())):
+        if str(path).startswith(f"{folder}{os.sep}") or str(path) == str(folder):
+            return f". This has to write to {folder}. Allow that, or set {variable} to another."
+    return ". Check its permissions and those of its folder, or give another path."
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -102,9 +118,7 @@ def main() -> None:
     try:
         application(*sys.argv[1:2])(prog_name="kg")
     except (KgError, HcoeError, OSError) as error:
-        full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        remedy = ". Make room on the disk, and run the same command again." * full
-        say(f"Error: {error}{remedy}", "red", stderr=True)
+        say(f"Error: {error}{_remedy(error)}", "red", stderr=True)
         sys.exit(1)
     except (SystemExit, KeyboardInterrupt) as end:
         if getattr(end, "code", _INTERRUPTED) != _INTERRUPTED:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from kg.export.output import check_free, replacing
+from kg.export.output import check_free, replacing, together
 from kg.home import home
 
 
@@ -25,6 +25,8 @@ class ReportFiles:
         return found
 
     def write(self, result: dict[str, Any], page: str) -> None:
-        for path, text in ((self.data, json.dumps(result, indent=2) + "\n"), (self.page, page)):
-            with replacing(path) as file:
-                file.write(text.encode())
+        texts = {self.data: json.dumps(result, indent=2) + "\n", self.page: page}
+        with together(*texts):
+            for path, text in texts.items():
+                with replacing(path) as file:
+                    file.write(text.encode())

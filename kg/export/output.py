@@ -1,6 +1,8 @@
 """Output files that appear whole or not at all."""
 
+import io
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,20 +10,53 @@ from typing import BinaryIO
 
 from kg.errors import KgError
 
+_USUAL_MODE = 0o666
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is written without fault."""
+    """A file that takes the place of `path` once it is written without fault.
+
+    It is gathered in memory, since polars and torch turn a full disk into errors of their own.
+    """
+    with streaming(path) as file, io.BytesIO() as gathered:
+        yield gathered
+        file.write(gathered.getvalue())
+
+
+@contextmanager
+def streaming(path: Path, mode: int = _USUAL_MODE) -> Iterator[BinaryIO]:
+    """As `replacing`, straight to the disk, and with the permissions `mode` from the start."""
     if path.exists() and not path.is_file():
         raise KgError(f"{path} is not an ordinary file. Give the name of a file to write.")
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        with partial.open("wb") as file:
+        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file
         partial.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(partial)):
+            error.filename = str(path)
+        raise
     finally:
-        partial.unlink(missing_ok=True)
+        if partial.exists():  # on a read-only disk, unlink fails even for a file that is not there
+            partial.unlink()
+
+
+@contextmanager
+def together(*paths: Path) -> Iterator[None]:
+    """For the new files and folders of one report: if one cannot be written, none is left."""
+    new = [path for path in paths if not path.exists()]
+    try:
+        yield
+    except BaseException:
+        for path in filter(Path.exists, new):
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+        raise
 
 
 def check_free(*paths: Path) -> None:
