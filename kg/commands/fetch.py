@@ -19,6 +19,10 @@ def fetch(
         Path | None, typer.Option(help="The folder to save in. [default: KG_CACHE/sources/NAME]")
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Accept non-commercial terms.")] = False,
+    other_edition: Annotated[
+        bool,
+        typer.Option("--other-edition", help="Keep a file whose text is not the recorded edition."),
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Download open sources, check their hashes and show their terms."""
@@ -38,7 +42,10 @@ def fetch(
             say(instructions, stderr=as_json)
         else:
             folders.append(to.expanduser() if to else fetching.default_folder() / source.name)
-            files = fetching.fetch(source, folders[-1], accepted=yes or _agrees(source))
+            accepted = yes or _agrees(source)
+            files = fetching.fetch(
+                source, folders[-1], accepted=accepted, other_edition=other_edition
+            )
         listed = {"files": list(map(str, files)), "instructions": instructions}
         fetched.append({"name": source.name, "terms": source.terms, **listed})
     if as_json:

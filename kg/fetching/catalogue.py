@@ -11,7 +11,7 @@ from kg.errors import KgError
 
 @dataclass(frozen=True)
 class Download:
-    """A plain, gzipped or zipped file. `files` has the hash of each wanted file in it, by name."""
+    """A plain, gzipped or zipped file. `files` has the `text_hash` of each wanted file in it."""
 
     url: str
     files: dict[str, str]

@@ -1,8 +1,9 @@
 """Puts a source's files into a folder, unpacked and checked."""
 
+import codecs
+import hashlib
 import logging
 import os
-import shutil
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,11 +14,13 @@ import requests
 
 from hcoe.progress import progress
 from kg.errors import InputError, KgError
-from kg.export.output import replacing
+from kg.export.output import streaming
 from kg.fetching.catalogue import Download, OpenSource
 from kg.home import cache
 from kg.readers.discovery import discover
 from kg.readers.files import MAX_BYTES, InputFile
+
+log = logging.getLogger(__name__)
 
 _TIMEOUT_SECONDS = 30
 _CHUNK_BYTES = 2**16
@@ -27,10 +30,13 @@ def default_folder() -> Path:
     return cache() / "sources"
 
 
-def fetch(source: OpenSource, folder: Path, *, accepted: bool = False) -> list[Path]:
+def fetch(
+    source: OpenSource, folder: Path, *, accepted: bool = False, other_edition: bool = False
+) -> list[Path]:
     """The source's files, in `folder`. Those that are there already are not downloaded again.
 
-    A non-commercial source needs its terms `accepted`.
+    A non-commercial source needs its terms `accepted`. With `other_edition`, a file of the right
+    name is kept though its text is not the recorded one: publishers correct files in place.
     """
     if source.by_hand:
         raise KgError(instructions(source))
@@ -39,13 +45,15 @@ def fetch(source: OpenSource, folder: Path, *, accepted: bool = False) -> list[P
     paths = []
     for original in (packaged.path() for packaged in source.packaged):
         paths.append(folder / original.name)
-        if not _is_there(paths[-1], InputFile(original).sha256()):
+        if not _is_there(paths[-1], text_hash(InputFile(original)), other_edition):
             _copy(InputFile(original), paths[-1])
     for download in source.downloads:
         paths += [folder / name for name in download.files]
-        missing = {n: h for n, h in download.files.items() if not _is_there(folder / n, h)}
+        missing = {
+            n: h for n, h in download.files.items() if not _is_there(folder / n, h, other_edition)
+        }
         if missing:
-            _download(source, Download(download.url, missing), folder)
+            _download(source, Download(download.url, missing), folder, other_edition)
     return paths
 
 
@@ -56,33 +64,65 @@ def instructions(source: OpenSource) -> str:
     )
 
 
-def _is_there(path: Path, sha256: str) -> bool:
+def text_hash(file: InputFile) -> str:
+    """The SHA-256 of its lines, each ended by LF: copies of one text differ in how they end theirs.
+
+    A byte order mark does not count either, nor do empty lines or DOS's Ctrl-Z at the end.
+    """
+    text = b"".join(file.blocks(MAX_BYTES)).removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n\x1a")
+    return hashlib.sha256(text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\n").hexdigest()
+
+
+def _is_there(path: Path, sha256: str, other_edition: bool) -> bool:
     if not path.exists():
         return False
-    if pooch.file_hash(str(path)) != sha256:
-        raise KgError(f"{path} is there with other content. Move it away, or give another --to.")
+    if text_hash(InputFile(path)) != sha256:
+        if not other_edition:
+            raise KgError(
+                f"{path} is there with other content. Move it away, give another --to, or keep it "
+                "with --other-edition."
+            )
+        log.warning(f"{path} is there with other content, and stays as it is.")
     return True
 
 
-def _download(source: OpenSource, download: Download, folder: Path) -> None:
+def _download(source: OpenSource, download: Download, folder: Path, other_edition: bool) -> None:
     url = _mirrored(download.url)
     remedy = f"Get {', '.join(download.files)} by hand from {download.url}"
     remedy += f" or {source.page}" if source.page else ""
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            path = _retrieve(url, Path(scratch), source.name)
-            found = {file.sha256(): file for file in discover(path)}
+            given = list(discover(_retrieve(url, Path(scratch), source.name)))
+            found = {text_hash(file): file for file in given}
         except (requests.RequestException, InputError) as error:
             raise KgError(
                 f"Cannot download {url}: {_cause(error)}. {remedy}, and load it."
             ) from error
-        if wrong := [name for name, sha256 in download.files.items() if sha256 not in found]:
+        unknown = [name for name, sha256 in download.files.items() if sha256 not in found]
+        if download.url.endswith(".zip"):
+            given = [file for file in given if file.member]
+        editions = {name: file for name in unknown if (file := _called(name, given))}
+        if wrong := [name for name in unknown if not (other_edition and name in editions)]:
+            cause = "It may be a newer release, or an error page."
+            if len(editions) == len(unknown):
+                cause = "It may be another edition: if you trust it, give --other-edition."
             raise KgError(
                 f"What {url} gave does not hold {wrong[0]} with the expected hash, and was not "
-                f"kept. It may be a newer release, or an error page. {remedy}, and load it."
+                f"kept. {cause} {remedy}, and load it."
             )
         for name, sha256 in download.files.items():
-            _copy(found[sha256], folder / name)
+            _copy(found.get(sha256) or editions[name], folder / name)
+            if name in editions:
+                log.warning(f"{name} is not the edition that kg has recorded, and is unchecked.")
+
+
+def _called(name: str, given: list[InputFile]) -> InputFile | None:
+    """The zip's member of that name, or the download itself unless it is empty or a web page."""
+    named = [file for file in given if not file.member or file.path.name.lower() == name.lower()]
+    if len(named) != 1:
+        return None
+    start = named[0].start.removeprefix(codecs.BOM_UTF8).lstrip()
+    return named[0] if start and not start.startswith((b"<", b"{")) else None
 
 
 def _mirrored(url: str) -> str:
@@ -134,5 +174,5 @@ def _cause(error: Exception) -> str:
 
 
 def _copy(file: InputFile, path: Path) -> None:
-    with replacing(path) as target, file.open() as stream:
-        shutil.copyfileobj(stream, target)
+    with streaming(path) as target:
+        target.writelines(file.blocks(MAX_BYTES))

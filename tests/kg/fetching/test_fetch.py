@@ -19,7 +19,7 @@ from kg.errors import KgError
 from kg.fetching import fetch as fetching
 from kg.fetching.catalogue import Download, OpenSource, catalogue
 from kg.fetching.fetch import fetch
-from tests.helpers import ATC, CCS, ROOT, kg, kg_json, refusal, zipped
+from tests.helpers import ATC, CCS, ROOT, edited, kg, kg_json, refusal, zipped
 
 
 @pytest.fixture(autouse=True)
@@ -82,6 +82,34 @@ def test_a_failure_keeps_nothing_and_says_where_to_go(
     with pytest.raises(KgError, match=f"{message}.* by hand from https://publisher.invalid/a"):
         fetch(source("a", ATC), tmp_path / "to")
     assert not (tmp_path / "to").exists()
+
+
+@pytest.mark.parametrize(
+    ("start", "line_end", "end"),
+    [(b"", b"\r\n", b"\r\n"), (b"", b"\r", b""), (b"\xef\xbb\xbf", b"\n", b"\n\n\x1a")],
+)
+def test_line_ends_do_not_make_another_file(mirror, tmp_path, start, line_end, end):
+    content = start + line_end.join(ATC.read_bytes().splitlines()) + end
+    (mirror[0] / "publisher.invalid" / "a").write_bytes(content)
+    for _ in range(2):
+        (path,) = fetch(source("a", ATC), tmp_path / "to")
+    assert (path.read_bytes(), len(mirror[1])) == (content, 1)
+
+
+def test_another_edition_is_kept_only_if_asked_for_and_an_error_page_never(mirror, tmp_path):
+    edition, published = (
+        edited(ATC, tmp_path, "metformin", "Metformin"),
+        mirror[0] / "publisher.invalid",
+    )
+    zipped(published / "a.zip", CCS, edition)
+    with pytest.raises(KgError, match="give --other-edition"):
+        fetch(source("a.zip", ATC), tmp_path / "to")
+    (path,) = fetch(source("a.zip", ATC), tmp_path / "to", other_edition=True)
+    assert path.read_bytes() == edition.read_bytes()
+    for name, page in (("b.csv", "<html>Sign in</html>"), ("b.zip", "Not found")):
+        (published / name).write_text(page)
+        with pytest.raises(KgError, match="error page"):
+            fetch(source(name, ATC), tmp_path / "b", other_edition=True)
 
 
 def test_a_file_of_the_users_is_not_overwritten(tmp_path):
