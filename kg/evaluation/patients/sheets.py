@@ -40,6 +40,7 @@ _ROWS = {
     "dated_later": "are dated over a day after their visit",
     "without_code": "have no code",
     "unmapped": "have no ATC code in the map",
+    "ruled_out": "have only ATC codes that their route rules out",
 }
 _LOW_COVERAGE = 0.9
 
@@ -110,7 +111,7 @@ def cohort_remarks(result: Result) -> list[str]:
         fates = ", ".join(f"{rows[key]:,} {text}" for key, text in _ROWS.items() if rows.get(key))
         lines.append(f"{rows['all']:,} rows of {kind}: {fates or 'none is used'}.")
         if doubtful := rows.get("doubtful"):
-            lines[-1] += f" For {doubtful:,}, several ATC codes suit the route, or none does."
+            lines[-1] += f" For {doubtful:,}, several ATC codes suit the route, or it is not known."
     lines += [f"No {kind} are used, since {why}." for kind, why in cohort["absent"].items()]
     no_samples = {
         "stays that end in death, and so are no samples": cohort["stays_ending_in_death"],

@@ -80,11 +80,13 @@ def codes_in(
     if drug_map:
         ids = drug_map.substances(coded).with_columns(name=pl.lit(None, pl.String))
         tally["doubtful"] = _rows_of(cells, ids.filter("doubtful"))
+        tally["ruled_out"] = _rows_of(cells, drug_map.listed(coded)) - _rows_of(cells, ids)
     else:
         ids = _icd(coded, folder, kind) if is_mimic else _described(coded)
     used, with_code = _rows_of(cells, ids), int(coded["rows"].sum())
     uncoded = len(rows.frame) - with_code
-    tally |= {"without_code": uncoded, "unmapped": with_code - used, "used": used}
+    unmapped = with_code - used - tally.get("ruled_out", 0)
+    tally |= {"without_code": uncoded, "unmapped": unmapped, "used": used}
     codes = ids.group_by("id").agg(pl.col("name").drop_nulls().min()).sort("id")
     meaning = cells.frame.select(columns)[ids["cell"]].cast(pl.Categorical)
     meaning = meaning.with_columns(number=codes["id"].search_sorted(ids["id"]))

@@ -7,7 +7,7 @@ import polars as pl
 from kg.readers import bulk
 from kg.readers.files import InputFile
 from kg.readers.layout import Layout
-from kg.readers.patients.routes import misfit
+from kg.readers.patients.routes import UNKNOWN, misfit
 from kg.readers.rows import Ledger, Rows
 from kg.readers.spelling import FROM_A_SPREADSHEET, unguarded
 
@@ -53,21 +53,29 @@ class DrugMap:
         combination = pl.col("type") == "MIN"
         return cls(table.select("key", "id", "ingredient", combination=combination), by_ndc)
 
-    def substances(self, cells: Rows) -> pl.DataFrame:
-        """For each `cell` with a `code` and a route as its `detail`: its `id`s, which are
-        `doubtful` unless exactly one suits the route. docs/patients.md states the rule.
-        """
+    def listed(self, cells: Rows) -> pl.DataFrame:
+        """For each `cell` with a `code`, and a route as its `detail`: all its rows of `table`."""
         wanted = _keyed(cells, self.by_ndc, padded=True).frame.select("cell", "key", "detail")
         found = wanted.join(self.table, "key")
         if self.by_ndc:  # the last two digits are only the package's size
             product = pl.col("key").str.head(_PRODUCT_DIGITS)
             others = wanted.join(found, "cell", "anti").with_columns(product)
             found = pl.concat([found, others.join(self.table.with_columns(product), "key")])
+        return found
+
+    def substances(self, cells: Rows) -> pl.DataFrame:
+        """For each `cell`, an `id` for each ingredient with a code that the route allows. It is
+        `doubtful` unless exactly one suits the route best. docs/patients.md states the rule.
+        """
+        found = self.listed(cells)
+        uses = found.select("detail", "id").unique()
+        misfits = [misfit(route, key.removeprefix("ATC:")) for route, key in uses.iter_rows()]
+        allowed = uses.with_columns(misfit=pl.Series(misfits, dtype=pl.Int8)).drop_nulls("misfit")
+        found = found.join(allowed, ["detail", "id"])
         found = found.filter(pl.col("combination") == pl.col("combination").any().over("cell"))
         substance = ["cell", "ingredient"]
-        found = found.with_columns(misfit=misfit(pl.col("detail"), pl.col("id")))
         best = found.filter(pl.col("misfit") == pl.col("misfit").min().over(substance))
-        doubtful = (pl.col("id").n_unique() > 1) | (pl.col("misfit").max() > 1)
+        doubtful = (pl.col("id").n_unique() > 1) | (pl.col("misfit").max() == UNKNOWN)
         return (
             best.group_by(substance).agg(pl.col("id").min(), doubtful=doubtful).drop("ingredient")
         )

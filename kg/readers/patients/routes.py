@@ -1,39 +1,117 @@
-"""Which of a substance's ATC codes suits the route by which it was given."""
+"""Which of a substance's ATC codes the route by which it was given allows, and which suits best."""
 
-import polars as pl
+import re
+from enum import Flag, auto
+from functools import cache
 
-# A route's words in MIMIC's route column and in RxNorm's names, and the classes that are its own.
-# The first that matches counts.
-_ROUTES = {
-    r"EYES?|OPHTH\w*|^O[DSU]$|INTRAOCULAR": ("S01", "S03"),
-    r"EARS?|OTIC|^A[DSU]$": ("S02", "S03"),
-    r"NU|NAS|NASAL|INTRANASAL|NS": ("R01A",),
-    r"IH|INH|NEB|INHAL\w*": ("R03A", "R03B", "R05CB"),
-    r"TD|TRANSDERMAL|PATCH": ("N01B", "N02A", "G03"),
-    r"TP|TOP|TOPICAL|CREAM|OINTMENT": ("D", "M02"),
-    r"VG|PV|VAGINAL|INTRAUTERINE": ("G01", "G02B"),
-    r"PR|RECTAL|ENEMA": ("A06AG", "A07", "C05A"),
-    r"IRR|IRRIGATION|DIALYS|IP": ("B05C", "B05D", "B05Z"),
-    r"IV\w*|IM": ("B05B", "B05X", "V03AB"),
-    r"SC|SUBCUT|ID|ED|EPIDURAL|PERIPHNERVE": ("N01B",),
-    r"INJECT\w*|SYRINGE": ("B05B", "B05X", "V03AB"),
-    r"PO|NG|ORAL|TABLET|CAPSULE": ("A07A", "P01A", "R02AD"),
+
+class Route(Flag):
+    EYE = auto()
+    EAR = auto()
+    NOSE = auto()
+    INHALED = auto()
+    VAGINA = auto()
+    RECTUM = auto()
+    PATCH = auto()
+    SKIN = auto()
+    IRRIGATION = auto()
+    INJECTED = auto()
+    """Into a vein or a muscle, or with no word of where."""
+    INFILTRATED = auto()
+    """Under the skin, or into a joint or beside a nerve."""
+    MOUTH = auto()
+
+
+_WORDS = {
+    Route.EYE: r"EYES?|OPHTH\w*|^O[DSU]$|INTRAOCULAR|INTRAVITREAL",
+    Route.EAR: r"EARS?|OTIC|^A[DSU]$",
+    Route.NOSE: r"^(NU|NS|IN)$|NAS|NASAL|INTRANASAL",
+    Route.INHALED: r"IH|INH|NEB|INHAL\w*",
+    Route.VAGINA: r"VG|PV|VAGINAL|INTRAUTERINE",
+    Route.RECTUM: r"^PR$|RECTAL|ENEMA",
+    Route.PATCH: r"TD|TRANSDERMAL|PATCH",
+    Route.SKIN: r"TP|TOP|TOPICAL|(?<!ORAL )(CREAM|OINTMENT)|LOTION|SHAMPOO",
+    Route.IRRIGATION: r"IRR|IRRIGATION|DIALYS|IP|INTRAPERITONEAL",
+    Route.INJECTED: r"^IV\w*|IM|IJ|DWELL|INTRAVENOUS|INTRAMUSCULAR|INJECT\w*|SYRINGE",
+    Route.INFILTRATED: r"SC|SQ|SUBCUT\w*|^(ID|ED|IA|IT)$|EPIDURAL|INTRATHECAL|PERIPHNERVE",
+    Route.MOUTH: r"PO|NG|OG|[GJ][- ]?TUBE|SL|BU|ORAL|TABLET|CAPSULE|LOZENGE|SUBLINGUAL|BUCCAL",
 }
+"""In MIMIC's route column and in RxNorm's names. The first that matches counts."""
+
+_NEEDLE = Route.INJECTED | Route.INFILTRATED
+_GUT = Route.MOUTH | Route.RECTUM
+_SURFACE = Route.SKIN | Route.PATCH
+_SYSTEMIC = ~(Route.EYE | Route.EAR | Route.SKIN)
+"""The routes of a class that names none. Drops and creams act where they are put."""
+
+_GIVEN_BY = {
+    # Classes of one site.
+    "S01": Route.EYE,
+    "S02": Route.EAR,
+    "S03": Route.EYE | Route.EAR,
+    "R01A": Route.NOSE,
+    "R03A R03B A10AF": Route.INHALED,
+    "G01 G02B G02CC": Route.VAGINA,
+    "A06AG": Route.RECTUM,
+    "C05A": Route.RECTUM | Route.SKIN,
+    "D M02 C05BA P03": _SURFACE,
+    "D08": _SURFACE | Route.IRRIGATION,
+    "A01 R02": Route.MOUTH | Route.SKIN,
+    "A02A A06A A07 A09 A12B A12CA A12CD R01B": _GUT,
+    "B02BC": Route.SKIN | Route.IRRIGATION,
+    "B05C B05D B05Z": Route.IRRIGATION,
+    "B05A B05B B05X C05BB N01AH": _NEEDLE,
+    "N01B": ~Route.MOUTH,
+    # Those among them that are swallowed or injected after all.
+    "A06AH A07D D01B D02B D05B D10B D11AX02 D11AX10 D11AX23 D11AX24 D11AX52": _SYSTEMIC,
+    "D11AH04 D11AH05 D11AH07 D11AH08 D11AH10 D11AH12 G01AX05": _SYSTEMIC,
+    "S01EC01 S01EC02 S01EC05 S01JA S01LA": Route.EYE | Route.MOUTH | _NEEDLE,
+    # Systemic classes with ointments or gels of their own.
+    "A04AD01 B02BD30 C01DA C02AC G03 G04BD04 L01AA05 L01BC02 L01XD N02A N07BA": _SYSTEMIC
+    | Route.SKIN,
+}
+"""The routes of ATC's classes. Of those that a code starts with, the longest counts."""
+_ROUTES_OF = {start: routes for starts, routes in _GIVEN_BY.items() for start in starts.split()}
+
+_OWN = {
+    Route.EYE: ("S01", "S03"),
+    Route.EAR: ("S02", "S03"),
+    Route.NOSE: ("R01A",),
+    Route.INHALED: ("R03A", "R03B", "R05CB", "A10AF"),
+    Route.VAGINA: ("G01", "G02B", "G02CC"),
+    Route.RECTUM: ("A06AG", "A07", "C05A"),
+    Route.PATCH: ("N01B", "N02A", "G03", "M02"),
+    Route.SKIN: ("D", "M02", "B02BC"),
+    Route.IRRIGATION: ("B05C", "B05D", "B05Z"),
+    Route.INJECTED: ("B05B", "B05X", "V03AB"),
+    Route.INFILTRATED: ("N01B",),
+    Route.MOUTH: ("A07A", "P01A", "R01B", "R02AD"),
+}
+"""The classes that go first by a route."""
 _NOT_SYSTEMIC = (
     *("A01", "A06AG", "A07A", "A07E", "B02BC", "B05", "C01EB", "C05", "D", "G01", "G02B", "G02CC"),
     *("M02", "R01A", "R02", "R03A", "R03B", "S", "V04"),
 )
 """For one site, one special use or a test. Given for no such reason, another code goes first."""
 
+OWN, SYSTEMIC, POSSIBLE, UNKNOWN = range(4)
 
-def misfit(route: pl.Expr, code: pl.Expr) -> pl.Expr:
-    """0 for a `code` of the `route`'s own classes, 1 for a systemic one, and 2 for any other."""
 
-    def within(classes: tuple[str, ...]) -> pl.Expr:
-        return code.str.contains(f"^ATC:({'|'.join(classes)})")
+@cache
+def route_in(text: str) -> Route | None:
+    named = (r for r, words in _WORDS.items() if re.search(rf"\b({words})\b", text.strip().upper()))
+    return next(named, None)
 
-    own = pl.coalesce(
-        pl.when(route.str.contains(rf"(?i)\b({words})\b")).then(within(classes))
-        for words, classes in _ROUTES.items()
-    )
-    return pl.when(own).then(0).otherwise(1 + within(_NOT_SYSTEMIC))
+
+def misfit(text: str, code: str) -> int | None:
+    """How badly the ATC `code` suits the route in `text`, or None if that rules it out.
+
+    It is of the route's OWN classes, SYSTEMIC, or else POSSIBLE, which is UNKNOWN without a route.
+    """
+    local = code.startswith(_NOT_SYSTEMIC)
+    if (route := route_in(text)) is None:
+        return UNKNOWN if local else SYSTEMIC
+    starts = (code[:length] for length in range(len(code), 0, -1))
+    if route not in next((_ROUTES_OF[s] for s in starts if s in _ROUTES_OF), _SYSTEMIC):
+        return None
+    return OWN if code.startswith(_OWN[route]) else POSSIBLE if local else SYSTEMIC

@@ -9,6 +9,11 @@ SUBSTANCES = {
     "potassium chloride": ("A12BA01", "B05XA01"),
     "aspirin": ("A01AD05", "B01AC06", "N02BA01"),
     "mupirocin": ("D06AX09", "R01AX06"),
+    "acetazolamide": ("S01EC01",),
+    "terbinafine": ("D01AE15", "D01BA02"),
+    "clotrimazole": ("A01AB18", "D01AC01", "G01AF02"),
+    "fentanyl": ("N01AH01", "N02AB03"),
+    "nitroglycerin": ("C01DA02", "C05AE01"),
 }
 
 
@@ -34,13 +39,36 @@ def given(folder, ndc_map, ndc, route="PO"):
         ("mupirocin", "NU", "R01AX06", 0),
         ("vancomycin", "PR", "A07AA09", 0),
         ("aspirin", "PO", "B01AC06", 1),
-        ("mupirocin", "IV", "D06AX09", 1),
+        ("mupirocin", "", "D06AX09", 1),
+        ("acetazolamide", "IV", "S01EC01", 0),
+        ("terbinafine", "PO", "D01BA02", 0),
+        ("terbinafine", "TP", "D01AE15", 0),
+        ("clotrimazole", "10 MG/ML Vaginal Cream", "G01AF02", 0),
+        ("clotrimazole", "PO", "A01AB18", 0),
+        ("fentanyl", "SL", "N02AB03", 0),
+        ("nitroglycerin", "TP", "C01DA02", 0),
     ],
 )
 def test_the_route_chooses_among_a_substances_codes(tmp_path, substance, route, expected, doubtful):
     ndc_map = [f"0002-0001-01,1,1,IN,{code}" for code in SUBSTANCES[substance]]
     found, rows = given(tmp_path, ndc_map, "00002000101", route)
     assert (found, rows["doubtful"]) == ([expected], doubtful)
+
+
+@pytest.mark.parametrize(
+    ("code", "route"),
+    [
+        ("D11AA01", "IV"),  # glycopyrronium, for the skin
+        ("A06AA01", "BOTH EYES"),  # liquid paraffin, as a laxative
+        ("B05CB04", "PO"),  # bicarbonate, for irrigation
+        ("R03AC02", "Oral Tablet"),  # salbutamol, inhaled
+        ("J01XA01", "TP"),  # vancomycin, systemic
+        ("A07AA09", "IV"),  # vancomycin, for the gut
+    ],
+)
+def test_a_code_that_the_route_rules_out_is_never_given(tmp_path, code, route):
+    found, rows = given(tmp_path, [f"0002-0001-01,1,1,IN,{code}"], "00002000101", route)
+    assert (found, rows["ruled_out"], rows["unmapped"], rows["used"]) == ([], 1, 0, 0)
 
 
 def test_a_combination_has_its_own_code_or_else_one_for_each_ingredient(tmp_path):
