@@ -1,4 +1,4 @@
-"""kg db start, stop, status, dump and restore."""
+"""kg db start, stop, status, dump, restore and purge."""
 
 from pathlib import Path
 from typing import Annotated
@@ -56,7 +56,7 @@ def status(as_json: JsonOption = False) -> None:
 def dump(
     path: Annotated[Path, typer.Argument(help="The file to write.")], yes: YesOption = False
 ) -> None:
-    """Write the local graph with its vectors to a file. Neo4j stops meanwhile."""
+    """Write the local graph with its vectors to a file that only you can read."""
     from kg.runs.record import runs_folder
     from kg.store import dumps
 
@@ -81,6 +81,16 @@ def restore(
     say(f"Restored the graph from {path}.")
     if served and not run_folder(served).exists():
         say(f"`kg search` and `kg place` also need its run's folder, as {run_folder(served)}")
+
+
+@app.command()
+def purge() -> None:
+    """Rewrite the local Neo4j's files without the traces of what was deleted. It restarts."""
+    from kg.store import leftovers
+    from kg.store.dumps import only_local
+
+    leftovers.purge(only_local("use `neo4j-admin database copy`"))
+    say("The local Neo4j's files and logs now hold only what is in the graph.")
 
 
 def print_browser(address: str) -> None:

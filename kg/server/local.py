@@ -7,7 +7,8 @@ import secrets
 import shutil
 import subprocess
 import time
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -17,12 +18,16 @@ import psutil
 
 from kg.errors import KgError
 from kg.home import exclusive, home
+from kg.privacy import PRIVATE_FILE, PRIVATE_FOLDER
 from kg.server.config import USUAL_PORTS, Ports, free_ports, write_config
 from kg.server.java import java_command, java_environment
 from kg.server.process import ProcessFile, Running
 
 log = logging.getLogger(__name__)
 
+DATABASE = "neo4j"
+
+_NEARLY_FULL_BYTES = 16 * 2**20
 _START_SECONDS = 300
 _STOP_SECONDS = 120
 _POLL_SECONDS = 0.2
@@ -31,15 +36,19 @@ _POLL_SECONDS = 0.2
 class LocalServer:
     """Neo4j Community in a folder of its own. It outlives the command that starts it.
 
-    While a restore is under way, `earlier_data` holds what `data` held before.
+    While its database is being replaced, `earlier_data` holds what `data` held before.
+    `purge_due` is there from when text from notes is unloaded until its traces are gone.
     """
 
-    def __init__(self) -> None:
-        self.folder = home() / "neo4j"
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder or home() / "neo4j"
+        self._usual_ports = [] if folder else [USUAL_PORTS]
         self.password_file = self.folder / "password"
         self.data, self.earlier_data = self.folder / "data", self.folder / "data.earlier"
+        self._gone_data = self.folder / "data.gone"
+        self.logs, self.purge_due = self.folder / "logs", self.folder / "purge-due"
         self._process = ProcessFile(self.folder)
-        self._console = self.folder / "logs" / "console.log"
+        self._console = self.logs / "console.log"
         self._first_start = self.folder / "first-start"
 
     def password(self) -> str:
@@ -54,19 +63,26 @@ class LocalServer:
 
     def held(self) -> AbstractContextManager[None]:
         """Keeps other kg processes from starting or stopping it."""
-        self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self.folder.mkdir(parents=True, exist_ok=True, mode=PRIVATE_FOLDER)
         return exclusive(self.folder / "server.lock", "starting or stopping Neo4j")
 
     def start(self) -> Running:
-        """Install and start the server unless it is running, and wait until it is ready."""
+        """Install and start the server unless it is running, and wait until it is ready.
+
+        If it is ready, nothing is written, so that a home that is read-only can be queried.
+        """
+        unfinished = (self.earlier_data, self._gone_data, self.copy().folder)
+        if (server := self.running()) and server.ready and not any(map(Path.exists, unfinished)):
+            return server
         with self.held():
-            self.undo_restore()
+            self.tidy()
             return self.start_as_it_is()
 
-    def start_as_it_is(self) -> Running:
-        """The caller has it `held`."""
+    def start_as_it_is(self, same_ports: bool = False) -> Running:
+        """The caller has it `held`. With `same_ports`, last time's go before the usual ones."""
         last = self._process.last()
-        server = self.running() or self._launch(USUAL_PORTS, last.ports if last else USUAL_PORTS)
+        ports = [*self._usual_ports, *([last.ports] if last else [])]
+        server = self.running() or self._launch(*(ports[::-1] if same_ports else ports))
         if server.ready:
             return server
         ready = self._wait_until_ready()
@@ -85,7 +101,7 @@ class LocalServer:
             return False
         with self.held():
             if server := self.running():
-                log.info("Stopping Neo4j")
+                log.info("Stopping Neo4j" if self._usual_ports else "Stopping the second Neo4j")
                 psutil.Process(server.pid).terminate()
             deadline = time.monotonic() + _STOP_SECONDS
             while self.running():
@@ -94,27 +110,74 @@ class LocalServer:
                 time.sleep(_POLL_SECONDS)
         return True
 
-    def undo_restore(self) -> None:
-        """If a restore did not finish, put back the graph from before it."""
+    def last_write(self) -> tuple[str, int]:
+        """The end of the transaction log, which every committed change moves."""
+        logs = (self.data / "transactions" / DATABASE).glob("neostore.transaction.db.*")
+        newest = max(logs, key=lambda path: int(path.suffix[1:]))
+        return newest.name, newest.stat().st_size
+
+    def copy(self) -> "LocalServer":
+        """A second server, for a copy of the graph. It lasts only while this one is `held`."""
+        return LocalServer(self.folder / "copy")
+
+    def discard_copy(self) -> None:
+        if (copy := self.copy()).folder.exists():
+            copy.stop()
+            shutil.rmtree(copy.folder)
+
+    @contextmanager
+    def replacing_database(self) -> Iterator[None]:
+        """Stop, and make room in `data` for another database. The users and passwords stay.
+
+        The present database comes back unless the block ends well. The caller has it `held`.
+        """
+        self.stop()
+        self.data.rename(self.earlier_data)
+        try:
+            shutil.copytree(self.earlier_data, self.data, ignore=shutil.ignore_patterns(DATABASE))
+            yield
+        except (KgError, OSError):
+            self._put_back()
+            raise
+        shutil.rmtree(self.earlier_data.rename(self._gone_data))
+
+    def tidy(self) -> None:
+        """Undo what an interrupted dump, restore or purge has left. The caller has it `held`."""
+        self._put_back()
+        self.discard_copy()
+        shutil.rmtree(self._gone_data, ignore_errors=True)
+
+    def _put_back(self) -> None:
         if self.earlier_data.exists():
-            log.info("A restore did not finish: putting the earlier graph back")
+            log.info("The graph was not replaced: putting the earlier one back")
             self.stop()
             shutil.rmtree(self.data, ignore_errors=True)
             self.earlier_data.rename(self.data)
 
-    def admin(self, failure: str, *arguments: str, given: BinaryIO | None = None) -> None:
-        """Run neo4j-admin, with `given` as its input. `failure` starts the message if it fails."""
+    def admin(
+        self,
+        failure: str,
+        *arguments: str,
+        given: BinaryIO | None = None,
+        into: BinaryIO | None = None,
+    ) -> None:
+        """Run neo4j-admin from `given` `into` a file. `failure` starts the message if it fails."""
         output = self._console.with_name("admin.log")
         command = java_command(self.folder, self._jars, "org.neo4j.cli.AdminTool", *arguments)
-        with output.open("wb") as file:
-            result = subprocess.run(
+        self.logs.mkdir(exist_ok=True)
+        with (
+            output.open("wb") as file,
+            subprocess.Popen(
                 command,
                 env=java_environment(self.folder),
                 stdin=given or subprocess.DEVNULL,
-                stdout=file,
+                stdout=subprocess.PIPE if into else file,
                 stderr=file,
-            )
-        if result.returncode:
+            ) as process,
+        ):
+            if into and process.stdout:
+                shutil.copyfileobj(process.stdout, into)
+        if process.returncode:
             raise KgError(f"{failure} {_cause(output)}")
 
     @cached_property
@@ -126,7 +189,7 @@ class LocalServer:
 
     def _launch(self, *preferred: Ports) -> Running:
         jars = self._jars
-        log.info("Starting Neo4j")
+        log.info("Starting Neo4j" if self._usual_ports else "Starting a second Neo4j for the copy")
         for name in ("conf", "import", "logs", "web"):
             (self.folder / name).mkdir(exist_ok=True)
         ports = free_ports(*preferred)
@@ -169,7 +232,7 @@ class LocalServer:
     def _create_password(self) -> None:
         pending = self.password_file.with_suffix(".new")
         pending.unlink(missing_ok=True)
-        descriptor = os.open(pending, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        descriptor = os.open(pending, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE_FILE)
         with os.fdopen(descriptor, "w", encoding="utf-8") as file:
             file.write(secrets.token_hex(16) + "\n")
         pending.rename(self.password_file)
@@ -188,11 +251,22 @@ class LocalServer:
 
 
 def _text(path: Path) -> str:
-    return path.read_text(encoding="utf-8", errors="replace")
+    return path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
+
+
+def full_disk(folder: Path) -> str | None:
+    """What to tell the user, if Neo4j has no room left in `folder`."""
+    if shutil.disk_usage(folder).free >= _NEARLY_FULL_BYTES:
+        return None
+    return f"The disk of {folder} is full. Make room on the disk"
 
 
 def _cause(output: Path) -> str:
+    if full := full_disk(output.parent):
+        return f"{full}, and run the same command again."
     lines = _text(output).splitlines()
     faults = [line for line in lines if re.search("error|failed|exception", line, re.IGNORECASE)]
     said = f"It says: {faults[0].strip()[:300]}" if faults else "Run the command again."
+    if re.search("No space left|File too large|Disk quota exceeded", "".join(lines)):
+        said = "Make room on the disk, and run the same command again."
     return f"{said} See {output}."

@@ -1,10 +1,13 @@
 """Which Neo4j to use: the user's own server, or else the local one."""
 
+import logging
 import os
 from dataclasses import dataclass, field
 
-from kg.server.local import LocalServer
+from kg.server.local import DATABASE, LocalServer
 from kg.server.process import USERNAME, Running
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -17,9 +20,13 @@ class Address:
     database: str | None = None
     browser: str | None = None
 
+    @property
+    def local(self) -> bool:
+        return self.browser is not None
+
     @classmethod
     def of(cls, server: LocalServer, running: Running) -> "Address":
-        return cls(running.uri, USERNAME, server.password(), "neo4j", running.browser)
+        return cls(running.uri, USERNAME, server.password(), DATABASE, running.browser)
 
 
 def own_server() -> Address | None:
@@ -34,4 +41,7 @@ def own_server() -> Address | None:
 def local_server() -> Address:
     """The local server, installed and started if need be."""
     server = LocalServer()
-    return Address.of(server, server.start())
+    address = Address.of(server, server.start())
+    if server.purge_due.exists():
+        log.warning("Unloaded text from notes may still be in Neo4j's files. Run `kg db purge`.")
+    return address

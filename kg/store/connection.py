@@ -12,11 +12,10 @@ from kg.errors import KgError
 from kg.server.local import LocalServer
 from kg.store.address import Address, local_server, own_server
 from kg.store.cypher import statement, with_label
-from kg.store.faults import explained, never_retried_if_too_large
+from kg.store.faults import OLDEST_NEO4J, explained, never_retried_if_too_large, too_old
 
 Rows = list[dict[str, Any]]
 
-OLDEST_NEO4J = (5, 26)
 _CONNECT_SECONDS = 15
 _RETRY_SECONDS = 30
 _LOCAL_RETRY_SECONDS = 2
@@ -26,13 +25,16 @@ _LOCAL_RETRY_SECONDS = 2
 class Graph:
     """Runs Cypher. A `name` is that of a file in cypher/, and a `label` fills its `SYSTEM`.
 
-    `before_write` is called before each write, and may refuse it.
+    `before_write` is called before each write, and may refuse it. With `leader_only`, reads go to
+    a cluster's leader too: another member may not yet have what the last holder of the lock wrote.
     """
 
     def __init__(self, address: Address) -> None:
         self.address = address
         self.before_write: Callable[[], None] | None = None
-        self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
+        self.leader_only = False
+        # The local server has no one to wait for, and counts its transactions anew after a purge.
+        self._bookmarks = None if address.local else neo4j.GraphDatabase.bookmark_manager()
         self._drivers, self._closed = ExitStack(), False
         self._idle: list[neo4j.Driver] = []
 
@@ -54,7 +56,7 @@ class Graph:
                 return [dict(record.items()) for record in transaction.run(text, parameters)]
 
         with explained(self.address), self.session() as session:
-            reads = routing == neo4j.RoutingControl.READ
+            reads = routing == neo4j.RoutingControl.READ and not self.leader_only
             return session.execute_read(work) if reads else session.execute_write(work)
 
     @contextmanager
@@ -73,6 +75,11 @@ class Graph:
         """The server's name and version."""
         with explained(self.address), self._own_driver() as driver:
             return driver.get_server_info().agent
+
+    def reconnect(self, address: Address) -> None:
+        """Drop the open connections, after the server has been restarted."""
+        self._drivers.close()
+        self.address, self._idle = address, []
 
     def close(self) -> None:
         self._closed = True
@@ -117,7 +124,7 @@ def _driver(address: Address) -> neo4j.Driver:
             auth=(address.username, address.password) if address.password else None,
             connection_timeout=_CONNECT_SECONDS,
             connection_acquisition_timeout=2 * _CONNECT_SECONDS,
-            max_transaction_retry_time=_LOCAL_RETRY_SECONDS if address.browser else _RETRY_SECONDS,
+            max_transaction_retry_time=_LOCAL_RETRY_SECONDS if address.local else _RETRY_SECONDS,
             notifications_min_severity="OFF",
             telemetry_disabled=True,
         )
@@ -131,7 +138,7 @@ def _driver(address: Address) -> neo4j.Driver:
 def _check_version(agent: str) -> None:
     version = tuple(int(number) for number in re.findall(r"\d+", agent.partition("/")[2])[:2])
     if version < OLDEST_NEO4J:
-        raise KgError(f"The server is {agent}, and kg needs Neo4j 5.26 or later. Upgrade it.")
+        raise too_old(agent)
 
 
 def server_status() -> dict[str, Any]:

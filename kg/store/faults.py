@@ -1,17 +1,19 @@
 """The driver's errors as messages with a remedy."""
 
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from neo4j import exceptions
 
 from kg.errors import KgError
-from kg.server.local import LocalServer
+from kg.server.local import LocalServer, full_disk
 from kg.store.address import Address
 
-_NEARLY_FULL_BYTES = 16 * 2**20
+OLDEST_NEO4J = (5, 26)
+
+_OLD_BOLT = re.compile(r"not supported for the Bolt Protocol|does not support communication")
+_AURA_LIMIT = re.compile(r"exceeded the logical size limit of (\d+) (nodes|relationships)")
 _RAISED_IN_CYPHER = re.compile(r"""(The vectors are not complete\. Run: )([^"']+)""")
 
 
@@ -21,6 +23,11 @@ class TooLargeError(KgError):
 
 class DeadlockError(KgError):
     """Two writers wanted the same concepts. The one that gave way can try again."""
+
+
+def too_old(server: str) -> KgError:
+    oldest = ".".join(map(str, OLDEST_NEO4J))
+    return KgError(f"The server is {server}, and kg needs Neo4j {oldest} or later. Upgrade it.")
 
 
 @contextmanager
@@ -39,7 +46,7 @@ def never_retried_if_too_large() -> Iterator[None]:
 
 @contextmanager
 def explained(address: Address) -> Iterator[None]:
-    local = address.browser is not None
+    local = address.local
     try:
         with never_retried_if_too_large():
             yield
@@ -54,6 +61,9 @@ def explained(address: Address) -> Iterator[None]:
         kind = DeadlockError if "Deadlock" in (error.code or "") else KgError
         raise kind(_refusal(error, local)) from error
     except exceptions.DriverError as error:
+        # The driver gives up on a Bolt older than 5.2 before the server can say what it is.
+        if _OLD_BOLT.search(str(error)):
+            raise too_old("older than Neo4j 5.7") from error
         remedy = (
             "Check that it is running, and NEO4J_URI's host, Bolt port and scheme "
             "(+s is TLS with a trusted certificate, +ssc with a self-signed one)."
@@ -66,11 +76,16 @@ def explained(address: Address) -> Iterator[None]:
 def _refusal(error: exceptions.Neo4jError, local: bool) -> str:
     if found := _RAISED_IN_CYPHER.search(error.message or ""):
         return f"{found[1]}`{found[2]}`"
+    if found := _AURA_LIMIT.search(error.message or ""):
+        return (
+            f"This Aura instance is full: it holds at most {int(found[1]):,} {found[2]}. Aura Free "
+            "takes 200,000 nodes and 400,000 edges. Take a source out with `kg unload`, move to a "
+            "larger tier, or unset NEO4J_URI to use the local Neo4j."
+        )
     if "DatabaseNotFound" in (error.code or ""):
         return f"Neo4j says: {error.message} Check NEO4J_DATABASE."
     if not local or isinstance(error, exceptions.ClientError):
         return f"Neo4j says: {error.message}"
-    folder = LocalServer().folder
-    if shutil.disk_usage(folder).free < _NEARLY_FULL_BYTES:
-        return f"The disk of {folder} is full. Make room, run `kg db stop`, and run this again."
+    if full := full_disk(LocalServer().folder):
+        return f"{full}, run `kg db stop`, and run this again."
     return f"Neo4j says: {error.message} Run `kg db stop`, and then this command again."

@@ -1,5 +1,6 @@
 """Keeps two kg processes from working on one graph at once."""
 
+import errno
 import logging
 import threading
 from collections.abc import Iterator
@@ -29,9 +30,14 @@ def home_lock() -> AbstractContextManager[None]:
 def steady(graph: Graph) -> Iterator[State]:
     """For a long read. Writers with this KG_HOME wait, and one from elsewhere makes it fail.
 
-    It writes nothing to the database, so that a read-only user can export.
+    It needs to write nothing, so that it works for a read-only user and in a read-only home.
     """
-    with home_lock():
+    with ExitStack() as held:
+        try:
+            held.enter_context(home_lock())
+        except OSError as error:
+            if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+                raise
         state = read_state(graph)
         _refuse_foreign_concepts(graph)
         yield state
@@ -80,11 +86,11 @@ def _database_lock(graph: Graph) -> Iterator[None]:
             transaction = held.enter_context(graph.session()).begin_transaction(timeout=0)
             transaction.run(statement("internal/take_lock")).consume()
         notice.cancel()
-        graph.before_write = check_held
+        graph.before_write, graph.leader_only = check_held, True
         yield
     finally:
         notice.cancel()
-        graph.before_write = None
+        graph.before_write, graph.leader_only = None, False
         with suppress(exceptions.GqlError):  # the lock has gone with the connection
             held.close()
 

@@ -1,9 +1,11 @@
 """A second local server, which is killed, starved, dumped and restored. The tests share it."""
 
 import signal
+import stat
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pprint import pformat
 
 import psutil
 import pytest
@@ -18,6 +20,8 @@ from kg.runs.train import train
 from kg.server.local import LocalServer
 from kg.server.process import MAIN_CLASS
 from kg.store.connection import connect
+from kg.store.copying import check_unwritten
+from kg.store.leftovers import expect_leftovers, leftovers_expected, purge_leftovers
 from tests.corpora import written
 from tests.helpers import (
     ATC,
@@ -148,6 +152,7 @@ def test_dumps_come_back_whole_and_a_bad_one_changes_nothing(local, tmp_path, ch
         kg_json("train", "--encoder", checkpoint, "--epochs", "1")
     before, dump = everything(), tmp_path / "my graph.dump"
     assert kg("db", "dump", dump).returncode == 0
+    assert stat.S_IMODE(dump.stat().st_mode) == 0o600
     assert local.password().encode() not in dump.read_bytes()
     assert "--yes" in refusal(kg("db", "dump", dump))
     assert "--yes" in refusal(kg("db", "restore", dump))
@@ -163,6 +168,65 @@ def test_dumps_come_back_whole_and_a_bad_one_changes_nothing(local, tmp_path, ch
     assert kg_json("status")["run"] == "stored-default"
     assert kg("db", "restore", dump, "--yes").returncode == 0
     assert everything() == before
+
+
+OWN_DATA = """
+CREATE (a:Mine:`odd `` label` {at: datetime('2024-03-02T10:00:00.123456789[Europe/Oslo]'),
+  lasts: duration('P1M2DT3S'), place: point({latitude: 1.5, longitude: 2.5}), raw: $raw,
+  none: [], days: [date('2024-03-02')], key: 9007199254740993, text: 'a long text that is mine'})
+CREATE (a)-[:`MY EDGE` {weight: 0.1}]->(a), (a)-[:`MY EDGE`]->(), (a)-[:$($name)]->(:$($name))
+"""
+ALL_DATA = (
+    "MATCH (n) RETURN COLLECT {UNWIND labels(n) AS l RETURN l ORDER BY l}, properties(n)",
+    "MATCH (a)-[r]->(b) RETURN properties(a), type(r), properties(r), properties(b)",
+    "SHOW INDEXES YIELD createStatement, state",
+    "SHOW CONSTRAINTS YIELD createStatement",
+)
+
+
+def test_a_purge_leaves_no_trace_of_deleted_text_and_keeps_all_else(local, tmp_path):
+    def everything():
+        return [sorted(pformat(row) for row in cypher(graph, text)) for text in ALL_DATA]
+
+    def traces():
+        files = (path for path in local.folder.rglob("*") if path.is_file())
+        return [path.name for path in files if b"quuxington" in path.read_bytes().lower()]
+
+    secret = "Mrs Quuxington, who keeps bees (and two goats), is depressed; she says so!"
+    with connect() as graph:
+        wipe(graph, batch=200)
+        load_files(graph, ATC)
+        cypher(graph, "CREATE CONSTRAINT my_key FOR (n:Mine) REQUIRE n.key IS UNIQUE")
+        cypher(graph, "CREATE FULLTEXT INDEX my_text FOR (n:Mine) ON EACH [n.text]")
+        cypher(graph, OWN_DATA, raw=b"\x00\xff", name="a\\u0060b")
+        cypher(graph, "CREATE (:Mine {text: $secret})", secret=secret)
+        expect_leftovers(graph)
+        cypher(graph, "MATCH (n:Mine {text: $secret}) DELETE n", secret=secret)
+        before = everything()
+        assert traces()
+
+        killed = struck(Fault("kg.server.local:LocalServer._wait_until_ready"), "db", "purge")
+        assert killed.returncode == -signal.SIGKILL
+        assert len(servers_of(local.copy())) == 1
+        assert "kg db purge" in kg("status").stderr
+        assert servers_of(local.copy()) == []
+
+        outcome, elsewhere = purge_leftovers(graph)
+        assert "were rewritten" in outcome
+        assert "earlier dumps" in elsewhere
+        assert traces() == []
+        assert everything() == before
+        assert not leftovers_expected(graph)
+
+
+def test_a_write_during_the_copy_is_noticed(local):
+    with connect() as graph:
+        written = local.last_write()
+        cypher(graph, "MATCH (n) RETURN count(n)")
+        check_unwritten(local, written)
+        cypher(graph, "CREATE (:Mine)")
+    with pytest.raises(KgError, match="Another program wrote"):
+        check_unwritten(local, written)
 
 
 def test_a_wrong_setting_is_named(local):

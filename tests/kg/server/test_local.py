@@ -14,7 +14,7 @@ from tests.helpers import cypher
 
 
 def test_it_listens_on_loopback_only_and_calls_no_one(server):
-    sockets = psutil.Process(server.pid).net_connections("inet")
+    sockets = psutil.Process(LocalServer().start().pid).net_connections("inet")
     listening = {tuple(item.laddr) for item in sockets if item.status == psutil.CONN_LISTEN}
     assert listening == {(HOST, server.ports.bolt), (HOST, server.ports.http)}
     assert {item.laddr.ip for item in sockets} == {HOST}
@@ -33,7 +33,7 @@ def test_reporting_is_off(graph):
 def test_the_password_is_private_and_needed(server):
     local = LocalServer()
     assert stat.S_IMODE(local.password_file.stat().st_mode) == 0o600
-    assert local.password() not in " ".join(psutil.Process(server.pid).cmdline())
+    assert local.password() not in " ".join(psutil.Process(local.start().pid).cmdline())
     logs = "".join(path.read_text() for path in (local.folder / "logs").iterdir())
     assert local.password() not in logs
     with (

@@ -1,0 +1,2 @@
+// The statement that creates each constraint.
+SHOW CONSTRAINTS YIELD createStatement
