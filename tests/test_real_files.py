@@ -126,7 +126,9 @@ def test_hpo_has_every_term_and_parent(real_data, whole):
             parents.add((term, value.split()[0]))
     assert {pair for pair in pairs(whole.edges, "IS_A") if pair[0].startswith("HP:")} == parents
     terms = whole.concepts.filter(pl.col("id").str.starts_with("HP:"))
-    assert (len(terms), terms["retired"].sum()) == (19484, 450)
+    named, merged = terms.drop_nulls("name"), terms.filter(pl.col("name").is_null())
+    assert (len(named), named["retired"].sum()) == (19484, 450)
+    assert len(merged) == merged["retired"].sum() == 3445
 
 
 def test_accents_of_the_latin1_files(whole):

@@ -29,8 +29,8 @@ def state_xrefs(found: Collector, values: Rows) -> None:
     rows = _with_targets(rows.with_columns(same=same | value.str.contains(r':equivalentTo"')))
     rows = rows.skip(pl.col("id") == pl.col("target"), "an xref of a term to itself", "xref")
     rows = rows.with_columns(pl.col("same").any().over("id", "target")).distinct("id", "target")
-    properties = {"source": found.name, "association": XREF, "combination": False}
-    found.edges(rows, "MAPS_TO", "id", "target", approximate=~pl.col("same"), **properties)
+    flags = {"approximate": ~pl.col("same"), "combination": pl.lit(False)}
+    found.edges(rows, "MAPS_TO", "id", "target", source=found.name, association=XREF, **flags)
 
 
 def _with_targets(rows: Rows) -> Rows:
