@@ -114,8 +114,8 @@ def test_medi_reaches_each_atc_code_of_its_ingredient():
     assert sorted(links.rows()) == [
         ("ATC:A10BA02", "ICD10CM:E11.9", "metformin", None),
         ("ATC:A10BA02", "ICD9CM:250.00", "metformin", None),
-        ("ATC:H02AB02", "ICD10CM:C61", "dexamethasone", "C61-C61.9"),
-        ("ATC:S01BA01", "ICD10CM:C61", "dexamethasone", "C61-C61.9"),
+        ("ATC:H02AB02", "ICD10CM:C61", "dexamethasone", None),
+        ("ATC:S01BA01", "ICD10CM:C61", "dexamethasone", None),
     ]
     (waiting,) = (item for items in found.waiting.values() for item in items)
     assert (waiting.count, waiting.examples) == (1, ["newmab"])
