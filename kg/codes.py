@@ -10,30 +10,56 @@ from kg.errors import KgError
 
 @dataclass(frozen=True)
 class System:
-    """`pattern` matches a code's official spelling. `stem` matches what comes before its dot."""
+    """`pattern` matches a code's official spelling. `stem` matches what comes before its dot.
+
+    `filler` matches the letters that pad a code, or stand for all below it: I10X, E11.x.
+    """
 
     pattern: str
     example: str
     stem: str | None = None
+    filler: str | None = None
 
 
 _ICD10_CATEGORY = r"[A-Z](?:\d[0-9A-Z]|[A-Z]\d)"
 _ICD9_CATEGORY = r"(?:E[089]|[V\d])\d\d"
 _CCS = r"M[1-9]\d?(\.[1-9]\d?)?|[1-9]\d{0,3}"
 
+_X = r"\.?X+$"
+
 SYSTEMS = {
     "ATC": System(r"[A-Z](\d\d([A-Z]([A-Z](\d\d)?)?)?)?", "A10BA02"),
     "CCSDX": System(_CCS, "50"),
     "CCSPR": System(_CCS, "44"),
-    "ICD10": System(r"[A-Z]\d\d(\.\d{1,2})?", "E11.2", r"[A-Z]\d\d"),
-    "ICD10CM": System(_ICD10_CATEGORY + r"(\.[0-9A-Z]{1,4})?", "E11.21", _ICD10_CATEGORY),
+    # In England, a last D or A stands for the dagger or the asterisk.
+    "ICD10": System(r"[A-Z]\d\d(\.\d{1,2})?", "E11.2", r"[A-Z]\d\d", r"(\.?X+[AD]?|[AD])$"),
+    "ICD10CM": System(_ICD10_CATEGORY + r"(\.[0-9A-Z]{1,4})?", "E11.21", _ICD10_CATEGORY, _X),
     "ICD10PCS": System(r"[0-9A-HJ-NP-Z]{3}([0-9A-HJ-NP-Z]{4})?", "0016070"),
-    "ICD9CM": System(r"E[089]\d\d(\.\d)?|[V\d]\d\d(\.\d{1,2})?", "008.45", _ICD9_CATEGORY),
-    "ICD9PROC": System(r"\d\d(\.\d{1,2})?", "00.10", r"\d\d"),
+    "ICD9CM": System(r"E[089]\d\d(\.\d)?|[V\d]\d\d(\.\d{1,2})?", "008.45", _ICD9_CATEGORY, _X),
+    "ICD9PROC": System(r"\d\d(\.\d{1,2})?", "00.10", r"\d\d", _X),
     "PHECODE": System(r"(\d{3}|1[01]\d\d)(\.\d{1,2})?", "008.5", r"1[01]\d\d$|\d{3}"),
     "PHECODEX": System(r"[A-Z]{2}_\d{3}(\.\d+)?", "EM_202.2", r"[A-Z]{2}_\d{3}"),
     "SNOMED": System(r"[1-9]\d{5,17}", "44054006"),
 }
+
+MARKS = r"[\s.\-\u2013*\u2020\u2021+!%]+$"
+"""What may follow a code of a prefix hierarchy: dashes that pad it, a wildcard, a dagger."""
+
+# Each category, with the fourth characters that an X follows.
+_X_FIFTH = """
+H21.1 H54.02 H60.8 H62.8 H66.3 H72.2 H74.8 H81.8 H83.238 H91.8 H93.38 M20.5 M21.6 M22.238 M23.8
+M43.58 M48.8 M53.2 M86.8 M89.8 M94.8 O22.8 O29.358 O31.8 O41.8 O45.8 O46.8 S05.8 S06.0124569 S35.8
+S44.8 S54.8 S63.8 S64.8 S72.8 S74.8 S83.8 S94.8 T36.012345678A T37.0123458 T38.01234567 T39.1248
+T40.01234578 T41.0135 T42.01234568 T43.1348 T44.012345678 T45.0123478A T46.012345678 T47.012345678
+T48.013456 T49.012345678 T50.012345678 T51.01238 T52.012348 T53.01234567 T54.0123 T55.01
+T56.01234567 T57.01238 T58.28 T59.01234567 T60.012348 T61.8 T62.0128 T63.2 T65.013456 T87.01 Y36.67
+Y37.67 Y38.012345679
+"""
+ENDING_IN_X = frozenset(
+    ["ICD10CM:J09.X", "ICD10CM:M01.X"]
+    + [f"ICD10CM:{item[:4]}{fourth}X" for item in _X_FIFTH.split() for fourth in item[4:]]
+)
+"""The headings whose last X is their own, in the releases of 2019 and 2026."""
 
 PREFIX_HIERARCHIES = frozenset(
     {"ATC", "ICD10", "ICD10CM", "ICD10PCS", "ICD9CM", "ICD9PROC", "PHECODEX"}
@@ -109,11 +135,16 @@ def official_code(system: str, text: str) -> str | None:
     """`text` in its official spelling, or None if it cannot be a code of `system`.
 
     A missing dot is put in. A dot in the wrong place is never moved: 45.23 is not 452.3.
+    Padding and marks are taken off, so that I10X is I10, and E11.x and E11.- are E11.
     """
     rules = SYSTEMS[system]
     code = text.strip().upper()
+    if system in PREFIX_HIERARCHIES:
+        code = re.sub(MARKS, "", code)
     if rules.stem and "." not in code and (stem := re.match(rules.stem, code)):
         code = f"{stem[0]}.{code[stem.end() :]}"
+    if rules.filler and concept_id(system, code) not in ENDING_IN_X:
+        code = re.sub(rules.filler, "", code)
     code = code.removesuffix(".")
     if not re.fullmatch(rules.pattern, code, re.ASCII):
         return None

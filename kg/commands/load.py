@@ -1,6 +1,7 @@
 """kg load and kg unload."""
 
 from dataclasses import asdict, astuple
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +15,9 @@ from kg.errors import KgError
 
 if TYPE_CHECKING:
     from kg.loading.report import Report
+    from kg.loading.unknown import UnknownCode
+
+_UNKNOWN_SHOWN = 20
 
 
 def load(
@@ -43,6 +47,14 @@ def load(
     document_column: shared.DocumentColumn = None,
     code_column: shared.CodeColumn = None,
     patient_column: shared.PatientColumn = None,
+    parent_column: shared.ParentColumn = None,
+    drug_column: shared.DrugColumn = None,
+    map_column: shared.MapColumns = None,
+    where: shared.Where = None,
+    ignore_column: shared.IgnoredColumns = None,
+    sheet: shared.Sheets = None,
+    encoding: shared.Encoding = None,
+    yes: YesOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Load vocabularies, drug-diagnosis links, annotated notes or coded visits."""
@@ -51,18 +63,24 @@ def load(
     from kg.store.connection import connect
 
     choices = shared.corpus_choices(context)
-    if corpus is None and choices:
-        option = "--" + next(iter(choices)).replace("_", "-")
+    if corpus is None and (stray := sorted(choices.keys() - {"code_column", "name_column"})):
+        option = "--" + stray[0].replace("_", "-")
         raise KgError(f"{option} is for annotated notes. Give --corpus NAME.")
     counting = None if corpus is None else Corpus(corpus, **choices)
     inputs = read_inputs(
-        paths, format_name=format_name, system=system, release=release, notes=counting
+        paths,
+        format_name=format_name,
+        system=system,
+        release=release,
+        notes=counting,
+        choices=shared.table_choices(context, corpus is not None),
     )
+    consent = partial(confirm, yes=yes)
     if dry_run:
-        print_report(loading.dry_run(inputs), as_json)
+        print_report(loading.dry_run(inputs, consent), as_json)
         return
     with connect() as graph:
-        print_report(loading.load(graph, inputs), as_json)
+        print_report(loading.load(graph, inputs, consent), as_json)
 
 
 def unload(
@@ -97,10 +115,30 @@ def print_report(report: "Report", as_json: bool = False) -> None:
             print_table("", headers, ((kind, *astuple(change)) for kind, change in changes.items()))
     if report.corpus:
         shared.print_summary(report.corpus)
+    shared.print_columns(report.tables)
     if report.unused:
         unused = ((u.source, u.count, u.reason, "\n".join(u.examples)) for u in report.unused)
         print_table("Rows not used", ("Source", "Count", "Reason", "Examples"), unused)
+    if report.unknown:
+        _print_unknown(report.unknown)
     if report.passed_over:
         print_table("Files passed over", ("File", "Reason"), report.passed_over.items())
     for note in report.notes:
         say(f"\n{note}")
+
+
+def _print_unknown(codes: "list[UnknownCode]") -> None:
+    rows = (
+        (
+            code.source,
+            code.id,
+            code.ancestor,
+            code.ancestor_name,
+            "no name" if code.in_graph else "held",
+        )
+        for code in codes[:_UNKNOWN_SHOWN]
+    )
+    headers = ("Source", "Code", "Nearest known ancestor", "Its name", "In the graph")
+    print_table("Codes that no loaded vocabulary has", headers, rows)
+    if len(codes) > _UNKNOWN_SHOWN:
+        say(f"These are {_UNKNOWN_SHOWN} of {len(codes):,}. --json lists them all.", "dim")

@@ -39,6 +39,10 @@ def analyze(
     document_column: shared.DocumentColumn = None,
     code_column: shared.CodeColumn = None,
     patient_column: shared.PatientColumn = None,
+    where: shared.Where = None,
+    ignore_column: shared.IgnoredColumns = None,
+    sheet: shared.Sheets = None,
+    encoding: shared.Encoding = None,
     encoder: EncoderOption = "minilm",
     out: Annotated[Path | None, typer.Option(help="A folder, or an .html file.")] = None,
     device: DeviceOption = "cpu",
@@ -52,7 +56,10 @@ def analyze(
 
     counting = Corpus(corpus, **shared.corpus_choices(context))
     destination = Destination.of(out) if out else None
-    inputs = read_inputs(paths, format_name=format_name, system=system, notes=counting)
+    choices = shared.table_choices(context, with_corpus=True)
+    inputs = read_inputs(
+        paths, format_name=format_name, system=system, notes=counting, choices=choices
+    )
     with connect() as graph:
         setting = read_setting(graph, inputs)
 
@@ -69,8 +76,11 @@ def analyze(
         print_json(result.facts | small | places | {"passed_over": inputs.passed_over})
     else:
         _print_study(result)
+        shared.print_columns(inputs.tables)
         if inputs.passed_over:
             print_table("Files passed over", ("File", "Reason"), inputs.passed_over.items())
+    for remark in inputs.remarks:
+        say(f"\n{remark}", stderr=as_json)
     say(f"\nWrote {destination.page}, and its tables in {destination.tables}", stderr=as_json)
 
 

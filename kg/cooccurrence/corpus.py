@@ -11,7 +11,8 @@ from kg.errors import KgError
 class Corpus:
     """`min_count` is in patients, or notes where they are unknown. `max_edges` holds for each
     concept in each stratum. `notes` and `admissions` are tables that give each note its patient,
-    its time and its stay.
+    its time and its stay. `code_column` may be several headers, each with or without `=SYSTEM`.
+    A `patient_column` of "none" says that no column is the patient.
     """
 
     name: str
@@ -23,8 +24,21 @@ class Corpus:
     early_fraction: float = 0.7
     literal_times: bool = False
     document_column: str | None = None
-    code_column: str | None = None
+    code_column: str | Sequence[str] | None = None
     patient_column: str | None = None
+
+    @property
+    def code_columns(self) -> list[str]:
+        named = self.code_column or []
+        return [named] if isinstance(named, str) else list(named)
+
+    @property
+    def without_patients(self) -> bool:
+        return (self.patient_column or "").lower() == "none"
+
+    @property
+    def patient_header(self) -> str | None:
+        return None if self.without_patients else self.patient_column
 
     def __post_init__(self) -> None:
         if not self.name.strip():

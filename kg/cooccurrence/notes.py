@@ -21,7 +21,8 @@ class Notes:
     `documents` are in the order of `patient`, a number that says nothing of the id. They have a
     numbered `admission`, a `time` in seconds and a `placement` in the stay, each of which may be
     null. `texts` has the `id`, `name` and `uses` of what --name-column calls the concepts.
-    `unit` is what `patient` counts: where patients are unknown, each note stands for one.
+    `unit` is what `patient` counts: where patients are unknown, each visit or else each note
+    stands for one. `hash` is that of the files, and `remarks` are for the load's report.
     """
 
     corpus: Corpus
@@ -30,8 +31,10 @@ class Notes:
     ids: pl.Series
     texts: pl.DataFrame
     mentions: int
-    unit: Literal["patients", "notes"]
+    unit: Literal["patients", "visits", "notes"]
     unused: list[Unused]
+    hash: str | None = None
+    remarks: tuple[str, ...] = ()
 
     @property
     def rare(self) -> str:
@@ -75,8 +78,12 @@ class Notes:
         }
 
     def names(self) -> pl.Series:
-        """For each concept, the text that the most patients' notes give it, or null."""
-        ranked = self.texts.sort(-pl.col("uses"), pl.col("name").str.len_chars(), "name")
+        """For each concept, the text that the most patients' notes give it, or null.
+
+        A text that fewer than `min_count` have may be about one of them, and so is no name.
+        """
+        common = self.texts.filter(pl.col("uses") >= self.corpus.min_count)
+        ranked = common.sort(-pl.col("uses"), pl.col("name").str.len_chars(), "name")
         best = ranked.unique("id", keep="first")
         return self.ids.replace_strict(
             best["id"], best["name"], default=None, return_dtype=pl.String
@@ -92,5 +99,6 @@ class Notes:
         held = self.held @ membership(np.arange(len(column)), column, (len(column), len(ids)))
         held.data[:] = 1
         held.sort_indices()
-        texts = self.texts.group_by(pl.col("id").replace(dict(into)), "name").sum()
+        # Not the sum, in which a patient who has the text under both ids would count twice.
+        texts = self.texts.group_by(pl.col("id").replace(dict(into)), "name").max()
         return replace(self, held=held, ids=ids, texts=texts)

@@ -7,30 +7,42 @@ from kg.codes import SYSTEMS
 from kg.errors import KgError
 from kg.loading.sources import Source
 from kg.loading.succession import shared_systems
+from kg.readers.formats import ANNOTATIONS, LINK_FORMATS
 from kg.releases import compare_releases, release_key
 from kg.statements import VOUCHED
 
 
-def admit(stored: dict[str, Source], new: list[Source]) -> dict[str, Source]:
-    """`stored` and `new` together."""
+def admit(
+    stored: dict[str, Source], new: list[Source], selected: bool = False
+) -> dict[str, Source]:
+    """`stored` and `new` together. Where --where has `selected` rows, a copy is another source."""
     sources = dict(stored)
     keys = {source.key for source in new}
     for source in sorted(new, key=lambda source: source.name):
         others = [sources[key] for key in stored if key in sources and key != source.key]
-        _add(sources, source, others, keys)
+        _add(sources, source, others, keys, selected)
     for one, other in permutations(sources.values(), 2):
         if one.key in keys:
             _check_order(one, other)
     return sources
 
 
-def _add(sources: dict[str, Source], source: Source, others: list[Source], new: set[str]) -> None:
+def _add(
+    sources: dict[str, Source], source: Source, others: list[Source], new: set[str], selected: bool
+) -> None:
     """`others` were loaded before, and `new` has the keys of all that this load was given."""
     known = sources.get(source.key)
     fresh = not (known and known.digest == source.digest and known.origin == source.origin)
     follows: set[str] = set()
     for old in others:
-        if old.series == source.series and old.places & source.places:
+        if (
+            old.key not in new
+            and _is_reread(source, old)
+            and (old.places & source.places or not selected)
+        ):
+            follows |= sources.pop(old.key).follows
+            source = _in_place_of(source, old)
+        elif _is_same_product(source, old) and old.places & source.places:
             follows |= _take_place(sources, old, source)
         elif fresh and old.key not in new and _is_edit_elsewhere(source, old):
             follows |= {old.key, *old.follows}
@@ -40,6 +52,26 @@ def _add(sources: dict[str, Source], source: Source, others: list[Source], new: 
     for key in follows & sources.keys():  # an edit may go back to what the file said before
         sources[key] = replace(sources[key], follows=sources[key].follows - {source.key})
     sources[source.key] = replace(source, follows=(source.follows | follows) - {source.key})
+
+
+def _is_same_product(source: Source, old: Source) -> bool:
+    """A link table's series is its name, and that of a sheet changes when another is added."""
+    return old.series == source.series or old.format == source.format in LINK_FORMATS
+
+
+def _is_reread(source: Source, old: Source) -> bool:
+    """The same bytes, read with other options or by a later kg: the earlier reading was wrong.
+
+    Read as another system of the user's, a file adds to what it gave before.
+    """
+    if source.format == ANNOTATIONS or source.hash != old.hash or source.origin != old.origin:
+        return False
+    own = [set(item.statements.subjects["system"]) - SYSTEMS.keys() for item in (old, source)]
+    return own[0] <= own[1] and (old.format == source.format or bool(old.places & source.places))
+
+
+def _in_place_of(source: Source, old: Source) -> Source:
+    return replace(source, places=source.places | old.places, release=source.release or old.release)
 
 
 def _take_place(sources: dict[str, Source], old: Source, source: Source) -> set[str]:

@@ -45,7 +45,7 @@ def counted(notes: Notes, sources: Sequence[Source]) -> Reading:
         edges.append(_edges(notes, stratum, counts, ledger))
     statements = Statements(conformed(STATED_CONCEPTS, [concepts]), edge_table(*edges))
     unused = [*notes.unused, *ledger.entries()]
-    return Reading(corpus.name, statements, unused, summary=notes.summary())
+    return Reading(corpus.name, statements, unused, hash=notes.hash, summary=notes.summary())
 
 
 def _concepts(notes: Notes, counts: Counts, ledger: Ledger) -> pl.DataFrame:

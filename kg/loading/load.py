@@ -1,50 +1,90 @@
 """Adds sources to the graph and takes them out."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from kg.errors import KgError
-from kg.loading import corpus
+from kg.loading import corpus, losses
 from kg.loading.admission import admit
 from kg.loading.demo import is_demo, leave_demo
 from kg.loading.plan import Plan, carry_out
 from kg.loading.report import Report
 from kg.loading.sources import Source, stored_sources
 from kg.loading.succession import cautions
+from kg.loading.unknown import unknown_codes
 from kg.readers.collector import Reading
 from kg.readers.files import InputFile
 from kg.readers.formats import ANNOTATIONS
-from kg.readers.inputs import Inputs
+from kg.readers.inputs import HIDDEN, Inputs
 from kg.store.connection import Graph
 from kg.store.locks import changing
 
+Consent = bool | Callable[[str], None]
+"""True to go on whatever is lost, or a function that is told the loss, and raises to stop."""
 
-def load(graph: Graph, inputs: Inputs) -> Report:
-    """Add the user's files, as `read_inputs` read them."""
+
+def load(graph: Graph, inputs: Inputs, yes: Consent = False) -> Report:
+    """Add the user's files, as `read_inputs` read them.
+
+    Without `yes`, a load is refused if it replaces a source by one that is not plainly its new
+    edition, or keeps most of a corpus out of the graph.
+    """
     with changing(graph) as state:
         stored = stored_sources(graph)
         real = without_sample(stored)
         new, readings = new_sources(inputs, real)
-        plan = Plan.of(admit(real, new), graph)
+        hidden = _hidden_sheets(real, inputs)
+        kept = {key: source for key, source in real.items() if key not in hidden}
+        plan = Plan.of(admit(kept, new, inputs.selected), graph)
+        replaced = list(losses.replaced(kept, plan, new))
+        _agree(
+            [*losses.replacements(replaced, inputs.selected), *losses.emptied_corpora(plan, new)],
+            yes,
+        )
         notes = leave_demo(graph, state, plan.sources) if is_demo(state, stored) else []
         closing = carry_out(graph, stored, plan)
+    notes += [f"This replaced what was loaded before as {old.name}." for old, _ in replaced]
+    notes += [f"Took out the hidden sheet that was loaded as {real[key].name}." for key in hidden]
     report = _report(plan, inputs, new, readings)
-    report.notes = [*notes, *_replacements(real, plan, new), *report.notes, *closing]
+    report.notes = [*notes, *_still_loaded(plan, inputs), *report.notes, *closing]
     return report
 
 
-def _replacements(before: dict[str, Source], plan: Plan, new: list[Source]) -> Iterator[str]:
-    admitted = [plan.sources[source.key] for source in new]
-    for key, old in before.items():
-        edited = any(key in now.follows and now != before.get(now.key) for now in admitted)
-        if edited or key not in plan.sources or plan.sources[key].digest != old.digest:
-            yield f"This replaced what was loaded before as {old.name}."
+def _agree(lost: list[str], yes: Consent) -> None:
+    if lost and callable(yes):
+        yes(" ".join(lost))
+    elif lost and not yes:
+        raise KgError(f"{' '.join(lost)} Nothing was changed. Give yes=True to do it.")
 
 
-def dry_run(inputs: Inputs) -> Report:
+def _at(source: Source, file: str) -> bool:
+    path = str(Path(file).resolve()).encode(errors="surrogateescape")
+    return hashlib.sha256(path).hexdigest()[:16] in source.places
+
+
+def _hidden_sheets(loaded: dict[str, Source], inputs: Inputs) -> list[str]:
+    """Format version 1 holds hidden sheets unasked, which its names tell: they lack the sheet's."""
+    hidden = [file for file, cause in inputs.passed_over.items() if cause == HIDDEN]
+    return [
+        key
+        for key, source in loaded.items()
+        if not source.name.endswith(")") and any(_at(source, file) for file in hidden)
+    ]
+
+
+def _still_loaded(plan: Plan, inputs: Inputs) -> Iterator[str]:
+    for file in inputs.passed_over:
+        for key in (key for key, source in plan.sources.items() if _at(source, file)):
+            yield f"{file} is still loaded from before. `kg unload {key}` takes it out."
+
+
+def dry_run(inputs: Inputs, yes: Consent = False) -> Report:
     """What loading would do to an empty graph. No database is needed."""
     new, readings = new_sources(inputs, {})
-    report = _report(Plan.of(admit({}, new), None), inputs, new, readings)
+    plan = Plan.of(admit({}, new), None)
+    _agree(list(losses.emptied_corpora(plan, new)), yes)
+    report = _report(plan, inputs, new, readings)
     report.notes.append("This was a dry run: nothing was written. Counts are for an empty graph.")
     return report
 
@@ -68,8 +108,14 @@ def _report(plan: Plan, inputs: Inputs, new: list[Source], readings: list[Readin
     report.unused[:0] = [unused for reading in readings for unused in reading.unused]
     report.passed_over = inputs.passed_over
     report.corpus = readings[-1].summary
+    report.tables = inputs.tables
+    report.unknown = unknown_codes(new, list(plan.sources.values()), plan.wanted)
     if inputs.notes and plan.change.new_concepts["name"].has_nulls():
-        report.notes.append("Text from notes is a name only if you ask for it with --name-column.")
+        rule = "if you ask for it with --name-column"
+        if inputs.notes.corpus.name_column:
+            rule = f"if {inputs.notes.corpus.min_count} {inputs.notes.unit} have it (--min-count)"
+        report.notes.append(f"Text from notes is a name only {rule}.")
+    report.notes += inputs.remarks
     report.notes += corpus.outdated_corpora(list(plan.sources.values()), plan.wanted)
     for key in dict.fromkeys(source.key for source in new):
         report.notes[:0] = cautions(plan.sources[key], list(plan.sources.values()))
@@ -92,6 +138,8 @@ def unload(graph: Graph, name: str) -> Report:
 def _called(stored: dict[str, Source], name: str) -> set[str]:
     """The keys of one source, with those of its earlier edits that have the same name."""
     found = [source for source in stored.values() if name in (source.name, source.key)]
+    # The sheets of a workbook have their titles after its name.
+    found = found or [source for source in stored.values() if source.name.startswith(f"{name} (")]
     keys = {source.key for source in found}
     if keys and not any(keys <= {source.key, *source.follows} for source in found):
         choices = ", ".join(

@@ -7,6 +7,8 @@ from kg.loading import sync
 from kg.loading.assemble import Assembly
 from kg.loading.sources import Source
 from kg.loading.succession import successors
+from kg.loading.unknown import UnknownCode
+from kg.readers.choices import Usage
 from kg.statements import Unused
 
 
@@ -30,7 +32,8 @@ class SourceSummary:
 class Report:
     """The sources that were given, changes by system and by edge type, and what was left out.
 
-    `corpus` counts the notes that were given, as `Notes.summary` does.
+    `corpus` counts the notes that were given, as `Notes.summary` does. `tables` has the columns
+    that were used and not used, and `unknown` the codes that no loaded vocabulary has.
     """
 
     sources: list[SourceSummary]
@@ -40,6 +43,8 @@ class Report:
     passed_over: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     corpus: dict[str, Any] | None = None
+    tables: list[Usage] = field(default_factory=list)
+    unknown: list[UnknownCode] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -55,7 +60,7 @@ class Report:
         ]
         changes = sync.concept_changes(change, wanted), sync.edge_changes(change, wanted)
         report = cls(list(given.values()), *changes, unused)
-        if nameless := change.new_concepts["name"].null_count():
+        if nameless := change.new_concepts.remove("retired")["name"].null_count():
             report.notes.append(
                 f"{nameless:,} new concepts have no name, and get no vector until a loaded file "
                 "names them."

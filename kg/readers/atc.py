@@ -5,14 +5,19 @@ import polars as pl
 from kg.readers.collector import Collector, Reading
 from kg.readers.files import InputFile
 from kg.readers.layout import Layout
+from kg.readers.qualifiers import Judge
+from kg.readers.questions import IN_USE
 from kg.statements import Authority
 
-LAYOUT = Layout(required={"code": ("atc_code",), "name": ("atc_name", "atc_level_name", "name")})
+LAYOUT = Layout(
+    required={"code": ("atc_code",), "name": ("atc_name", "atc_level_name", "name")}, home_made=True
+)
 
 
 def read(file: InputFile, system: str | None = None) -> Reading:
     found = Collector(file)
-    rows = found.table(LAYOUT).skip(pl.col("code") == "", "no code").identify("code", "ATC")
+    rows = Judge(IN_USE).holding(found.table(LAYOUT))
+    rows = rows.skip(pl.col("code") == "", "no code").identify("code", "ATC")
     # A formulary lists some substances, under names of its own, and none of the groups above.
     index = (rows["id"].str.len_chars() < len("ATC:A10BA02")).any()
     found.concepts(rows, Authority.OFFICIAL if index else Authority.SECOND_HAND)

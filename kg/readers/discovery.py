@@ -3,30 +3,35 @@
 import os
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from kg.errors import InputError
+from kg.readers.choices import Choices
 from kg.readers.files import InputFile, Member
 from kg.readers.grids import ParquetFile, Sheet
 
 MAX_ZIP_MEMBERS = 1000
 
 _ZIP, _PARQUET = b"PK\x03\x04", b"PAR1"
+_PROGRAMS = (".jar", ".war", ".whl")
+"""Zips that hold no data of the user's, such as the cpt4.jar of an Athena download."""
 _WORKBOOK_PART = "xl/workbook.xml"
 _DOCUMENT_PART = "[Content_Types].xml"
 
 
-def discover(path: Path) -> Iterator[InputFile]:
+def discover(path: Path, choices: Choices | None = None) -> Iterator[InputFile]:
     """The inputs at or below `path`."""
     if not (path.is_dir() or path.is_file()):
         raise InputError(path, None, "there is no such file or folder. Check the path.")
     for file in _below(path) if path.is_dir() else [path]:
-        yield from _opened(InputFile(file))
+        yield from _opened(InputFile(file, None, choices or Choices()))
 
 
-def single_file(path: Path) -> InputFile:
+def single_file(path: Path, choices: Choices | None = None) -> InputFile:
     """The one input at `path`, which may be packed or a workbook."""
-    found = [] if path.is_dir() else list(discover(path))
+    found = [] if path.is_dir() else list(discover(path, choices))
+    found = [file for file in found if not (isinstance(file, Sheet) and file.hidden)]
     if len(found) != 1:
         raise InputError(path, None, "it is a folder, or has several files or sheets. Give one.")
     return found[0]
@@ -54,8 +59,8 @@ def _is_clutter(name: str) -> bool:
 
 def _opened(file: InputFile) -> Iterator[InputFile]:
     if file.start.startswith(_PARQUET):
-        yield ParquetFile(file.path, file.member)
-    elif not file.start.startswith(_ZIP):
+        yield ParquetFile(file.path, file.member, file.choices)
+    elif not file.start.startswith(_ZIP) or file.path.suffix.lower() in _PROGRAMS:
         yield file
     elif file.member is None:
         yield from _unzipped(file)
@@ -85,10 +90,11 @@ def _unzipped(file: InputFile) -> Iterator[InputFile]:
             parts = PurePosixPath(entry.filename.replace("\\", "/").lstrip("/")).parts
             if not entry.is_dir() and not any(map(_is_clutter, parts)):
                 member = Member(file.path, entry.filename, entry.file_size, entry.compress_size)
-                yield from _opened(InputFile(file.path.joinpath(*parts), member))
+                yield from _opened(InputFile(file.path.joinpath(*parts), member, file.choices))
 
 
 def _sheets(file: InputFile) -> list[Sheet]:
     """The sheets that are not empty, or else the first."""
-    sheets = Sheet(file.path, file.member).all_sheets()
-    return [sheet for sheet in sheets if "".join(sheet.head).strip('"\t\n')] or sheets[:1]
+    sheets = Sheet(file.path, file.member, file.choices).all_sheets()
+    filled = [sheet for sheet in sheets if "".join(sheet.head).strip('"\t\n')] or sheets[:1]
+    return filled if len(filled) == 1 else [replace(sheet, alone=False) for sheet in filled]

@@ -3,20 +3,21 @@
 import gzip
 import hashlib
 import io
-import math
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import IO, cast
 
-import charset_normalizer
 from isal import igzip, igzip_lib
 
 from kg.errors import InputError
+from kg.readers.choices import Choices, Usage
+from kg.readers.encoding import UTF8, encoding_of
 
 MAX_LINE_BYTES = 100_000
 MAX_BYTES = 2**30
@@ -48,6 +49,7 @@ class InputFile:
 
     path: Path
     member: Member | None = None
+    choices: Choices = field(default_factory=Choices, compare=False)
 
     @property
     def label(self) -> str:
@@ -59,6 +61,16 @@ class InputFile:
         """What tells this input from every other."""
         return self.path
 
+    @property
+    def names(self) -> str:
+        """All that the file is called, which may say what it holds."""
+        return self.label
+
+    @cached_property
+    def usage(self) -> Usage:
+        """Filled in as the file is read."""
+        return Usage(str(self.place))
+
     def error(self, line: int | None, problem: str) -> InputError:
         return InputError(self.place, line, problem)
 
@@ -69,7 +81,7 @@ class InputFile:
 
     @cached_property
     def head(self) -> list[str]:
-        """The first lines, by which the format is known. A file that is not text has none."""
+        """The first lines, by which the format is known."""
         return list(io.StringIO(self.opening, newline=None))
 
     @cached_property
@@ -77,15 +89,18 @@ class InputFile:
         data = self.start
         if len(data) == _HEAD_BYTES and (end := data.rfind(b"\n")) > 0:
             data = data[: end + end % 2]  # so as not to end within a character, in any encoding
-        return _decode(data) or ""
+        return data.decode(encoding_of(data, self.choices.encoding), "replace")
 
     def lines(self, large: bool = False) -> Iterator[str]:
         """The text of a file that people may have saved in any of the usual encodings.
 
-        A `large` file may be past MAX_DECODED_BYTES, and is then streamed as UTF-8.
+        A `large` file may be past MAX_DECODED_BYTES, and is then streamed: as UTF-8, unless the
+        user has given an encoding.
         """
         if self.check(MAX_STREAMED_BYTES if large else MAX_BYTES) > MAX_DECODED_BYTES and large:
-            return self._utf8_lines("a table of this size must be UTF-8. Save it as that.")
+            problem = "a table of this size must be UTF-8. Save it as that, or give --encoding."
+            self.usage.encoding = self.choices.encoding
+            return self._streamed(problem, self.choices.encoding or UTF8)
         return io.TextIOWrapper(io.BytesIO(self._decoded().encode()), encoding="utf-8")
 
     def text(self) -> str:
@@ -97,7 +112,7 @@ class InputFile:
         """The text of a file that is UTF-8 by its specification, however large."""
         self.check(MAX_STREAMED_BYTES)
         problem = "this format is UTF-8, and the file is not. Use it as it was published."
-        return self._utf8_lines(problem)
+        return self._streamed(problem, UTF8)
 
     def check(self, limit: int = MAX_BYTES, *, by_line: bool = True) -> int:
         """Refuse a file that is damaged or past a limit, before any time goes into parsing it.
@@ -109,15 +124,27 @@ class InputFile:
 
     def _decoded(self) -> str:
         with self.open() as stream:
-            text = _decode(stream.read())
-        if text is None:
-            raise self.error(None, "this is not readable text. Save it as UTF-8.")
+            data = stream.read()
+        encoding = encoding_of(data, self.choices.encoding)
+        try:
+            text = data.decode(encoding)
+        except UnicodeDecodeError as error:
+            problem = f"this is not {encoding.removesuffix('-sig')} text."
+            line = data.count(b"\n", 0, error.start) + 1
+            raise self.error(
+                line, f"{problem} Give its --encoding, or save it as UTF-8."
+            ) from error
+        if encoding != UTF8:
+            found = re.search(r"[^\0-\x7f]\w{0,20}", text)
+            start = re.search(r"\w*$", text[: found.start()][-20:]) if found else None
+            self.usage.encoding = encoding
+            self.usage.sample = start[0] + found[0] if found and start else None
         return text
 
-    def _utf8_lines(self, problem: str) -> Iterator[str]:
+    def _streamed(self, problem: str, encoding: str) -> Iterator[str]:
         try:
             with self.open() as stream:
-                yield from io.TextIOWrapper(stream, encoding="utf-8-sig")
+                yield from io.TextIOWrapper(stream, encoding=encoding)
         except UnicodeDecodeError as error:
             raise self.error(None, problem) from error
 
@@ -193,10 +220,3 @@ class InputFile:
             unended = len(block.rpartition(end)[2]) + (0 if end in block else unended)
             line += block.count(end)
             yield block
-
-
-def _decode(data: bytes) -> str | None:
-    """No threshold: names are full of symbols, which the library takes for a wrong encoding."""
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    matches = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=math.inf)
-    return next(map(str, sorted(matches, key=lambda match: match.encoding == "cp1252")), None)

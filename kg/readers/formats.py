@@ -28,12 +28,12 @@ from kg.readers import (
 from kg.readers.collector import Reading
 from kg.readers.files import InputFile
 from kg.readers.icd_column import DIAGNOSIS_SYSTEMS
-from kg.readers.layout import Layout, candidates
+from kg.readers.layout import Layout, candidates, has_column
 from kg.readers.notes import codiesp, gather, medcat, tables
-from kg.readers.notes.columns import IDENTIFYING
+from kg.readers.notes.columns import is_identifying
 
 ANNOTATIONS, CODE_TABLE, RF2 = "annotations", "code-table", "snomed-rf2"
-PHECODE_MAP = "phecode-map"
+PHECODE_MAP, ICD_DESCRIPTIONS = "phecode-map", "icd-descriptions"
 COMPANION = "notes-or-admissions"
 """A table that is read for the sake of a corpus's annotations, and is no source by itself."""
 LINK_FORMATS = ("atc-icd-links", "medi")
@@ -74,6 +74,7 @@ FORMATS = {
     "ccs-icd9-multi": _table(ccs_icd9.MULTI_LEVEL, ccs_icd9.read_multi_level),
     "ccs-names": _table(ccs.NAMES, ccs.read_names),
     "mimic-dictionary": _table(mimic.LAYOUT, mimic.read),
+    "mimic-iii-dictionary": _table(mimic.MIMIC_III, mimic.read_mimic_iii),
     "phecode-definitions": _table(phecode.DEFINITIONS, phecode.read_definitions),
     PHECODE_MAP: _table(phecode_map.LAYOUT, phecode_map.read),
     "phecodex-names": _table(phecode.X_NAMES, phecode.read_x_names),
@@ -84,7 +85,7 @@ FORMATS = {
     "atc": _table(atc.LAYOUT, atc.read),
     CODE_TABLE: _file(code_table.matches, code_table.read),
     "gems": _file(gems.matches, gems.read),
-    "icd-descriptions": _file(icd_descriptions.matches, icd_descriptions.read),
+    ICD_DESCRIPTIONS: _file(icd_descriptions.matches, icd_descriptions.read),
 }
 NAMES = (*FORMATS, ANNOTATIONS)
 
@@ -96,15 +97,30 @@ def recognise(file: InputFile, system: str | None, corpus: Corpus | None) -> str
     kind = next((name for name, found in FORMATS.items() if found.matches(file)), None)
     if code_table.HIERARCHY.matches(file) or _lists_own_codes(file, kind, system):
         kind = CODE_TABLE
-    header = tables.layout_for(corpus).header(file)
-    if header.missing:
+    if any(has_column(file, header) for header in file.choices.columns.values()):
+        kind = _as_named(file) or kind
+    header = tables.layout_for(file, corpus).header(file)
+    # A vocabulary may have several columns of codes, and only a corpus has them with no document.
+    if header.missing or (
+        "document" not in header.names and kind and not (corpus and kind == CODE_TABLE)
+    ):
         if corpus and gather.is_companion(file):
             return COMPANION
         headless = kind is None and codiesp.matches(file, system, corpus is not None)
         return ANNOTATIONS if headless else kind
     # A vocabulary may have a column of remarks called `note`, though not as its first.
-    remarks = header.names["document"] == "note" and header.cells[0] != "note"
+    remarks = header.names.get("document") == "note" and header.cells[0] != "note"
     return kind if kind and remarks and not (corpus and kind == CODE_TABLE) else ANNOTATIONS
+
+
+def _as_named(file: InputFile) -> str | None:
+    """The format of a table whose columns the user has named."""
+    named = file.choices.columns.keys()
+    if "drug" in named or not named & {"name", "parent"}:
+        for kind in LINK_FORMATS:
+            if FORMATS[kind].matches(file) and ("drug" in named or not code_table.matches(file)):
+                return kind
+    return CODE_TABLE if code_table.matches(file) and "drug" not in named else None
 
 
 def _lists_own_codes(file: InputFile, kind: str | None, system: str | None) -> bool:
@@ -123,18 +139,15 @@ def has_patient_rows(file: InputFile, kind: str | None) -> bool:
         layouts.append(layout)
     lines = {layout.header(file).line for layout in layouts} or {1}
     headers = (row for row in candidates(file) if row.line in lines)
-    return any(not IDENTIFYING.isdisjoint(header.cells) for header in headers)
+    return any(is_identifying(cell) for header in headers for cell in header.cells)
 
 
 def near_misses(file: InputFile) -> list[str]:
-    """How the file would have a table format with one more column."""
+    """How the file would have a publisher's format with one more column."""
     layouts = {name: found.layout for name, found in FORMATS.items() if found.layout}
-    layouts |= {CODE_TABLE: code_table.HIERARCHY, ANNOTATIONS: tables.LAYOUT}
     lacking = {name: layout.header(file).missing for name, layout in layouts.items()}
-    nearest = [name for name, missing in lacking.items() if len(missing) == 1]
-    most = max((len(layouts[name].required) for name in nearest), default=0)
     return [
-        f"For {name} it needs a column {lacking[name][0]!r}."
-        for name in nearest
-        if len(layouts[name].required) == most
+        f"For {name} it needs a column {missing[0]!r}."
+        for name, missing in lacking.items()
+        if len(missing) == 1 and (len(layouts[name].required) > 2 or name == "atc")
     ]

@@ -4,13 +4,14 @@ A cell that is stored as a number or a date starts with TYPED, since as a code i
 """
 
 import csv
+import hashlib
 import io
 import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -21,6 +22,8 @@ import polars as pl
 from kg.readers.files import MAX_LINE_BYTES, InputFile
 
 TYPED = "\x01"
+UNCOMPUTED = "\x02"
+"""Stands for a formula whose value the workbook does not hold."""
 MAX_PARQUET_ROWS = 10_000_000
 
 _WORKBOOK_FAULTS = (zipfile.BadZipFile, AttributeError, KeyError, OSError, SyntaxError, ValueError)
@@ -82,9 +85,24 @@ class ParquetFile(_Grid):
 
 @dataclass(frozen=True)
 class Sheet(_Grid):
-    """One sheet of an xlsx workbook."""
+    """One sheet of an xlsx workbook. It is `alone` if no other has anything on it."""
 
     title: str = ""
+    hidden: bool = False
+    alone: bool = True
+
+    @property
+    def label(self) -> str:
+        return super().label if self.alone else f"{super().label} ({self.title})"
+
+    @property
+    def names(self) -> str:
+        return f"{super().label} {self.title}"
+
+    def sha256(self) -> str:
+        """That of the workbook, and of the title too if there are several sheets."""
+        whole = super().sha256()
+        return whole if self.alone else hashlib.sha256(f"{whole}{self.title}".encode()).hexdigest()
 
     @property
     def place(self) -> Path:
@@ -92,9 +110,13 @@ class Sheet(_Grid):
 
     def all_sheets(self) -> list["Sheet"]:
         with self._workbook() as book:
-            return [Sheet(self.path, self.member, sheet.title) for sheet in book.worksheets]
+            return [
+                replace(self, title=sheet.title, hidden=sheet.sheet_state != "visible")
+                for sheet in book.worksheets
+            ]
 
     def _rows(self, count: int | None) -> Iterator[list[str]]:
+        lacking = self._uncomputed() if count is None else set()
         with self._workbook(with_merges=count is None) as book:
             sheet = book[self.title]
             if book.read_only:
@@ -102,10 +124,27 @@ class Sheet(_Grid):
             else:
                 _fill_merged_rows(sheet)
             for row in islice(sheet.iter_rows(), count):
-                yield [_shown(cell.value, cell.number_format) for cell in row]
+                yield [
+                    UNCOMPUTED
+                    if lacking and _is_unset(cell) and cell.coordinate in lacking
+                    else _shown(cell.value, cell.number_format)
+                    for cell in row
+                ]
+
+    def _uncomputed(self) -> set[str]:
+        """The formulas' cells, if no spreadsheet has worked out their values."""
+        with self._workbook(values=False) as book, zipfile.ZipFile(self._content()) as archive:
+            sheets = (archive.read(name) for name in archive.namelist() if "worksheets/" in name)
+            deferred = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+            unset = rb"</f>(<v ?/>|<v></v>|</c>" + rb"|<v>0</v>" * deferred + rb")"
+            if not any(re.search(unset, sheet) for sheet in sheets):
+                return set()
+            book[self.title].reset_dimensions()
+            cells = (cell for row in book[self.title].iter_rows() for cell in row)
+            return {cell.coordinate for cell in cells if cell.data_type == "f"}
 
     @contextmanager
-    def _workbook(self, with_merges: bool = False) -> Iterator[Any]:
+    def _workbook(self, with_merges: bool = False, values: bool = True) -> Iterator[Any]:
         """Merged cells can be seen only in a workbook that is held whole in memory."""
         import openpyxl  # slow to import, and seldom needed
 
@@ -116,7 +155,7 @@ class Sheet(_Grid):
                 sheets = (name for name in archive.namelist() if "worksheets/" in name)
                 whole = with_merges and any(b"mergeCell " in archive.read(name) for name in sheets)
             with warnings.catch_warnings(action="ignore"):  # about styles that it does not know
-                book = openpyxl.load_workbook(content, read_only=not whole, data_only=True)
+                book = openpyxl.load_workbook(content, read_only=not whole, data_only=values)
             with closing(book):
                 yield book
         except _WORKBOOK_FAULTS as error:
@@ -130,6 +169,11 @@ def _fill_merged_rows(sheet: Any) -> None:
         sheet.unmerge_cells(area.coord)
         for row in range(area.min_row, area.max_row + 1):
             sheet.cell(row, area.min_col, value)
+
+
+def _is_unset(cell: Any) -> bool:
+    """Libraries store no value for a formula, or 0. One that gave empty text is of another type."""
+    return hasattr(cell, "coordinate") and cell.data_type == "n" and not cell.value
 
 
 def _shown(value: Any, number_format: str | None) -> str:

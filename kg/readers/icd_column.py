@@ -15,7 +15,7 @@ ICD10_HEADERS = ("icd10", "icd10_code")
 PLAIN_HEADERS = ("icd", "icd_code", "diagnosis_code", "code")
 SYSTEM_HEADERS = ("vocabulary", "vocabulary_id", "system", "icd_version", "flag")
 
-IS_RANGE = pl.col("code").str.contains(f"[{DASHES}]")
+IS_RANGE = pl.col("code").str.contains(rf"[{DASHES}]\s*\w")
 
 
 def with_stated_systems(rows: Rows) -> Rows:

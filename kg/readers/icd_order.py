@@ -41,7 +41,7 @@ def read_procedures(file: InputFile, system: str | None = None) -> Reading:
 
 def _read(file: InputFile, system: str) -> Reading:
     found = Collector(file)
-    rows = matching_rows(found, _LINE, _EXPECTED).identify("code", system)
+    rows = matching_rows(found, _LINE, _EXPECTED).identify("code", system, exact=True)
     name, short = pl.col("name"), pl.col("short")
     rows.refuse(
         (pl.col("line") == pl.col("line").max()) & short.str.starts_with(name) & (name != short),

@@ -36,7 +36,7 @@ def read(file: InputFile, system: str | None = None) -> Reading:
     named, termed = (
         found.rows(pl.DataFrame(rows, {"code": pl.String, column: pl.String}, orient="row"))
         .with_columns(tidy(pl.col(column)))
-        .identify("code", "ICD10CM")
+        .identify("code", "ICD10CM", exact=True)
         for rows, column in ((codes, "name"), (terms, "term"))
     )
     found.concepts(named, Authority.OFFICIAL)

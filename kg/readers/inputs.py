@@ -12,21 +12,22 @@ from kg.codes import known_or_own_system
 from kg.cooccurrence.corpus import Corpus
 from kg.cooccurrence.notes import Notes
 from kg.errors import InputError, KgError
-from kg.readers import code_table, formats, rf2_files
+from kg.readers import advice, code_table, formats, links, options, rf2_files
+from kg.readers.choices import Choices, Usage
 from kg.readers.collector import Reading
 from kg.readers.discovery import discover, is_nested_zip
 from kg.readers.files import InputFile
-from kg.readers.formats import ANNOTATIONS, CODE_TABLE, COMPANION, FORMATS, RF2
+from kg.readers.formats import ANNOTATIONS, CODE_TABLE, COMPANION, FORMATS, LINK_FORMATS, RF2
+from kg.readers.grids import Sheet
 from kg.readers.notes import gather
+from kg.readers.rows import nothing_usable
 from kg.releases import checked_release
 
 _OF_A_RELEASE = re.compile(r"sct2_|der2_|CONCEPT(_RELATIONSHIP|_SYNONYM)?$")
 _UNKNOWN = "it is in no format that kg reads"
 _ABOUT_PATIENTS = "it holds annotated notes, or other rows about patients"
-_FOR_ANNOTATIONS = (
-    "A table of them needs a document column, such as note_id, and a code column, such as code. "
-    "Name others with --document-column and --code-column."
-)
+HIDDEN = "it is a hidden sheet"
+_NOT_ASKED_FOR = "--sheet does not name it"
 _MAY_BE_ONE_NOTE = (".ann", ".json", ".txt")
 
 
@@ -34,12 +35,16 @@ _MAY_BE_ONE_NOTE = (".ann", ".json", ".txt")
 class Inputs:
     """The readings of one load, each with its format, and the files that gave none, with why.
 
-    `notes` are not yet counted, since that needs the vocabularies of the graph.
+    `notes` are not yet counted, since that needs the vocabularies of the graph. `tables` says what
+    was used of each file, and `remarks` are for the report. `selected` is whether --where applied.
     """
 
     readings: list[tuple[str, Reading]] = field(default_factory=list)
     passed_over: dict[str, str] = field(default_factory=dict)
     notes: Notes | None = None
+    tables: list[Usage] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    selected: bool = False
 
 
 def read_inputs(
@@ -49,42 +54,76 @@ def read_inputs(
     system: str | None = None,
     release: str | None = None,
     notes: Corpus | None = None,
+    choices: Choices | None = None,
 ) -> Inputs:
     """Read files, folders and zips. `system` is for the tables that do not say theirs.
 
-    `release` takes the place of what the files and their names say.
+    `release` takes the place of what the files and their names say. `choices` say how to read
+    the tables. An option that applies to none of the files is refused.
     """
     if format_name is not None and format_name not in formats.NAMES:
         known = ", ".join(formats.NAMES)
         raise KgError(f"There is no format {format_name!r}. Choose from {known}.")
     system = known_or_own_system(system) if system else None
     release = checked_release(release) if release else None
-    chooser = _Chooser(format_name, system, notes)
+    choices = choices or Choices()
+    chooser = _Chooser(format_name, system, notes, choices)
     for path in paths:
         chooser.choose(Path(path).expanduser())
+    chooser.check_sheets()
     annotated, groups = chooser.files(ANNOTATIONS), chooser.groups()
     if notes and not annotated:
-        raise KgError(f"None of these files holds annotations. {_FOR_ANNOTATIONS}")
+        raise KgError(f"None of these files holds annotations. {advice.FOR_ANNOTATIONS}")
     if not (groups or annotated):
         raise KgError(_nothing_found(paths, chooser.passed_over))
 
-    inputs = Inputs(passed_over=chooser.passed_over)
+    if release and not groups:
+        raise KgError("--release is for vocabularies and links: a corpus has none. Leave it out.")
+
+    inputs = Inputs(passed_over=chooser.passed_over, selected=bool(choices.where))
+    inputs.tables = [file.usage for files in groups.values() for file in files]
     with progress("Reading sources", len(groups)) as advance:
         for (kind, place), files in groups.items():
             reading = _read(kind, place, files, system)
             inputs.readings.append((kind, replace(reading, release=release or reading.release)))
             advance(1)
     if notes:
-        inputs.notes = gather.read(annotated, chooser.files(COMPANION), notes, system)
+        _read_notes(inputs, annotated, chooser.files(COMPANION), notes, system, choices)
+    options.check_columns(choices, inputs.tables)
+    inputs.remarks += options.encoding_remarks(choices, inputs.tables)
+    if system:
+        systems = {item.name: options.systems_in(item.statements) for _, item in inputs.readings}
+        if inputs.notes:
+            systems[f"the corpus {inputs.notes.corpus.name}"] = options.systems_of(inputs.notes.ids)
+        guessed = any(kind == formats.ICD_DESCRIPTIONS for kind, _ in groups)
+        inputs.remarks += options.system_remarks(system, systems, guessed)
+    inputs.tables = [usage for usage in inputs.tables if usage.used or usage.encoding]
     return inputs
+
+
+def _read_notes(
+    inputs: Inputs,
+    annotated: list[InputFile],
+    companions: list[InputFile],
+    corpus: Corpus,
+    system: str | None,
+    choices: Choices,
+) -> None:
+    notes, admissions = gather.tables_beside(companions, corpus, choices)
+    inputs.notes = gather.read(annotated, notes, admissions, corpus, system)
+    inputs.remarks += inputs.notes.remarks
+    inputs.tables += gather.usages([*annotated, *notes, *admissions], corpus)
+    beside = {file.place.resolve() for file in (*notes, *admissions)}
+    spare = (file for file in companions if file.place.resolve() not in beside)
+    inputs.passed_over |= {
+        str(file.place): "--notes or --admissions names another" for file in spare
+    }
 
 
 def _read(kind: str, place: Path, files: list[InputFile], system: str | None) -> Reading:
     reading = FORMATS[kind].read(files, system)
     if reading.statements.concepts.is_empty() and reading.statements.edges.is_empty():
-        reasons = "; ".join(f"{item.reason} ({item.examples[0]})" for item in reading.unused)
-        problem = f"nothing in it can be used: {reasons or 'it has no codes'}. Check the file."
-        raise InputError(place, None, problem)
+        raise InputError(place, None, nothing_usable(reading.unused))
     hashes = sorted(file.sha256() for file in files)
     whole = hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()
     return replace(reading, hash=whole, place=str(place.resolve()))
@@ -93,7 +132,11 @@ def _read(kind: str, place: Path, files: list[InputFile], system: str | None) ->
 class _Chooser:
     """Sorts files into those to read, by format, and those to pass over."""
 
-    def __init__(self, forced: str | None, system: str | None, corpus: Corpus | None) -> None:
+    def __init__(
+        self, forced: str | None, system: str | None, corpus: Corpus | None, choices: Choices
+    ) -> None:
+        self._choices = choices
+        self._sheets: set[str] = set()
         self._forced, self._system, self._corpus = forced, system, corpus
         self._chosen: dict[Path, tuple[str, InputFile]] = {}
         self.passed_over: dict[str, str] = {}
@@ -102,9 +145,14 @@ class _Chooser:
         """A file that the user named must give something. What lies in a folder need not."""
         objections, usable, named = {}, False, path.is_file()
         with progress("Looking at files", None) as advance:
-            for file in discover(path):
-                kind = self._forced or formats.recognise(file, self._system, self._corpus)
-                if objection := self._objection(file, kind, named):
+            for file in discover(path, self._choices):
+                objection = self._unwanted(file) if isinstance(file, Sheet) else None
+                kind = (
+                    None
+                    if objection
+                    else self._forced or formats.recognise(file, self._system, self._corpus)
+                )
+                if objection := objection or self._objection(file, kind, named):
                     objections[file.place] = objection
                 elif kind:
                     usable = True
@@ -113,10 +161,31 @@ class _Chooser:
         causes = {str(place): cause for place, (cause, _) in objections.items()}
         self.passed_over |= _unnamed(path, causes) if self._corpus and not named else causes
         if named and not usable:
+            self.check_sheets()
+            objections = {
+                place: why for place, why in objections.items() if why[0] != _NOT_ASKED_FOR
+            } or objections
             if len(objections) != 1:
                 raise KgError(_nothing_found([path], causes))
             ((place, (cause, remedy)),) = objections.items()
             raise InputError(place, None, f"{cause}. {remedy}")
+
+    def _unwanted(self, sheet: Sheet) -> tuple[str, str] | None:
+        """A sheet is hidden because it is not part of the result: rejected rows, or a draft."""
+        self._sheets.add(sheet.title)
+        remedy = f"Give --sheet {sheet.title!r} to read it."
+        if self._choices.sheets:
+            asked = sheet.title.casefold() in map(str.casefold, self._choices.sheets)
+            return None if asked else (_NOT_ASKED_FOR, remedy)
+        return (HIDDEN, remedy) if sheet.hidden else None
+
+    def check_sheets(self) -> None:
+        for title in self._choices.sheets:
+            if title.casefold() not in map(str.casefold, self._sheets):
+                seen = ", ".join(map(repr, sorted(self._sheets))) or "none"
+                raise KgError(
+                    f"No workbook has a filled sheet {title!r}. Give --sheet one of: {seen}."
+                )
 
     def files(self, wanted: str) -> list[InputFile]:
         return [file for kind, file in self._chosen.values() if kind == wanted]
@@ -149,13 +218,20 @@ class _Chooser:
         if formats.has_patient_rows(file, kind) and not (kind is None and self._corpus):
             cause = "its rows are about patients, which must not enter the graph"
             return cause, "Load a table without patient, visit or note ids."
+        layout = FORMATS[kind].layout if kind in LINK_FORMATS and not self._forced else None
+        if layout and links.called_otherwise(file, layout):
+            cause = "its name or title says that its rows are no indications"
+            return cause, f"kg stores indications only. If they are, give --format {kind}."
         if kind == CODE_TABLE and code_table.system_of_table(file, self._system) is None:
             return "it has codes and names, but of no known system", "Give --system NAME."
         if kind is None and is_nested_zip(file):
             return "it is a zip within a zip", "Unpack the outer one."
         if kind is None and self._corpus:
-            return f"{_UNKNOWN}, and lacks a document or a code column", _FOR_ANNOTATIONS
-        return None if kind else (_UNKNOWN, _hint(file) if named else "")
+            return (
+                f"{_UNKNOWN}, and lacks a document or a code column",
+                f"{advice.columns_of(file)} {advice.FOR_ANNOTATIONS}".strip(),
+            )
+        return None if kind else (_UNKNOWN, advice.hint(file) if named else "")
 
 
 def _unnamed(folder: Path, causes: dict[str, str]) -> dict[str, str]:
@@ -164,14 +240,6 @@ def _unnamed(folder: Path, causes: dict[str, str]) -> dict[str, str]:
     if others := len(causes) - len(listed):
         listed[str(folder)] = f"{others:,} text or JSON files in it are empty or in no known format"
     return listed
-
-
-def _hint(file: InputFile) -> str:
-    if file.head and not file.head[0].endswith("\n") and len(file.head[0]) > 2**15:
-        return "Its first line is longer than any header: check that its line ends are not lost."
-    if file.path.suffix.lower() in (".xls", ".ods", ".numbers"):
-        return "Save it as xlsx or CSV."
-    return " ".join(formats.near_misses(file)) or f"The formats are {', '.join(formats.NAMES)}."
 
 
 def _nothing_found(paths: Sequence[Path | str], passed_over: dict[str, str]) -> str:

@@ -1,20 +1,17 @@
 """A table's expected columns, and finding them in a file as people save it."""
 
 import csv
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 
+from kg.readers.choices import fold
 from kg.readers.files import InputFile
+
+__all__ = ["Candidate", "Header", "Layout", "candidates", "fold", "has_column"]
 
 _DELIMITERS = ",\t;|"
 _HEADER_WITHIN_LINES = 30
-
-
-def fold(header: str) -> str:
-    """Headers are compared in lower case, without spaces or punctuation."""
-    return re.sub(r"[\W_]", "", header).lower()
 
 
 _folded_alias = cache(fold)
@@ -22,11 +19,15 @@ _folded_alias = cache(fold)
 
 @dataclass(frozen=True)
 class Candidate:
-    """One of the first lines, split at one of the delimiters, with its cells folded."""
+    """One of the first lines, split at one of the delimiters, with its cells folded.
+
+    `titles` are the cells as they are written.
+    """
 
     line: int
     delimiter: str
     cells: tuple[str, ...]
+    titles: tuple[str, ...]
     quoted: bool
 
 
@@ -36,6 +37,16 @@ class Header(Candidate):
 
     names: dict[str, str]
     missing: list[str]
+
+    def title(self, column: str) -> str:
+        """The header of one of the layout's columns, as the file writes it."""
+        return self.titles[self.cells.index(fold(self.names[column]))]
+
+    def others(self) -> dict[int, str]:
+        """The headers that the layout does not know, by their position."""
+        known = set(map(fold, self.names.values()))
+        pairs = enumerate(zip(self.cells, self.titles, strict=True))
+        return {n: title or f"column {n + 1}" for n, (cell, title) in pairs if cell not in known}
 
 
 def candidates(file: InputFile) -> list[Candidate]:
@@ -49,7 +60,8 @@ def _split(lines: tuple[str, ...]) -> list[Candidate]:
     for number, line in enumerate(lines, start=1):
         for delimiter in _DELIMITERS:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            found.append(Candidate(number, delimiter, tuple(map(fold, cells)), '"' in line))
+            titles = tuple(cell.strip("'\x01 \t\ufeff") for cell in cells)
+            found.append(Candidate(number, delimiter, tuple(map(fold, cells)), titles, '"' in line))
     return found
 
 
@@ -75,6 +87,12 @@ class Layout:
     """Whether NA, None and the like are text. Otherwise they stand for an empty cell."""
     private: bool = False
     """Whether cells may hold patient data, which no message may repeat."""
+    home_made: bool = False
+    """Whether users make such tables, so that other columns may matter."""
+    selectable: bool = True
+    """Whether --where applies, if it is home-made."""
+    nameable: tuple[str, ...] = ()
+    """The columns whose header the user can give, as with --code-column."""
 
     @property
     def columns(self) -> dict[str, tuple[str, ...]]:
@@ -85,21 +103,36 @@ class Layout:
 
     def header(self, file: InputFile) -> Header:
         """The first row that lacks the fewest of the required columns."""
+        named = {
+            column: (title,)
+            for column, title in file.choices.columns.items()
+            if column in self.nameable and has_column(file, title)
+        }
+        required = {column: named.get(column, usual) for column, usual in self.required.items()}
         if self.headless:
-            best = Candidate(0, *self.headless, quoted=False)
+            best = Candidate(0, *self.headless, self.headless[1], quoted=False)
         else:
-            best = min(candidates(file), key=lambda row: len(self._missing(row)))
+            best = min(candidates(file), key=lambda row: len(_missing(required, row)))
         names = {
             column: alias
-            for column, aliases in self.columns.items()
+            for column, aliases in (self.columns | named).items()
             for alias in reversed(aliases)
             if _folded_alias(alias) in best.cells
         }
-        return Header(**vars(best), names=names, missing=self._missing(best))
+        # A header that the user has given one column is not also another's by its usual name.
+        taken = {fold(title): column for column, (title,) in named.items()}
+        names = {key: name for key, name in names.items() if taken.get(fold(name), key) == key}
+        lacking = [usual[0] for column, usual in required.items() if column not in names]
+        return Header(**vars(best), names=names, missing=lacking)
 
-    def _missing(self, row: Candidate) -> list[str]:
-        return [
-            aliases[0]
-            for aliases in self.required.values()
-            if not any(_folded_alias(alias) in row.cells for alias in aliases)
-        ]
+
+def has_column(file: InputFile, header: str) -> bool:
+    return any(_folded_alias(header) in row.cells for row in candidates(file))
+
+
+def _missing(required: Mapping[str, tuple[str, ...]], row: Candidate) -> list[str]:
+    return [
+        column
+        for column, aliases in required.items()
+        if not any(_folded_alias(alias) in row.cells for alias in aliases)
+    ]

@@ -8,12 +8,15 @@ import polars as pl
 from kg.codes import system_called
 from kg.ranges import DASHES
 from kg.readers import icd_column as icd
+from kg.readers.choices import has_word
 from kg.readers.collector import Collector, Reading
 from kg.readers.files import InputFile
 from kg.readers.layout import Layout
 from kg.readers.ndc_map import with_ingredients
-from kg.readers.rows import Rows
-from kg.readers.spelling import FROM_A_SPREADSHEET, unguarded
+from kg.readers.qualifiers import Judge
+from kg.readers.questions import AGAINST_LINKS, INDICATED
+from kg.readers.rows import Rows, nothing_usable
+from kg.readers.spelling import FROM_A_SPREADSHEET, is_placeholder, joined_codes, unguarded
 from kg.statements import Authority
 
 _HCOE_CODE = "disCode"
@@ -26,7 +29,7 @@ _CODE = (
 )
 _SHARED = {
     "system": ("vocabulary", "vocabulary_id", "system", "icd_version", "disSource"),
-    "ingredient": ("ingredient", "drug", "drug_name", "drug_description"),
+    "ingredient": ("ingredient", "drug", "drug_name", "drug_description", "drug_desc"),
     "code_name": ("indication_description", "disLabel"),
     "icd9": icd.ICD9_HEADERS,
 }
@@ -35,16 +38,31 @@ LAYOUT = Layout(
     required={"drug": ("atc", "atc5", "atc_code", "atc5_code"), "code": _CODE},
     optional={**_SHARED, "rxcui": ("rxcui",), "name": ("atcLabel",)},
     text_codes=("code",),
+    home_made=True,
+    nameable=("drug", "code"),
 )
 MEDI = Layout(
     required={"rxcui": ("rxcui", "rxcui_in"), "code": _CODE},
     optional=_SHARED,
     text_codes=("code",),
     whole_codes=("rxcui",),
+    home_made=True,
+    nameable=("code",),
 )
 
 _TWO_DIGITS = rf"^\d\d(\.\d\d?)?(\s*[{DASHES}]\s*\d\d(\.\d\d?)?)?$"
 _WITH_A_ZERO = r"^0|^\d+\.\d?0$"
+
+
+def called_otherwise(file: InputFile, layout: Layout) -> bool:
+    """Whether its name or title speaks of contraindications or the like, and no column says which.
+
+    With a column such as `relation`, or with --where, the rows speak for themselves.
+    """
+    header = layout.header(file)
+    called = " ".join([file.names, *file.head[: header.line - 1]])
+    told = file.choices.where or any(has_word(INDICATED.topic, title) for title in header.titles)
+    return has_word(AGAINST_LINKS, called) and not told
 
 
 def read(file: InputFile, system: str | None = None) -> Reading:
@@ -75,6 +93,15 @@ def _diagnoses(found: Collector, layout: Layout, drug: str, given: str | None) -
     """The usable rows, with `end`: the id of their diagnosis, or of their `range`."""
     rows = found.table(layout).with_columns(unguarded(pl.col("code")))
     rows = rows.skip((pl.col(drug) == "") | (pl.col("code") == ""), "no drug or no ICD code")
+    rows = Judge(INDICATED).holding(rows)
+    # The name beside several codes is that of none of them.
+    codes = joined_codes(pl.col("code"))
+    rows = rows.with_columns(pl.when(codes.list.len() == 1).then("code_name").fill_null(""))
+    rows = rows.one_each(codes, "code")
+    lacking = is_placeholder(pl.col("code")) | is_placeholder(pl.col(drug))
+    rows = rows.skip(lacking, "a placeholder for the drug or the ICD code")
+    if rows.frame.is_empty():
+        raise found.file.error(None, nothing_usable(found.ledger.entries()))
     rows = icd.with_ranges(_without_procedures(_with_systems(rows, layout, given)))
     rows.refuse(
         icd.IS_RANGE & pl.col("range").is_null(),

@@ -15,6 +15,8 @@ LAYOUT = Layout(
     text_codes=("code",),
 )
 
+MIMIC_III = Layout(required={"code": ("icd9_code",), "name": ("long_title",)}, text_codes=("code",))
+
 _ICD9_BESIDE = {"ICD10CM": "ICD9CM", "ICD10PCS": "ICD9PROC"}
 _ICD10_BESIDE = {nine: ten for ten, nine in _ICD9_BESIDE.items()}
 
@@ -24,6 +26,14 @@ def read(file: InputFile, system: str | None = None) -> Reading:
     rows = with_versions(found.table(LAYOUT).skip(pl.col("code") == "", "no code"))
     systems = pl.col("version").replace_strict(systems_by_version(rows, system))
     found.concepts(rows.identify("code", systems).distinct("id", "name"), Authority.SECOND_HAND)
+    return found.finish()
+
+
+def read_mimic_iii(file: InputFile, system: str | None = None) -> Reading:
+    found = Collector(file)
+    rows = found.table(MIMIC_III).skip(pl.col("code") == "", "no code")
+    rows = rows.identify("code", diagnoses_or_procedures(rows, system))
+    found.concepts(rows.distinct("id", "name"), Authority.SECOND_HAND)
     return found.finish()
 
 

@@ -1,7 +1,5 @@
 """A user's own codes, which follow no rule: recognising damage, and finding each one's parents."""
 
-from dataclasses import replace
-
 import polars as pl
 
 from kg.readers.rows import Row, Rows
@@ -20,7 +18,9 @@ FROM_A_NUMBER = (
     rf"(?i)^(\d\d?(-|\. ){_MONTH}|{_MONTH}[- ]\d\d|\d\d?/\d\d?/\d{{2,4}}|\d\d\.\d\d\.(19|20)\d\d"
     r"|(19|20)\d\d-[01]\d-[0-3]\d( 00:00:00)?|\d([.,]\d+)?e\+\d+)$"
 )
-_NO_PARENT = [*NULLS, "-"]
+NO_VALUE = [*NULLS, "-"]
+_NO_PARENT = [*NO_VALUE, "0", "0.0", "-1", "-1.0", "root", "Root", "ROOT", "none"]
+"""What tables write above a root. Where it is also one of the codes, it is that code."""
 
 
 def with_ids(rows: Rows, system: str) -> Rows:
@@ -43,32 +43,49 @@ def with_ids(rows: Rows, system: str) -> Rows:
     return rows.with_columns(id=f"{system}:" + code)
 
 
-def one_each(rows: Rows, column: str, into: str) -> Rows:
-    """A row for each of the values in a cell."""
-    frame = rows.frame.with_columns(pl.col(column).str.split(SEVERAL).alias(into)).explode(into)
-    split = replace(rows, frame=frame).with_columns(pl.col(into).str.strip_chars())
-    return split.where(pl.col(into) != "")
+def parents_of(rows: Rows) -> Rows:
+    """A row for each parent, which is in `above`."""
+    return rows.one_each(pl.col("parent").str.split(SEVERAL), "above")
+
+
+def id_of(cell: pl.Expr, rows: Rows, system: str) -> pl.Expr:
+    """The id of the row that has `cell` for its code, or null."""
+    return _found(unprefixed(cell, system), rows, "code")
+
+
+def id_by_name(cell: pl.Expr, rows: Rows) -> pl.Expr:
+    """The id of the one row that has `cell` for its name, or null."""
+    known = rows.frame.select("id", key=pl.col("name").str.to_lowercase()).unique()
+    return _single(cell.str.to_lowercase(), known)
 
 
 def with_parent_ids(edges: Rows, rows: Rows, system: str, headers: dict[str, str]) -> Rows:
     """`edges` with the `parent_id` of the code in `above`, less those that name no parent.
 
-    Where the table has row ids beside its codes, `above` may hold those.
+    Where the table has row ids beside its codes, `above` may hold those. It may also hold names.
+    A code that is its own parent is a root.
     """
     above = unprefixed(pl.col("above"), system)
     columns = (
         ["code", "key"] if headers.get("key", headers["code"]) != headers["code"] else ["code"]
     )
     edges = edges.with_columns(**{f"by_{name}": _found(above, rows, name) for name in columns})
-    edges = edges.where(pl.col("by_code").is_not_null() | ~pl.col("above").is_in(_NO_PARENT))
+    edges = edges.with_columns(by_name=id_by_name(pl.col("above"), rows))
+    named = pl.col("by_name").is_not_null() & ~pl.col("above").is_in(NO_VALUE)
+    known = pl.any_horizontal(pl.col(f"by_{name}").is_not_null() for name in columns)
+    edges = edges.where(known | named | ~pl.col("above").is_in(_NO_PARENT))
     chosen = min(columns, key=lambda name: edges[f"by_{name}"].null_count())
-    if "key" in columns and headers["parent"] != "parent_code" and not edges["by_key"].has_nulls():
+    if (
+        "key" in columns
+        and headers.get("parent") != "parent_code"
+        and not edges["by_key"].has_nulls()
+    ):
         chosen = "key"
-        if headers["parent"] != "parent_id" and not edges["by_code"].has_nulls():
+        if headers.get("parent") != "parent_id" and not edges["by_code"].has_nulls():
             edges.refuse(pl.col("by_code") != pl.col("by_key"), _unclear_parent)
-    edges = edges.with_columns(parent_id=pl.col(f"by_{chosen}"))
+    edges = edges.with_columns(parent_id=pl.coalesce(f"by_{chosen}", "by_name"))
     edges.refuse(pl.col("parent_id").is_null(), _unknown_parent)
-    return edges
+    return edges.where(pl.col("parent_id") != pl.col("id"))
 
 
 def _found(cell: pl.Expr, rows: Rows, column: str) -> pl.Expr:
@@ -78,7 +95,7 @@ def _found(cell: pl.Expr, rows: Rows, column: str) -> pl.Expr:
     loose = _single(_loosely(cell), known.with_columns(key=_loosely(pl.col("key"))))
     return pl.coalesce(
         _single(cell, known),
-        pl.when(~cell.is_in(_NO_PARENT)).then(loose),
+        pl.when(~cell.is_in(NO_VALUE)).then(loose),
         # pandas writes a column of whole numbers that has gaps as 1.0, 2.0.
         _single(cell.str.strip_suffix(".0"), whole),
     )
@@ -108,6 +125,6 @@ def _unclear_parent(row: Row) -> str:
 
 
 def _unknown_parent(row: Row) -> str:
-    problem = f"the parent {row['above'][:60]!r} is not among the table's codes."
+    problem = f"the parent {row['above'][:60]!r} is not among the table's codes or unique names."
     remedy = f"Add its row, or leave the cell empty. Join several parents with {SEVERAL!r}."
     return f"{problem} {remedy} {FROM_A_SPREADSHEET if row['above'][0].isdigit() else ''}".strip()

@@ -7,6 +7,8 @@ from kg.readers import phecode
 from kg.readers.collector import Collector, Reading
 from kg.readers.files import InputFile
 from kg.readers.layout import Layout
+from kg.readers.qualifiers import Judge
+from kg.readers.questions import MAPPED
 from kg.readers.rows import Rows
 from kg.readers.spelling import CM_ONLY, official_ids
 from kg.statements import Authority
@@ -23,6 +25,7 @@ LAYOUT = Layout(
         "rollup": ("rollup",),
     },
     text_codes=("phecode", "code", "ancestor"),
+    home_made=True,
 )
 
 SOURCES = {"PHECODE": "PheCode 1.2", "PHECODEX": "PhecodeX"}
@@ -33,7 +36,7 @@ _NO_DIAGNOSIS = (pl.col("system") == "ICD9CM") & pl.col("code").str.contains(r"^
 
 def read(file: InputFile, system: str | None = None) -> Reading:
     found = Collector(file)
-    rows = found.table(LAYOUT)
+    rows = Judge(MAPPED).holding(found.table(LAYOUT))
     rows = rows.skip(
         (pl.col("phecode") == "") | (pl.col("code") == ""), "no ICD code or no PheCode"
     )

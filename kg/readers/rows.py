@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
@@ -15,6 +15,8 @@ from kg.readers.table import Table
 from kg.statements import MAX_EXAMPLES, Unused
 
 Row = dict[str, Any]
+
+LEFT_OUT = "rows that --where leaves out"
 
 
 class Ledger:
@@ -34,27 +36,40 @@ class Ledger:
 
 @dataclass(frozen=True)
 class Rows:
-    """`frame` has a `line` column. Nothing of `private` rows is shown but well-formed codes."""
+    """`frame` has a `line` column. Nothing of `private` rows is shown but well-formed codes.
+
+    `others` has the columns of a home-made table that its layout does not know, with their headers.
+    """
 
     frame: pl.DataFrame
     file: InputFile
     ledger: Ledger
     private: bool = False
+    others: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def in_parts(cls, file: InputFile, layout: Layout, ledger: Ledger) -> Iterator["Rows"]:
         table = Table(file, layout)
         titles = table.titles()
         ledger.count("above the header", len(titles), [f"line {line}" for line in titles])
-        return (cls(part, file, ledger, layout.private) for part in table.parts())
+        table.note_usage()
+        for part in table.parts():
+            rows = cls(part, file, ledger, layout.private, table.others)
+            if layout.home_made:
+                rows = rows.skip(~pl.col("wanted"), LEFT_OUT, None)
+                rows = replace(rows, frame=rows.frame.drop("wanted"))
+            yield rows
 
     @classmethod
     def read(cls, file: InputFile, layout: Layout, ledger: Ledger) -> "Rows":
         """The whole table, which must have a row."""
-        frames = [part.frame for part in cls.in_parts(file, layout, ledger)]
+        parts = list(cls.in_parts(file, layout, ledger))
+        frames = [part.frame for part in parts]
         if not any(map(len, frames)):
+            if any("--where" in role for role in file.usage.used.values()):
+                raise file.error(None, "--where leaves none of its rows. Check the value.")
             raise file.error(None, "there are no rows below the header. Save the file again.")
-        return cls(pl.concat(frames), file, ledger, layout.private)
+        return replace(parts[0], frame=pl.concat(frames))
 
     def __getitem__(self, column: str) -> pl.Series:
         return self.frame[column]
@@ -81,6 +96,12 @@ class Rows:
         self.skip(condition, reason, column)
         return self.with_columns(pl.when(~condition).then(column).fill_null(""))
 
+    def one_each(self, cells: pl.Expr, into: str) -> "Rows":
+        """A row for each value in the lists that `cells` gives, but for the empty ones."""
+        frame = self.frame.with_columns(cells.alias(into)).explode(into)
+        split = replace(self, frame=frame).with_columns(pl.col(into).str.strip_chars())
+        return split.where(pl.col(into) != "")
+
     def distinct(self, *columns: str, reason: str = "repeats an earlier row") -> "Rows":
         return self.skip(~pl.struct(columns).is_first_distinct(), reason, columns[0])
 
@@ -90,22 +111,30 @@ class Rows:
                 row["line"], problem if isinstance(problem, str) else problem(row)
             )
 
-    def identify(self, column: str, system: str | pl.Expr, into: str = "id") -> "Rows":
-        """The rows with the id of each code in `column`, all of which must be well formed."""
-        rows = self.try_identify(column, system, into)
+    def identify(
+        self, column: str, system: str | pl.Expr, into: str = "id", *, exact: bool = False
+    ) -> "Rows":
+        """The rows with the id of each code in `column`, all of which must be well formed.
+
+        A publisher's list is `exact`: an X that ends one of its codes is no padding.
+        """
+        rows = self.try_identify(column, system, into, exact=exact)
         rows.refuse(pl.col(into).is_null(), lambda row: self._malformed(row, column))
         if rows[into].str.contains(CM_ONLY).not_().all():
             rows.refuse(pl.col(into).str.contains(WHO_ONLY), lambda row: _who_code(row[into]))
         return rows
 
-    def try_identify(self, column: str, system: str | pl.Expr, into: str = "id") -> "Rows":
+    def try_identify(
+        self, column: str, system: str | pl.Expr, into: str = "id", *, exact: bool = False
+    ) -> "Rows":
         """As `identify`, with null for a malformed code. `code_system` holds the system."""
         systems = pl.lit(system) if isinstance(system, str) else system
         frame = self.frame.with_columns(code_system=systems)
         ids = pl.repeat(None, len(frame), dtype=pl.String, eager=True)
         for name in frame["code_system"].unique():
             chosen = frame["code_system"] == name
-            ids = official_ids(name, frame[column].zip_with(chosen, ids)).zip_with(chosen, ids)
+            cells = frame[column].zip_with(chosen, ids)
+            ids = official_ids(name, cells, exact=exact).zip_with(chosen, ids)
         return replace(self, frame=frame.with_columns(ids.alias(into)))
 
     def agree(self, key: str, column: str, what: str) -> None:
@@ -143,6 +172,13 @@ class Rows:
         shaped = re.fullmatch(r"[A-Za-z]?\d[\w.,+-]{0,24}", row[column])
         safe = not self.private or (shaped and not long)
         return malformed(row["code_system"], row[column] if safe else None)
+
+
+def nothing_usable(unused: list[Unused]) -> str:
+    reasons = "; ".join(
+        f"{item.reason} ({item.examples[0]})" if item.examples else item.reason for item in unused
+    )
+    return f"nothing in it can be used: {reasons or 'it has no codes'}. Check the file."
 
 
 def _who_code(identifier: str) -> str:

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from kg.codes import SYSTEMS, VERHOEFF_STEPS
+from kg.codes import ENDING_IN_X, MARKS, PREFIX_HIERARCHIES, SYSTEMS, VERHOEFF_STEPS
 
 Choice = TypeVar("Choice")
 
@@ -18,6 +18,12 @@ FROM_A_SPREADSHEET = (
 )
 
 ERROR_CELL = r"^#(NAME\?|REF!|VALUE!|DIV/0!|NUM!|NULL!)$"
+
+_PLACEHOLDER = (
+    r"(?i)^([\W_]*|0+(\.0+)?|-[19]+|X{2,}\.?X*|Z{3,}\.?Z*|no[ _]?(map|code|dx|pcs|match)"
+    r"|n\.?/?a\.?|nan|nil|null|none|unk|unkn?own|unmapped|uncoded|missing|pending|blank|tb[cd]"
+    r"|invl|invalid|incn|not (known|coded|stated|applicable|available|recorded))$"
+)
 
 WHO_ONLY = (
     r"^ICD10CM:(A16|B2[1-4]|C97|E1[24]|F00|F38|F6[12]|F92|G41|H0[36]|H1[39]|H45|I64|I84|I98|J46"
@@ -29,20 +35,46 @@ CM_ONLY = r"^ICD10CM:([A-Z].?[A-Z]|...\.(.?[A-Z]|...)|[^MSTV-Y]..\...)"
 """Codes that the WHO's ICD-10 cannot have: with a second letter, or longer than it allows."""
 
 
+def is_placeholder(cell: pl.Expr) -> pl.Expr:
+    """What stands where a code is lacking: -, ?, UNK, NoDx, 00000. ICD-9's 00 is a code."""
+    return cell.str.contains(_PLACEHOLDER) & (cell != "00")
+
+
+def joined_codes(cell: pl.Expr) -> pl.Expr:
+    """The list of a cell's codes, which +, |, ;, a comma or a dagger may join.
+
+    A spreadsheet's 1.09E+15 and 250,01 are not split, and so are refused as damaged.
+    """
+    split = cell.str.replace_all(r"[+|;\u2020]|,(\s|[A-Za-z])", "\n${1}").str.split("\n")
+    code = pl.element().str.strip_chars()
+    rounded = cell.str.contains(r"^\d[\d.,]*[Ee]\+\d{1,2}$")
+    return (
+        pl.when(rounded)
+        .then(cell.str.split("\n"))
+        .otherwise(split.list.eval(code.filter(code != "")))
+    )
+
+
 def unguarded(cell: pl.Expr) -> pl.Expr:
     """CCS puts codes in single quotes, and people guard them so, or as ="008", from Excel."""
     return cell.str.replace(r'^="(.*)"$', "${1}").str.strip_chars("' ")
 
 
-def official_ids(system: str, cells: pl.Series) -> pl.Series:
+def official_ids(system: str, cells: pl.Series, *, exact: bool = False) -> pl.Series:
     """As `official_code` for a column, with the system in front. Null where there is no code."""
     rules = SYSTEMS[system]
     code = unguarded(pl.col("code")).str.to_uppercase().str.strip_prefix(f"{system}:")
+    if system in PREFIX_HIERARCHIES:
+        code = code.str.replace(MARKS, "")
     table = cells.to_frame("code").select(code)
     code = pl.col("code")
     if rules.stem:
         dotted = code.str.replace(f"^({rules.stem})", "${1}.")
         code = pl.when(code.str.contains(".", literal=True)).then(code).otherwise(dotted)
+    if rules.filler and not exact:
+        table, code = table.select(code), pl.col("code")
+        whole = (f"{system}:" + code).is_in(list(ENDING_IN_X))
+        code = pl.when(whole).then(code).otherwise(code.str.replace(rules.filler, ""))
     codes = table.select(code.str.strip_suffix(".")).to_series()
     valid = codes.str.contains(f"^(?-u:{rules.pattern})$")
     if system == "SNOMED":

@@ -8,7 +8,7 @@ from itertools import islice
 import polars as pl
 
 from kg.readers.files import InputFile
-from kg.readers.grids import TYPED
+from kg.readers.grids import TYPED, UNCOMPUTED, Sheet
 from kg.readers.layout import Layout, fold
 from kg.readers.text import tidy
 
@@ -17,6 +17,7 @@ NULLS = ["NA", "N/A", "#N/A", "NULL", "null", "None", "nan", "NaN", "\\N"]
 _ROWS_AT_ONCE = 100_000
 _LINES_AT_ONCE = 300_000
 """For rows of many lines, such as whole notes."""
+_OTHER_CELL_LENGTH = 1000
 _JOINT = "\x1f"
 _QUOTED_WORD = re.compile(r'(?<![^\t])"[^"\t]+"[^"\t\n][^\t\n]*')
 """A typed cell such as "Big" ward, whose first quote is text."""
@@ -28,6 +29,9 @@ class Table:
 
     They come in parts, each with `line` and all of the layout's columns. A blank or absent
     cell is the empty string. Blank rows, and the header where files were joined, are left out.
+
+    Those of a home-made table also have `wanted`, which is false where --where leaves a row out,
+    and the start of each other cell: `others` has the frame's names for those, with their headers.
     """
 
     def __init__(self, file: InputFile, layout: Layout) -> None:
@@ -41,6 +45,32 @@ class Table:
                 raise file.error(header.line, f"two columns are called {name!r}. Remove one.")
         self.positions = {key: header.cells.index(fold(n)) for key, n in header.names.items()}
         self._bare = layout.bare_tabs and header.delimiter == "\t" and not header.quoted
+        self._conditions = [
+            (header.cells.index(fold(condition.header)), condition)
+            for condition in (
+                file.choices.conditions() if layout.home_made and layout.selectable else ()
+            )
+            if fold(condition.header) in header.cells
+        ]
+        settled = {position for position, _ in self._conditions}
+        self._others = {
+            position: title
+            for position, title in header.others().items()
+            if layout.home_made and position not in settled and not file.choices.ignores(title)
+        }
+        self.others = {f"other {position}": title for position, title in self._others.items()}
+
+    def note_usage(self) -> None:
+        """Put the columns in the load's report."""
+        header, usage = self.header, self.file.usage
+        # Of two columns of the layout that share a header, the first says what it is read as.
+        roles = {position: column for column, position in reversed(self.positions.items())}
+        told = self.layout.home_made
+        usage.used = {header.titles[n]: roles[n].replace("_", " ") * told for n in sorted(roles)}
+        usage.unused = [title for n, title in header.others().items() if header.cells[n]]
+        for position, _ in self._conditions:
+            role = usage.used.get(title := header.titles[position], "").removesuffix("--where")
+            usage.use(title, f"{role} --where".lstrip())
 
     def titles(self) -> list[int]:
         """The lines above the header that hold something."""
@@ -118,13 +148,15 @@ class Table:
         filled = records.filter(pl.col("text").str.contains(rf"[^\s{_JOINT}\x00\ufeff]"))
         split = filled.select("line", cells=pl.col("text").str.split(_JOINT))
         self._check_widths(split)
-        cells = {
-            column: pl.col("cells").list.get(position, null_on_oob=True).fill_null("")
-            for column, position in self.positions.items()
-        }
-        rows = self._without_headers(split.select("line", **cells))
+        cells = {column: _cell(position) for column, position in self.positions.items()}
+        others = {f"other {n}": _cell(n).str.head(_OTHER_CELL_LENGTH) for n in self._others}
+        wanted = {"wanted": self._wanted()} if self.layout.home_made else {}
+        rows = self._without_headers(split.select("line", **cells, **others, **wanted))
         self._check_types(rows)
-        text = tidy(pl.exclude("line").str.replace_all(TYPED, "", literal=True))
+        if isinstance(self.file, Sheet):
+            self._check_formulas(split)
+        rows = rows.with_columns(_plain(pl.col(name)).replace(NULLS, "") for name in others)
+        text = tidy(pl.col(list(cells)).str.replace_all(TYPED, "", literal=True))
         absent = {column: pl.lit("") for column in self.layout.columns if column not in cells}
         text = text if self.layout.literal else text.replace(NULLS, "")
         rows = rows.with_columns(text, **absent)
@@ -132,6 +164,30 @@ class Table:
             column for column in cells if self._bare and rows[column].str.starts_with('"').any()
         ]
         return rows.with_columns(unquoted(pl.col(column)) for column in quoted)
+
+    def _wanted(self) -> pl.Expr:
+        """Two conditions that ask for values of one column offer a choice. All else must hold."""
+        asked: dict[int, list[pl.Expr]] = {}
+        barred = [pl.lit(False)]
+        for position, condition in self._conditions:
+            cell = _plain(_cell(position)).str.to_lowercase()
+            found = cell.is_in(condition.values) | cell.str.strip_suffix(".0").is_in(
+                condition.values
+            )
+            (barred if condition.negated else asked.setdefault(position, [])).append(found)
+        return pl.all_horizontal(
+            ~pl.any_horizontal(barred), *map(pl.any_horizontal, asked.values())
+        )
+
+    def _check_formulas(self, split: pl.DataFrame) -> None:
+        tested = (position for position, _ in self._conditions)
+        for position in sorted({*self.positions.values(), *self._others, *tested}):
+            title = self.header.titles[position]
+            remedy = "Open the workbook in a spreadsheet and save it, which stores the values"
+            remedy += f", or give --ignore-column {title!r}." if position in self._others else "."
+            for line in split.filter(_cell(position) == UNCOMPUTED)["line"].head(1):
+                problem = f"the cell under {title!r} is a formula with no stored value."
+                raise self.file.error(line, f"{problem} {remedy}")
 
     def _check_widths(self, split: pl.DataFrame) -> None:
         width = len(self.header.cells)
@@ -163,6 +219,14 @@ class Table:
                     f"{value} is stored as a number or a date, and so may have lost zeros or "
                     "digits (1.10 becomes 1.1). Fill the column from the original codes, as text.",
                 )
+
+
+def _cell(position: int) -> pl.Expr:
+    return pl.col("cells").list.get(position, null_on_oob=True).fill_null("")
+
+
+def _plain(cell: pl.Expr) -> pl.Expr:
+    return cell.str.strip_chars(f"{TYPED} \t\r\n\N{NO-BREAK SPACE}")
 
 
 def _quoted(cell: str) -> str:

@@ -1,6 +1,6 @@
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from kg.codes import SYSTEMS, official_code, passes_verhoeff
@@ -18,6 +18,20 @@ ASCII = st.characters(codec="ascii")
         ("ICD10CM", "QA00101", "QA0.0101"),
         ("ICD10CM", "C61.", "C61"),
         ("ICD10CM", "E1.121", None),
+        *(("ICD10CM", text, "I10") for text in ("I10X", "I10.X", "i10.xxx", "I10--", "I10 -")),
+        *(("ICD10CM", text, "E11") for text in ("E11.x", "E11.-", "E11.*", "E11%", "E11.xx")),
+        ("ICD10CM", "E11.9X", "E11.9"),
+        ("ICD10CM", "S72.0x", "S72.0"),
+        ("ICD10CM", "T360X", "T36.0X"),
+        ("ICD10CM", "J09.X", "J09.X"),
+        ("ICD10CM", "T07XXXA", "T07.XXXA"),
+        ("ICD10", "A17.0\N{DAGGER}", "A17.0"),
+        *(("ICD10", text, "G01") for text in ("G01*", "G01X", "G01XA")),
+        ("ICD10", "A170D", "A17.0"),
+        *(("ICD9CM", text, "486") for text in ("486-", "486--", "486.xx")),
+        ("ICD9CM", "V22-", "V22"),
+        ("ICD10PCS", "0DTJ0ZX", "0DTJ0ZX"),
+        ("ATC", "A10BX", "A10BX"),
         ("ICD10CM", "NONE", None),
         ("ICD9CM", "01882", "018.82"),
         ("ICD9CM", "E8000", "E800.0"),
@@ -44,6 +58,7 @@ def test_official_spelling(system, text, expected):
 @given(st.sampled_from(["ICD10CM", "ICD9CM", "ICD9PROC", "ATC"]), st.data())
 def test_case_and_dots_do_not_matter(system, data):
     code = data.draw(st.from_regex(SYSTEMS[system].pattern, fullmatch=True, alphabet=ASCII))
+    assume(not (SYSTEMS[system].filler and code.endswith("X")))
     assert official_code(system, code) == code
     assert official_code(system, code.lower().replace(".", "")) == code
 
@@ -52,7 +67,9 @@ def test_case_and_dots_do_not_matter(system, data):
 def test_a_column_is_spelled_as_each_of_its_codes_is(system, data):
     valid = st.from_regex(SYSTEMS[system].pattern, fullmatch=True, alphabet=ASCII)
     spellings = valid | valid.map(lambda code: code.lower().replace(".", ""))
-    texts = data.draw(st.lists(spellings | st.text("AEMV0129._ \u0663", max_size=8), max_size=20))
+    texts = data.draw(
+        st.lists(spellings | st.text("AEMVX0129._ -*\u0663", max_size=8), max_size=20)
+    )
     expected = [(code := official_code(system, text)) and f"{system}:{code}" for text in texts]
     assert official_ids(system, pl.Series(texts, dtype=pl.String)).to_list() == expected
 

@@ -1,5 +1,6 @@
 """From an annotation's code cell to concept ids."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import polars as pl
@@ -7,7 +8,7 @@ import polars as pl
 from kg.codes import SYSTEMS, can_name_own_system, system_called
 from kg.readers.own_codes import FROM_A_NUMBER, MAX_CODE_LENGTH, unprefixed
 from kg.readers.rows import Rows
-from kg.readers.spelling import ERROR_CELL, FROM_A_SPREADSHEET
+from kg.readers.spelling import ERROR_CELL, FROM_A_SPREADSHEET, is_placeholder, joined_codes
 
 NO_CODE = ["NOMAP", "NO_CODE", "NODX"]
 
@@ -29,33 +30,30 @@ _OTHER_SYSTEMS = (*_SYSTEMS_BY_ADDRESS.values(), "HCPCS", "UMLS")
 _CELL = ("code", "system")
 
 
-def concepts_of(rows: Rows, default: str | None) -> pl.DataFrame:
+def concepts_of(rows: Rows, default: str | None, named: Collection[str] = ()) -> pl.DataFrame:
     """For each distinct `code` and `system`, a row for each `concept` that the cell names.
 
     The system is that of the code's prefix, else that in the `system` column, else the default.
     `concept` is null where the annotators found no code. `composite` cells name several.
+    `named` are further systems that the user has given.
     """
     own = default is not None and default not in SYSTEMS
     cells = rows.frame.select("line", *_CELL).unique(_CELL, keep="first", maintain_order=True)
     # A user's own code may hold a plus sign or a colon.
-    parts = pl.col("code").str.split("\n") if own else _joined_codes(pl.col("code"))
+    parts = pl.col("code").str.split("\n") if own else joined_codes(pl.col("code"))
     cells = cells.with_columns(part=parts).with_columns(composite=pl.col("part").list.len() > 1)
     codes = replace(rows, frame=cells.explode("part", empty_as_null=True))
-    uncoded = pl.col("part").str.to_uppercase().is_in(NO_CODE).fill_null(True)
-    named = _identified(_with_systems(codes.where(~uncoded), default, own))
-    together = pl.concat([*named, codes.where(uncoded).frame], how="diagonal")
+    part = pl.col("part")
+    # Outside kg's systems, 0 or UNK may be a code like any other.
+    built_in = default in SYSTEMS or default is None
+    lacking = is_placeholder(part) & (built_in | ~part.str.contains(r"\w"))
+    uncoded = (lacking | part.str.to_uppercase().is_in(NO_CODE)).fill_null(True)
+    coded = _identified(_with_systems(codes.where(~uncoded), default, own, named))
+    together = pl.concat([*coded, codes.where(uncoded).frame], how="diagonal")
     return together.select(*_CELL, "concept", "composite")
 
 
-def _joined_codes(cell: pl.Expr) -> pl.Expr:
-    """The codes that a plus sign joins. In a spreadsheet's 1.09E+15 it joins none."""
-    code = pl.element().str.strip_chars()
-    codes = cell.str.split("+").list.eval(code.filter(code != ""))
-    rounded = cell.str.contains(r"^\d[\d.,]*[Ee]\+\d{1,2}$")
-    return pl.when(rounded).then(cell.str.split("\n")).otherwise(codes)
-
-
-def _with_systems(codes: Rows, default: str | None, own: bool) -> Rows:
+def _with_systems(codes: Rows, default: str | None, own: bool, named: Collection[str]) -> Rows:
     prefix = pl.col("part").str.extract(r"^([^:]+):")
     if own:
         prefixes = codes.frame.select(prefix.unique().drop_nulls()).to_series()
@@ -76,7 +74,7 @@ def _with_systems(codes: Rows, default: str | None, own: bool) -> Rows:
     codes.refuse(system.is_null(), unknown)
     codes = codes.with_columns(of=system)
     # A column called `system` may as well hold organ systems.
-    strange = ~pl.col("of").is_in([*SYSTEMS, *_OTHER_SYSTEMS, default or ""]) & (
+    strange = ~pl.col("of").is_in([*SYSTEMS, *_OTHER_SYSTEMS, *named, default or ""]) & (
         default is not None
     )
     codes.refuse(

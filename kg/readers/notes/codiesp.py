@@ -1,4 +1,7 @@
-"""Tables with no header, as CodiEsp has them: a document and a code on each line."""
+"""Tables with no header, as CodiEsp has them: a document and a code on each line.
+
+Its X files have the kind of code between the two, and the text and its place after them.
+"""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +10,7 @@ from dataclasses import replace
 import polars as pl
 
 from kg.codes import SYSTEMS
+from kg.cooccurrence.corpus import Corpus
 from kg.readers.files import InputFile
 from kg.readers.layout import candidates
 from kg.readers.notes.mentions import UNCODED, Mentions
@@ -15,6 +19,7 @@ from kg.readers.rows import Ledger, Rows
 from kg.readers.spelling import fitting
 
 _CASE = re.compile(r"(es)?s\d{4}[\dx]{15,}")
+_KINDS = {"diagnostico": "ICD10CM", "procedimiento": "ICD10PCS"}
 _PROCEDURE = r"(?i)^[0-9BCDFGHX][0-9A-HJ-NP-Z]{3,6}$"
 _NO_DIAGNOSIS = r"(?i)^(\d|[BCDFGHX][A-Z])"
 
@@ -22,11 +27,17 @@ _NO_DIAGNOSIS = r"(?i)^(\d|[BCDFGHX][A-Z])"
 def matches(file: InputFile, system: str | None, with_notes: bool) -> bool:
     """CodiEsp is known by its cases' ids. With --corpus, so is any table of its shape."""
     rows = _two_cells(file)
-    if _has_cases(rows):
+    if _has_cases(rows) or _has_kinds(file):
         return True
     codes = pl.Series([code for _, code in rows], dtype=pl.String)
     wanted = system if system in SYSTEMS else "ICD10CM"
     return with_notes and fitting(wanted, codes[:1]) == 1 and fitting(wanted, codes) == len(rows)
+
+
+def _has_kinds(file: InputFile) -> bool:
+    rows = [row.cells for row in candidates(file) if row.delimiter == _delimiter(file)]
+    kinds = [cells[1] in _KINDS for cells in rows if len(cells) > 2]
+    return bool(kinds) and all(kinds)
 
 
 def _has_cases(rows: list[tuple[str, str]]) -> bool:
@@ -45,15 +56,35 @@ def _delimiter(file: InputFile) -> str:
     return max("\t,;|", key="".join(file.head[:30]).count)
 
 
-def read(file: InputFile, ledger: Ledger, system: str | None) -> Mentions:
+def read(file: InputFile, corpus: Corpus, ledger: Ledger, system: str | None) -> Mentions:
+    if _has_kinds(file):
+        return Mentions.of(_with_kinds(file, corpus, ledger), None)
     mixed = _has_cases(_two_cells(file)) and system in (None, "ICD10CM", "ICD10PCS")
     return Mentions.of(_parts(file, ledger, system, mixed), system or "ICD10CM")
+
+
+def _with_kinds(file: InputFile, corpus: Corpus, ledger: Ledger) -> Iterator[Rows]:
+    layout = replace(
+        LAYOUT,
+        optional={**LAYOUT.optional, "name": ("span",) * (corpus.name_column in ("span", "text"))},
+        headless=(_delimiter(file), ("document", "system", "code", "span", "offsets")),
+        bare_tabs=True,
+        home_made=False,
+    )
+    for rows in Rows.in_parts(file, layout, ledger):
+        rows = rows.with_columns(pl.col("system").str.to_lowercase().replace(_KINDS))
+        yield _without_partial_procedures(rows.skip(pl.col("code") == "", UNCODED))
+
+
+def _without_partial_procedures(rows: Rows) -> Rows:
+    partial = (pl.col("system") == "ICD10PCS") & (pl.col("code").str.len_chars() < len("0016070"))
+    return rows.blank("code", partial, "procedures with only the start of a code")
 
 
 def _parts(file: InputFile, ledger: Ledger, system: str | None, mixed: bool) -> Iterator[Rows]:
     """In a `mixed` file, each row shows whether it has a diagnosis or a procedure."""
     layout, code = (
-        replace(LAYOUT, headless=(_delimiter(file), ("document", "code"))),
+        replace(LAYOUT, headless=(_delimiter(file), ("document", "code")), home_made=False),
         pl.col("code"),
     )
     procedure = code.str.contains(_PROCEDURE)
@@ -71,5 +102,4 @@ def _parts(file: InputFile, ledger: Ledger, system: str | None, mixed: bool) -> 
         rows = rows.with_columns(
             system=pl.when(procedure).then(pl.lit("ICD10PCS")).otherwise(other)
         )
-        partial = (pl.col("system") == "ICD10PCS") & (code.str.len_chars() < len("0016070"))
-        yield rows.blank("code", partial, "procedures with only the start of a code")
+        yield _without_partial_procedures(rows)

@@ -1,5 +1,7 @@
 """The headers of tables about patients, and the ids under them."""
 
+import re
+
 import polars as pl
 
 from kg.readers.layout import fold
@@ -23,8 +25,16 @@ DISCHARGED = ("dischtime", "discharge_time", "discharge_date", "visit_end_dateti
 
 _PERSONAL = ("ssn", "birthdate", "date_of_birth", "dob")
 _OF_A_RECORD = ("note_id", "document_id", "doc_id", "report_id", "letter_id", "csn", "off0")
-IDENTIFYING = frozenset(map(fold, (*VISIT, *PATIENT, *_PERSONAL, *_OF_A_RECORD)))
-"""Folded headers that show a table's rows to be about patients."""
+_IDENTIFYING = frozenset(map(fold, (*VISIT, *PATIENT, *_PERSONAL, *_OF_A_RECORD)))
+_OF_A_PATIENT = re.compile(
+    r"(patient|pat|pt|subj|subject|person|member|bene|participant|nhs)(id|no|nr|num|number|key|ref)"
+    r"|patient(name|identifier)"
+)
+
+
+def is_identifying(folded: str) -> bool:
+    """Whether the header shows a table's rows to be about patients."""
+    return folded in _IDENTIFYING or _OF_A_PATIENT.fullmatch(folded) is not None
 
 
 def preferring(header: str | None, usual: tuple[str, ...]) -> tuple[str, ...]:

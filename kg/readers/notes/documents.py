@@ -8,6 +8,7 @@ from kg.cooccurrence.corpus import Corpus
 from kg.cooccurrence.strata import placement
 from kg.readers.files import InputFile
 from kg.readers.notes import stays
+from kg.readers.notes.findings import Findings
 from kg.readers.notes.mentions import Mentions
 from kg.readers.notes.times import with_seconds
 from kg.readers.rows import Ledger, Rows
@@ -30,7 +31,7 @@ def describe(
     notes: list[InputFile],
     admissions: list[InputFile],
     corpus: Corpus,
-    ledger: Ledger,
+    ledger: Findings,
 ) -> pl.DataFrame:
     """`document`, `patient`, `admission`, `time` and `placement`, null where they are unknown."""
     staged = bool(admissions) or any((item.notes["admitted"] != "").any() for item in mentions)
@@ -40,7 +41,7 @@ def describe(
         raise said[0].file.error(None, "it has no annotation with a code. Check the code column.")
     said += [stays.read_notes(file, ledger, corpus, wanted, staged) for file in notes]
     documents = _agreed(said, "document", "note")
-    if tables := [stays.read_admissions(file, ledger) for file in admissions]:
+    if tables := [stays.read_admissions(file, ledger, corpus) for file in admissions]:
         documents = _with_stays(documents, said, tables)
     documents = _with_patients(documents, said, ledger, joined=bool(notes or admissions))
     # A visit lasts the whole stay, so it is neither early nor late.

@@ -1,7 +1,10 @@
 """All the files of a corpus, as its notes."""
 
+import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import polars as pl
 
@@ -11,14 +14,20 @@ from kg.cooccurrence.counts import membership
 from kg.cooccurrence.notes import Notes
 from kg.errors import KgError
 from kg.readers.bulk import positions
+from kg.readers.choices import Choices, Usage
 from kg.readers.discovery import single_file
 from kg.readers.files import InputFile
-from kg.readers.layout import fold
+from kg.readers.layout import has_column
 from kg.readers.notes import codiesp, medcat, stays, tables
 from kg.readers.notes.documents import describe, drawn_lots
+from kg.readers.notes.findings import Findings
 from kg.readers.notes.mentions import Mentions
-from kg.readers.rows import Ledger
 from kg.readers.snomed import without_semantic_tag
+
+_UNASSERTED = (
+    "Annotations with no negation status count as present, and some files have none at all. There, "
+    '"no diabetes" counts as diabetes, and so does a relative\'s.'
+)
 
 
 def is_companion(file: InputFile) -> bool:
@@ -26,22 +35,39 @@ def is_companion(file: InputFile) -> bool:
     return stays.is_notes(file) or stays.is_admissions(file)
 
 
+def tables_beside(
+    companions: list[InputFile], corpus: Corpus, choices: Choices
+) -> tuple[list[InputFile], list[InputFile]]:
+    """The tables of notes and of admissions: those that the user gave, or else those found."""
+
+    def given(paths: Sequence[Path | str]) -> list[InputFile]:
+        return [single_file(Path(path).expanduser(), choices) for path in paths]
+
+    return (
+        given(corpus.notes) or [*filter(stays.is_notes, companions)],
+        given(corpus.admissions) or [*filter(stays.is_admissions, companions)],
+    )
+
+
 def read(
-    files: list[InputFile], companions: list[InputFile], corpus: Corpus, system: str | None
+    files: list[InputFile],
+    notes: list[InputFile],
+    admissions: list[InputFile],
+    corpus: Corpus,
+    system: str | None,
 ) -> Notes:
     """The files are one corpus: a note that is in several of them is one note.
 
-    `companions` are the tables of notes and admissions that were found beside them.
+    `notes` and `admissions` are the tables that describe them.
     """
-    notes = _given(corpus.notes) or [file for file in companions if stays.is_notes(file)]
-    admissions = _given(corpus.admissions) or [*filter(stays.is_admissions, companions)]
-    _check_columns([*files, *notes], corpus)
-    ledger, mentions = Ledger(corpus.name), []
+    _check_columns([*files, *notes, *admissions], corpus)
+    ledger, mentions = Findings(corpus.name), []
     with progress("Reading annotation files", len(files) if len(files) > 20 else 0) as advance:
         for file in files:
             mentions.append(_mentions(file, ledger, corpus, system))
             advance(1)
     documents = describe(mentions, notes, admissions, corpus, ledger)
+    _check_choices(documents, corpus, ledger)
     found = pl.concat((item.found for item in mentions), how="diagonal", rechunk=False)
     if (undescribed := positions(found["document"], documents["document"]) < 0).any():
         found = found.filter(~undescribed)
@@ -51,46 +77,79 @@ def read(
     if corpus.name_column and "name" not in found.columns:
         problem = f"--name-column {corpus.name_column!r} is no column of names in these files."
         raise files[0].error(None, f"{problem} Give the header of one.")
-    return _numbered(found, documents, corpus, ledger)
+    result = _numbered(found, documents, corpus, ledger)
+    hashes = "".join(sorted(file.sha256() for file in files))
+    whole = hashes if len(files) == 1 else hashlib.sha256(hashes.encode()).hexdigest()
+    return replace(result, hash=whole, remarks=(_UNASSERTED,) * ledger.unasserted)
 
 
-def _given(paths: Sequence[Path | str]) -> list[InputFile]:
-    return [single_file(Path(path).expanduser()) for path in paths]
+def usages(files: list[InputFile], corpus: Corpus) -> list[Usage]:
+    """Without a word of the notes, or the name of a file that may be one note's."""
+    return [
+        replace(
+            file.usage,
+            sample=None,
+            file=file.usage.file if file.usage.used else f"A file of {corpus.name}",
+        )
+        for file in files
+    ]
 
 
 def _check_columns(files: list[InputFile], corpus: Corpus) -> None:
     """A mistyped --patient-column would count notes, where the user means patients."""
-    chosen = {
-        "--document-column": corpus.document_column,
-        "--code-column": corpus.code_column,
-        "--patient-column": corpus.patient_column,
-    }
-    layout = tables.layout_for(corpus)
-    for option, name in chosen.items():
+    chosen = [
+        ("--document-column", corpus.document_column),
+        ("--patient-column", corpus.patient_header),
+        *(("--code-column", text.partition("=")[0]) for text in corpus.code_columns),
+    ]
+    for option, name in chosen:
         if name and not any(
-            f'"{name}"' in file.opening
-            if medcat.matches(file)
-            else fold(name) in layout.header(file).cells
+            f'"{name}"' in file.opening if medcat.matches(file) else has_column(file, name)
             for file in files
         ):
             raise KgError(f"None of the files has the column {name!r}. Check {option}.")
 
 
-def _mentions(file: InputFile, ledger: Ledger, corpus: Corpus, system: str | None) -> Mentions:
+def _check_choices(documents: pl.DataFrame, corpus: Corpus, found: Findings) -> None:
+    """No option goes without effect, and nothing that could be the patient goes unread."""
+    if not documents["patient"].count():
+        if corpus.patient_header:
+            raise KgError(
+                f"No note has a patient under {corpus.patient_header!r}. Check --patient-column."
+            )
+        if not corpus.without_patients:
+            found.suspects.refuse()
+    elif corpus.without_patients:
+        raise KgError("--patient-column is none, but the notes name their patients. Leave it out.")
+    if not documents["placement"].count():
+        timed = corpus.early_fraction != Corpus.early_fraction
+        if option := "--early-fraction" if timed else "--literal-times" * corpus.literal_times:
+            raise KgError(
+                f"{option} is for notes with a time within a stay, and these have none. Give "
+                "--notes and --admissions, or leave the option out."
+            )
+
+
+def _mentions(file: InputFile, ledger: Findings, corpus: Corpus, system: str | None) -> Mentions:
     if medcat.matches(file):
         return medcat.read(file, ledger, corpus, system)
-    if not tables.layout_for(corpus).matches(file) and codiesp.matches(file, system, True):
-        return codiesp.read(file, ledger, system)
+    if not tables.layout_for(file, corpus).matches(file) and codiesp.matches(file, system, True):
+        return codiesp.read(file, corpus, ledger, system)
     return tables.read(file, ledger, corpus, system)
 
 
 def _numbered(
-    found: pl.DataFrame, documents: pl.DataFrame, corpus: Corpus, ledger: Ledger
+    found: pl.DataFrame, documents: pl.DataFrame, corpus: Corpus, ledger: Findings
 ) -> Notes:
     """From here on, notes, patients and admissions are numbers."""
-    by_patient = documents["patient"].count() > 0
+    unit = _unit(documents)
+    person = {
+        "patients": pl.col("patient"),
+        "visits": pl.coalesce("visit " + pl.col("admission"), "document"),
+        "notes": pl.col("document"),
+    }[unit]
     documents = documents.with_columns(
-        patient=drawn_lots(documents["patient" if by_patient else "document"]),
+        patient=drawn_lots(documents.select(person).to_series()),
         admission=drawn_lots(documents["admission"]),
     ).sort("patient", "time", "document")
     ids = found["concept"].unique().cast(pl.String).sort().rename("id")
@@ -105,14 +164,22 @@ def _numbered(
         ids,
         texts,
         len(found),
-        "patients" if by_patient else "notes",
+        unit,
         ledger.entries(),
     )
 
 
+def _unit(documents: pl.DataFrame) -> Literal["patients", "visits", "notes"]:
+    """The notes of one visit are one patient's, even if it is not known whose."""
+    if documents["patient"].count():
+        return "patients"
+    return "visits" if documents["admission"].drop_nulls().is_duplicated().any() else "notes"
+
+
 def _texts(found: pl.DataFrame) -> pl.DataFrame:
-    uses = found.drop_nulls("name").group_by("name", id="concept").agg(pl.col("patient").n_unique())
-    uses = uses.select(pl.col("id", "name").cast(pl.String), uses=pl.col("patient").cast(pl.Int64))
-    snomed = pl.col("id").str.starts_with("SNOMED:")
-    name = pl.when(snomed).then(without_semantic_tag(pl.col("name"))).otherwise("name")
-    return uses.group_by("id", name=name).agg(pl.col("uses").sum())
+    """`uses` counts the patients who have a text for a concept."""
+    uses = found.drop_nulls("name").select("name", "patient", id="concept").unique()
+    snomed, name = pl.col("id").str.starts_with("SNOMED:"), pl.col("name")
+    uses = uses.with_columns(pl.col("id", "name").cast(pl.String))
+    name = pl.when(snomed).then(without_semantic_tag(name)).otherwise(name)
+    return uses.group_by("id", name=name).agg(uses=pl.col("patient").n_unique().cast(pl.Int64))

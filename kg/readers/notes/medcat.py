@@ -1,4 +1,4 @@
-"""MedCAT's output and MedCATtrainer's exports, as JSON or JSON Lines."""
+"""The output of MedCAT and of MedCATservice, and MedCATtrainer's exports, as JSON or JSON Lines."""
 
 import hashlib
 import json
@@ -6,25 +6,28 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
 import polars as pl
 
 from kg.cooccurrence.corpus import Corpus
+from kg.readers.choices import has_word
 from kg.readers.files import InputFile
 from kg.readers.layout import fold
 from kg.readers.notes import columns
-from kg.readers.notes.mentions import NEGATED, OF_A_NOTE, Mentions
+from kg.readers.notes.findings import Findings
+from kg.readers.notes.mentions import OF_A_NOTE, Mentions
 from kg.readers.notes.tables import with_umls
-from kg.readers.rows import Ledger, Rows
+from kg.readers.questions import NEGATED, OF_OTHERS, PRESENT, REJECTED
+from kg.readers.rows import Rows
 from kg.readers.text import tidy
 
-REJECTED, UNVALIDATED = "rejected annotations", "annotations that nobody has validated"
-OF_OTHERS = "mentions that are about someone else"
+UNVALIDATED = "annotations that nobody has validated"
 
 _JSON = re.compile(r'\s*(\[\s*[\[{]|\{\s*")')
-_KEY = re.compile(r'"(entities|projects)"\s*:\s*[\[{]')
+_KEY = re.compile(r'"(entities|projects)"\s*:\s*[\[{]|"result"\s*:[\s\S]*?"annotations"\s*:')
 _KEY_WITHIN_BYTES = 2**22
 _NOT_SPACE = re.compile(r"\S")
 _NAMES = ("pretty_name", "source_value", "detected_name", "value")
@@ -62,7 +65,7 @@ def matches(file: InputFile) -> bool:
     return any(map(_KEY.search, (file.opening, further)))
 
 
-def read(file: InputFile, ledger: Ledger, corpus: Corpus, system: str | None) -> Mentions:
+def read(file: InputFile, ledger: Findings, corpus: Corpus, system: str | None) -> Mentions:
     """A document counts as a note even if none of its annotations does."""
     try:
         return Mentions.of(_parts(file, ledger, corpus, system), system or "SNOMED")
@@ -77,19 +80,26 @@ def read(file: InputFile, ledger: Ledger, corpus: Corpus, system: str | None) ->
         ) from error
 
 
-def _parts(file: InputFile, ledger: Ledger, corpus: Corpus, system: str | None) -> Iterator[Rows]:
+def _parts(file: InputFile, ledger: Findings, corpus: Corpus, system: str | None) -> Iterator[Rows]:
     wanted = fold(corpus.name_column or "")
     name = next((key for key in _NAMES if fold(key) == wanted), None)
-    patient = columns.preferring(corpus.patient_column, columns.PATIENT)
+    patient = columns.preferring(corpus.patient_header, columns.PATIENT)
     described = (patient, columns.VISIT, columns.TIME, columns.ADMITTED, columns.DISCHARGED)
     left_out: Counter[str] = Counter()
     records: list[tuple[str, ...]] = []
+    fields: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    asserted = bare = False
     for document in _documents(file, corpus):
         note = (document.id, *(_field(document.fields, keys) for keys in described))
         records.append((*note, document.content, "", ""))
+        for key, value in document.fields.items() if not note[1] else ():
+            if isinstance(value, str | int) and key != "text" and str(value) not in note:
+                fields[key].append((document.id, str(value)))
         for annotation in document.annotations:
             annotation = {"cui": annotation} if isinstance(annotation, str) else annotation
-            if objection := _objection(annotation):
+            objection = _objection(annotation)
+            asserted, bare = asserted or objection is not None, True
+            if objection:
                 left_out[objection] += 1
             else:
                 code, text = annotation["cui"] or "NOMAP", annotation.get(name) or ""
@@ -100,10 +110,14 @@ def _parts(file: InputFile, ledger: Ledger, corpus: Corpus, system: str | None) 
     yield _rows(records, file, ledger, system)
     for reason, count in left_out.items():
         ledger.count(reason, count, [])
+    ledger.unasserted |= bare and not asserted
+    for key, values in fields.items():
+        if not file.choices.ignores(key):
+            ledger.suspects.see(file, key, pl.DataFrame(values, ["note", "value"], orient="row"))
 
 
 def _rows(
-    records: list[tuple[str, ...]], file: InputFile, ledger: Ledger, system: str | None
+    records: list[tuple[str, ...]], file: InputFile, ledger: Findings, system: str | None
 ) -> Rows:
     frame = pl.DataFrame(records, dict.fromkeys((*OF_A_NOTE, "code", "name"), str), orient="row")
     frame = frame.with_columns(tidy(pl.all()), line=pl.lit(None, pl.Int64), system=pl.lit(""))
@@ -112,21 +126,35 @@ def _rows(
 
 
 def _objection(annotation: dict[str, Any]) -> str | None:
-    if any(map(annotation.get, ("killed", "deleted", "irrelevant"))):
-        return REJECTED
-    if annotation.get("negated") is True:
-        return NEGATED
+    """Why it does not count. That is empty if it says that it does, and None if it is silent."""
     if not annotation.get("validated", True):
-        return UNVALIDATED
+        rejected = any(map(annotation.get, ("killed", "deleted", "irrelevant")))
+        return REJECTED if rejected else UNVALIDATED
     tasks = annotation.get("meta_anns") or {}
     named = tasks.items() if isinstance(tasks, dict) else ((task["name"], task) for task in tasks)
-    for name, task in named:
-        value = task["value"] if isinstance(task, dict) else task
-        if value is not None and (rule := _TASKS.get(fold(name))):
-            counting, reason = rule
-            if not counting.fullmatch(fold(str(value))):
-                return reason
-    return None
+    values = [(name, task["value"] if isinstance(task, dict) else task) for name, task in named]
+    values += [(key, value) for key, value in annotation.items() if _is_qualifier(key)]
+    verdicts = {_verdict(name, str(value)): None for name, value in values if value is not None}
+    return next(filter(None, verdicts), "" if "" in verdicts else None)
+
+
+@lru_cache(1000)
+def _is_qualifier(field: str) -> bool:
+    """Pipelines add fields such as is_negated or assertion beside MedCAT's own."""
+    return bool(
+        fold(field) in _TASKS or PRESENT.ruled_out_by_true(field) or has_word(PRESENT.topic, field)
+    )
+
+
+@lru_cache(1000)
+def _verdict(task: str, value: str) -> str | None:
+    verdict = PRESENT.verdict(task, value)
+    if rule := _TASKS.get(fold(task)):
+        counting, reason = rule
+        return "" if counting.fullmatch(fold(value)) else reason
+    if verdict is None and has_word(PRESENT.topic, task):
+        return NEGATED
+    return None if PRESENT.ruled_out_by_true(task) == REJECTED and not verdict else verdict
 
 
 def _documents(file: InputFile, corpus: Corpus) -> Iterator[_Document]:
@@ -156,6 +184,11 @@ def _within(value: Any, keys: tuple[str, ...], known_as: str = "") -> Iterator[_
             yield from (document for item in value for document in _within(item, keys))
     elif "projects" in value.keys():  # noqa: SIM118, since text must fail here
         yield from _exported([doc for project in value["projects"] for doc in project["documents"]])
+    elif "result" in value:  # MedCATservice's answer, for one note or for several
+        results = value["result"] if isinstance(value["result"], list) else [value["result"]]
+        for result in results:
+            note = {**(result.get("footer") or {}), "entities": _served(result["annotations"])}
+            yield from _within(note, keys, known_as if len(results) == 1 else "")
     elif "entities" in value:
         entities = value["entities"]
         found = list(entities.values()) if isinstance(entities, dict) else entities
@@ -168,6 +201,17 @@ def _within(value: Any, keys: tuple[str, ...], known_as: str = "") -> Iterator[_
         yield from (found for key, item in value.items() for found in _within(item, keys, key))
 
 
+def _served(annotations: Any) -> list[Any]:
+    """The service's releases wrap the entities in lists and objects in different ways."""
+    if isinstance(annotations, dict):
+        if "cui" in annotations:
+            return [annotations]
+        return _served(annotations.get("entities", list(annotations.values())))
+    if not isinstance(annotations, list):
+        raise TypeError
+    return [entity for item in annotations for entity in _served(item)]
+
+
 def _exported(documents: list[dict[str, Any]]) -> Iterator[_Document]:
     """Projects may share a document, and may have different ones of the same name."""
     names = [str(document.get("name") or document["id"]) for document in documents]
@@ -177,7 +221,8 @@ def _exported(documents: list[dict[str, Any]]) -> Iterator[_Document]:
         meanings[name].add(content)
     for name, content, document in zip(names, contents, documents, strict=True):
         key = name if len(meanings[name]) == 1 else f"{name} {content}"
-        yield _Document(key, document["annotations"], document, content * ("text" in document))
+        fields = {field: value for field, value in document.items() if field not in _WEAK_IDS}
+        yield _Document(key, document["annotations"], fields, content * ("text" in document))
 
 
 def _field(fields: dict[str, Any], keys: tuple[str, ...]) -> str:

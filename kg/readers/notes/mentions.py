@@ -1,6 +1,6 @@
 """The annotations of one file, in a form that is small enough for millions of them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -16,7 +16,6 @@ OF_A_NOTE = ("document", "patient", "admission", "time", "admitted", "discharged
 """The columns that describe a note. `content` is a hash that tells apart two with one id."""
 
 UNCODED = "annotations without a code"
-NEGATED = "negated or hypothetical mentions"
 
 
 @dataclass(frozen=True)
@@ -31,21 +30,27 @@ class Mentions:
     visits: bool = False
 
     @classmethod
-    def of(cls, parts: Iterable[Rows], default: str | None, visits: bool = False) -> "Mentions":
+    def of(
+        cls,
+        parts: Iterable[Rows],
+        default: str | None,
+        visits: bool = False,
+        named: Collection[str] = (),
+    ) -> "Mentions":
         """From rows with OF_A_NOTE, `code`, `system` and `name`. With no code it is only a note."""
         found, notes = [], []
         for rows in parts:
             present = [column for column in OF_A_NOTE if (rows[column] != "").any()] or ["document"]
             described = rows.frame.unique(present, keep="first", maintain_order=True)
             notes.append(described.select("line", *OF_A_NOTE))
-            found.append(_found(rows.where(pl.col("code") != ""), default))
+            found.append(_found(rows.where(pl.col("code") != ""), default, named))
         described_rows = replace(rows, frame=pl.concat(notes))
         plain = columns.with_plain_ids(described_rows, "document", "patient", "admission")
         return cls(pl.concat(found, how="diagonal", rechunk=False), plain, visits)
 
 
-def _found(rows: Rows, default: str | None) -> pl.DataFrame:
-    concepts = concepts_of(rows, default)
+def _found(rows: Rows, default: str | None, systems: Collection[str]) -> pl.DataFrame:
+    concepts = concepts_of(rows, default, systems)
     frame = rows.frame.join(concepts, on=["code", "system"], maintain_order="left")
     rows = replace(rows, frame=frame).skip(pl.col("concept").is_null(), UNCODED)
     # The text of a composite annotation describes several concepts, and names none.

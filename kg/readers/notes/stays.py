@@ -9,8 +9,9 @@ from kg.cooccurrence.corpus import Corpus
 from kg.readers.files import InputFile
 from kg.readers.layout import Layout
 from kg.readers.notes import columns
+from kg.readers.notes.findings import Findings
 from kg.readers.notes.times import with_seconds
-from kg.readers.rows import Ledger, Rows
+from kg.readers.rows import Rows
 
 _ADMISSIONS = Layout(
     required={
@@ -20,6 +21,8 @@ _ADMISSIONS = Layout(
     },
     optional={"patient": columns.PATIENT},
     private=True,
+    home_made=True,
+    selectable=False,
 )
 _SYNTHEA_ENCOUNTERS = Layout(
     required={
@@ -42,6 +45,8 @@ def _notes_layout(document: str | None = None, patient: str | None = None) -> La
             "time": columns.TIME,
         },
         large=True,
+        home_made=True,
+        selectable=False,
         private=True,
     )
 
@@ -57,20 +62,23 @@ def is_admissions(file: InputFile) -> bool:
 
 
 def read_notes(
-    file: InputFile, ledger: Ledger, corpus: Corpus, wanted: pl.Series, with_stays: bool
+    file: InputFile, ledger: Findings, corpus: Corpus, wanted: pl.Series, with_stays: bool
 ) -> Rows:
     """`document`, `patient`, `admission` and `time` of the `wanted` notes. No text is kept."""
-    layout = _notes_layout(corpus.document_column, corpus.patient_column)
-    if list(layout.header(file).names) == ["document"]:
+    layout = _notes_layout(corpus.document_column, corpus.patient_header)
+    names = layout.header(file).names
+    if list(names) == ["document"]:
         raise file.error(
             None,
             "it gives the notes no subject_id, hadm_id or charttime. Give --notes a table that "
-            "does, such as MIMIC-IV-Note's discharge.csv.gz.",
+            "does, such as MIMIC-IV-Note's discharge.csv.gz, or give --patient-column.",
         )
     frames = []
     with progress("Reading notes", None) as advance:
         for part in Rows.in_parts(file, layout, ledger):
-            frames.append(part.frame)
+            if "patient" not in names:
+                ledger.suspects.see_others(part, "document")
+            frames.append(part.frame.drop(part.others))
             advance(len(part.frame))
     rows = Rows(pl.concat(frames), file, ledger, private=True)
     rows = columns.with_plain_ids(rows, "document", "patient", "admission")
@@ -83,9 +91,13 @@ def read_notes(
     return rows
 
 
-def read_admissions(file: InputFile, ledger: Ledger) -> Rows:
+def read_admissions(file: InputFile, ledger: Findings, corpus: Corpus) -> Rows:
     """`admission`, `patient`, `admitted` and `discharged`."""
-    layout = _SYNTHEA_ENCOUNTERS if _SYNTHEA_ENCOUNTERS.matches(file) else _ADMISSIONS
+    patient = columns.preferring(corpus.patient_header, columns.PATIENT)
+    layout = replace(_ADMISSIONS, optional={"patient": patient})
+    layout = _SYNTHEA_ENCOUNTERS if _SYNTHEA_ENCOUNTERS.matches(file) else layout
     rows = columns.with_plain_ids(Rows.read(file, layout, ledger), "admission", "patient")
-    rows = replace(rows, frame=rows.frame.filter(pl.col("admission") != ""))
+    if "patient" not in layout.header(file).names:
+        ledger.suspects.see_others(rows, "admission")
+    rows = replace(rows, frame=rows.frame.drop(rows.others).filter(pl.col("admission") != ""))
     return with_seconds(rows, "admitted", "discharged")

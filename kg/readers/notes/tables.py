@@ -1,7 +1,8 @@
 """Tables with a document and a code column: annotated notes, and the codes of visits."""
 
+import hashlib
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -11,9 +12,13 @@ from kg.cooccurrence.corpus import Corpus
 from kg.readers import icd9, mimic
 from kg.readers.files import InputFile
 from kg.readers.layout import Header, Layout, fold
-from kg.readers.notes import columns
-from kg.readers.notes.mentions import NEGATED, UNCODED, Mentions
-from kg.readers.rows import Ledger, Rows
+from kg.readers.notes import code_columns, columns, synthea
+from kg.readers.notes.code_columns import CodeColumn
+from kg.readers.notes.findings import Findings
+from kg.readers.notes.mentions import UNCODED, Mentions
+from kg.readers.qualifiers import Judge
+from kg.readers.questions import PRESENT
+from kg.readers.rows import Rows
 from kg.readers.table import Table
 
 UMLS_CODE = r"(?i)^C\d{7}(\s*\+\s*C\d{7})*$"
@@ -35,71 +40,122 @@ LAYOUT = Layout(
         "discharged": columns.DISCHARGED,
         "system": ("system", "vocabulary", "vocabulary_id", "code_system"),
         "version": ("icd_version",),
-        "negated": ("negated", "is_negated", "negation", "assertion"),
         "name": (),
         "content": (),
     },
     whole_codes=("code",),
     large=True,
     private=True,
+    home_made=True,
 )
 
 _DISTEMIST, _MEDPROCNER = {"off0", "off1"}, {"startspan", "endspan"}
 _MIMIC_PROCEDURES = ("subjectid", "hadmid", "seqnum", "chartdate", "icdcode", "icdversion")
-_SYNTHEA = {"patient", "encounter", "code", "description"}
-_SYNTHEA_SYSTEMS = {"dispenses": "RxNorm", "units": "LOINC"}
 
 
-def layout_for(corpus: Corpus | None) -> Layout:
-    """With the columns that the user has named first."""
-    if corpus is None:
-        return LAYOUT
+def layout_for(file: InputFile, corpus: Corpus | None) -> Layout:
+    """With the columns that the user has named first.
+
+    A table with several columns of codes needs no document column: each row is then a visit.
+    """
+    corpus = corpus or Corpus("unnamed")
 
     def first(column: str, header: str | None) -> tuple[str, ...]:
         return columns.preferring(header, LAYOUT.columns[column])
 
+    named = code_columns.named_columns(file, corpus.code_columns)
     required = {
         "document": first("document", corpus.document_column),
-        "code": first("code", corpus.code_column),
+        "code": (named[0].header,) if named else LAYOUT.required["code"],
     }
     optional = {
-        "patient": first("patient", corpus.patient_column),
+        **LAYOUT.optional,
+        "patient": first("patient", corpus.patient_header),
         "name": first("name", corpus.name_column),
     }
-    return replace(LAYOUT, required=required, optional={**LAYOUT.optional, **optional})
+    layout = replace(LAYOUT, required=required, optional=optional)
+    if layout.matches(file):
+        return layout
+    wide = [column.header for column in named] or code_columns.wide_headers(file)
+    if len(wide) < 2:
+        return layout
+    optional = {"document": required["document"], **optional}
+    return replace(layout, required={"code": (wide[0],)}, optional=optional)
 
 
-def read(file: InputFile, ledger: Ledger, corpus: Corpus, system: str | None) -> Mentions:
-    """No text is read but that of the corpus's `name_column`."""
-    if layout_for(corpus).header(file).names.get("code") == "icd9_code":  # as in MIMIC-III
-        system = icd9.published_system(file) or system
-    layout = _layout(file, corpus, system)
-    header = layout.header(file)
-    visits = header.names.get("document") == header.names.get("admission")
-    if (name := header.names.get("name")) and _identifies(name, header):
+@dataclass(frozen=True)
+class _Plan:
+    """How to read one table. `codes` has the layout's columns of codes.
+
+    `given` is the user's system, and `system` that of the codes which do not say theirs.
+    """
+
+    layout: Layout
+    header: Header
+    codes: dict[str, CodeColumn]
+    given: str | None
+    system: str | None
+
+    @property
+    def visits(self) -> bool:
+        names = self.header.names
+        return "document" not in names or names["document"] == names.get("admission")
+
+    @property
+    def published(self) -> bool:
+        """Whether its publisher's layout is known, and with it what the other columns hold."""
+        cells = set(self.header.cells)
+        return cells >= synthea.COLUMNS and bool(cells & {"start", "date"})
+
+
+def read(file: InputFile, found: Findings, corpus: Corpus, system: str | None) -> Mentions:
+    """No text is kept but that of the corpus's `name_column`."""
+    plan = _plan(file, corpus, system)
+    if (name := plan.header.names.get("name")) and _identifies(name, plan.header):
         problem = f"--name-column {name!r} is no column of names in this file."
-        raise file.error(header.line, f"{problem} Give the header of one.")
-    parts = _parts(file, layout, ledger, system, visits)
-    return Mentions.of(parts, _default_system(header, system), visits)
+        raise file.error(plan.header.line, f"{problem} Give the header of one.")
+    parts = _parts(file, plan, found, bool(corpus.code_columns))
+    systems = [column.system for column in plan.codes.values() if column.system]
+    return Mentions.of(parts, plan.system, plan.visits, systems)
 
 
 def _identifies(name: str, header: Header) -> bool:
     others = (found for column, found in header.names.items() if column not in ("name", "code"))
-    return fold(name) in {*columns.IDENTIFYING, *map(fold, others)}
+    return columns.is_identifying(fold(name)) or fold(name) in map(fold, others)
 
 
-def _layout(file: InputFile, corpus: Corpus, system: str | None) -> Layout:
-    layout = layout_for(corpus)
+def _plan(file: InputFile, corpus: Corpus, given: str | None) -> _Plan:
+    layout = layout_for(file, corpus)
     header = Table(file, layout).header
     cells, optional = set(header.cells), dict(layout.optional)
-    if cells >= _SYNTHEA:
+    if header.names["code"] == "icd9_code":  # as in MIMIC-III
+        given = icd9.published_system(file) or given
+    system = _default_system(file, header, given) or code_columns.system_of_diagnoses(file, header)
+    stated = bool(header.names.keys() & {"system", "version"})
+    first = header.title("code") if header.names["code"] in LAYOUT.required["code"] else None
+    codes = code_columns.named_columns(file, corpus.code_columns)
+    codes = codes or code_columns.further_columns(file, header, first, None if stated else system)
+    code_columns.refuse_procedures_as_diagnoses(file, codes, system)
+    keyed = {f"code {n}" if n > 1 else "code": column for n, column in enumerate(codes, start=1)}
+    required = {key: (column.header,) for key, column in keyed.items()}
+    if cells >= synthea.COLUMNS:
         optional["time"] = ("START", "DATE")
     if _is_spanish_cases(header) and fold(corpus.name_column or "") in ("span", "text"):
         optional["name"] = ("span", "text")  # DisTEMIST's word, and MedProcNER's for the same
-    padded = system in ZERO_PADDED or "version" in header.names
-    return replace(
-        layout, optional=optional, text_codes=("code",) * padded, bare_tabs=cells >= _DISTEMIST
+    padded = (
+        key
+        for key, column in keyed.items()
+        if column.system_in(system) in ZERO_PADDED or "version" in header.names
     )
+    layout = replace(
+        layout,
+        required={**layout.required, **required},
+        optional=optional,
+        text_codes=tuple(padded),
+        whole_codes=tuple(keyed),
+        bare_tabs=cells >= _DISTEMIST,
+    )
+    return _Plan(layout, layout.header(file), keyed, given, system)
 
 
 def _is_spanish_cases(header: Header) -> bool:
@@ -107,13 +163,11 @@ def _is_spanish_cases(header: Header) -> bool:
     return "filename" in cells and (cells >= _DISTEMIST or cells >= _MEDPROCNER)
 
 
-def _default_system(header: Header, given: str | None) -> str | None:
+def _default_system(file: InputFile, header: Header, given: str | None) -> str | None:
     """That of codes with neither a prefix nor a system beside them."""
-    cells, code = set(header.cells), header.names["code"]
-    if cells >= _SYNTHEA:
-        if cells == {*_SYNTHEA, "date", "basecost"}:
-            return "CVX"
-        return next((name for key, name in _SYNTHEA_SYSTEMS.items() if key in cells), "SNOMED")
+    code = header.names["code"]
+    if set(header.cells) >= synthea.COLUMNS:
+        return synthea.system_of(file, header, given)
     if _is_spanish_cases(header) or code in _SNOMED_ONLY:
         return "SNOMED"
     if code == "atc_code":
@@ -121,25 +175,60 @@ def _default_system(header: Header, given: str | None) -> str | None:
     return given or ("SNOMED" if code in _SNOMED_UNLESS_SAID else None)
 
 
-def _parts(
-    file: InputFile, layout: Layout, ledger: Ledger, system: str | None, visits: bool
-) -> Iterator[Rows]:
-    header, versions = layout.header(file), None
-    given = "ICD9PROC" if header.cells == _MIMIC_PROCEDURES else system
+def _parts(file: InputFile, plan: _Plan, found: Findings, named: bool) -> Iterator[Rows]:
+    """A row for each code. `named` is whether the user has said which columns hold them."""
+    header, judge, versions = plan.header, Judge(PRESENT, "document"), None
     with progress("Reading annotations", None) as advance:
-        for rows in Rows.in_parts(file, layout, ledger):
+        for rows in Rows.in_parts(file, plan.layout, found):
             advance(len(rows.frame))
-            rows = _usable(rows, header, visits)
+            rows = _usable(rows, plan)
+            rows = rows.with_columns(verdict=judge.verdicts(rows))
+            if not (named or plan.published):
+                code_columns.refuse_unread_codes(rows, plan.system)
+            if "patient" not in header.names and not _is_spanish_cases(header):
+                found.suspects.see_others(rows, "document")
             if "version" in header.names and len(rows.frame):
                 rows = mimic.with_versions(rows)
-                versions = versions or mimic.systems_by_version(rows, given)
+                versions = versions or _versions(rows, plan)
                 rows = rows.with_columns(system=pl.col("version").replace_strict(versions))
-            else:
+            elif len(plan.codes) == 1:
                 stated = rows["system"].unique()
-                icd9.check_name(file, {system_called(text) if text else system for text in stated})
-            if header.names["code"] == "cui" and system is None:
+                systems = {system_called(text) if text else plan.given for text in stated}
+                icd9.check_name(file, {plan.codes["code"].system_in(name) for name in systems})
+            rows = _one_code_each(rows, plan)
+            if header.names["code"] == "cui" and plan.given is None:
                 rows = with_umls(rows)
-            yield _without_negated(rows, header)
+            for reason in PRESENT.against:
+                rows = rows.blank("code", pl.col("verdict").eq_missing(reason), reason)
+            yield rows
+    found.unasserted |= not (judge.honoured or plan.visits or file.choices.where)
+
+
+def _versions(rows: Rows, plan: _Plan) -> dict[str, str]:
+    """Where each column says whether it has diagnoses or procedures, the edition is enough."""
+    if all(column.pairing for column in plan.codes.values()):
+        return {"9": "ICD9CM", "10": "ICD10CM"}
+    given = "ICD9PROC" if plan.header.cells == _MIMIC_PROCEDURES else plan.given
+    return mimic.systems_by_version(rows, given)
+
+
+def _one_code_each(rows: Rows, plan: _Plan) -> Rows:
+    called = {
+        text: system_called(text) if text else plan.system for text in rows["system"].unique()
+    }
+    for column in plan.codes.values() if len(plan.codes) > 1 else ():
+        system = column.system_in(plan.system) if "" in called else None
+        rows.file.usage.use(column.header, f"codes of {system}" if system else "codes")
+    shared = rows.frame.drop(*plan.codes, *rows.others).columns
+    frames = []
+    for key, column in plan.codes.items():
+        systems = {text: column.system_in(system) for text, system in called.items()}
+        changed = {text: system for text, system in systems.items() if system != called[text]}
+        # A name is that of the row's first code.
+        name = pl.col("name") if key == "code" else pl.lit("")
+        own = rows.frame.filter(pl.col(key) != "").select(*shared, code=key)
+        frames.append(own.with_columns(pl.col("system").replace(changed), name=name))
+    return replace(rows, frame=pl.concat(frames), others={})
 
 
 def with_umls(rows: Rows) -> Rows:
@@ -150,11 +239,17 @@ def with_umls(rows: Rows) -> Rows:
     )
 
 
-def _usable(rows: Rows, header: Header, visits: bool) -> Rows:
-    """A row with an empty code cell, such as a total, is counted and makes no note."""
-    rows = rows.skip(pl.col("code") == "", UNCODED)
+def _usable(rows: Rows, plan: _Plan) -> Rows:
+    """A row with no code cell filled, such as a total, is counted and makes no note."""
+    rows, header = (
+        rows.skip(pl.all_horizontal(pl.col(list(plan.codes)) == ""), UNCODED),
+        plan.header,
+    )
+    if "document" not in header.names:
+        table = hashlib.sha256(rows.file.start).hexdigest()[:16]
+        rows = rows.with_columns(document=pl.format(f"{table} {{}}", "line"))
     document = pl.col("document")
-    if visits:
+    if plan.visits:
         rows = rows.skip(document == "", "rows that are of no visit")
     for column in header.names.keys() & {"document", "patient"}:
         problem = f"the {header.names[column]} cell is empty. Fill it, or remove the row."
@@ -163,14 +258,3 @@ def _usable(rows: Rows, header: Header, visits: bool) -> Rows:
     return (
         rows.with_columns(document.str.strip_prefix("es-")) if _is_spanish_cases(header) else rows
     )
-
-
-def _without_negated(rows: Rows, header: Header) -> Rows:
-    flag = pl.col("negated").str.to_lowercase().str.strip_suffix(".0")
-    yes = ["negated", "absent", "hypothetical", "possible", "conditional"]
-    no = ["affirmed", "present", "not negated", ""]
-    if header.names.get("negated") != "assertion":  # where true might mean either
-        yes, no = [*yes, "true", "t", "yes", "y", "1"], [*no, "false", "f", "no", "n", "0"]
-    problem = "the negated cell is neither true nor false. Write present or absent."
-    rows.refuse(~flag.is_in(yes + no), problem)
-    return rows.blank("code", flag.is_in(yes), NEGATED)

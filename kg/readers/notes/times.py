@@ -9,10 +9,21 @@ import polars as pl
 
 from kg.readers.rows import Rows
 
+_MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
+_MONTH = rf"(?<month>{'|'.join(_MONTHS)})[A-Z]*\.?"
+_NAMED_DAY = r"(?<day>\d\d?)(?:ST|ND|RD|TH|\.)?"
+_YEAR = r"(?<year>\d{4}|\d\d\b)"
+_WEEKDAY = r"^(?:(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? )?"
+# 2 Mar 2024, 02-MAR-24, 02MAR2024; March 2, 2024; 2024-Mar-02.
+_WITH_A_NAME = (
+    rf"{_WEEKDAY}{_NAMED_DAY}[-/ ]?{_MONTH}[-/, ]*{_YEAR}",
+    rf"{_WEEKDAY}{_MONTH}[-/ ]?{_NAMED_DAY}[-/, ]+{_YEAR}",
+    rf"^(?<year>\d{{4}})[-/ ]{_MONTH}[-/ ]{_NAMED_DAY}",
+)
 _PARTS = (
     r"^(?<day>\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[./-]\d\d?[./-]\d{4})"
-    r"(?:[T ](?<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: [AP]M)?) ?"
-    r"(?:Z|UTC|(?<hours>[+-]\d\d):?(?<minutes>\d\d)?)?)?$"
+    r"(?:(?:[T :]|, )(?<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: [AP]M)?) ?"
+    r"(?:Z|UTC|GMT|(?<hours>[+-]\d\d):?(?<minutes>\d\d)?)?)?$"
 )
 _PLAIN = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}( [0-9]{2}:[0-9]{2}:[0-9]{2})?)?$"
 _CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p")
@@ -52,7 +63,8 @@ def _parsed(
     rows: Rows, column: str, text: pl.Expr, orders: list[str], needed: bool
 ) -> pl.DataFrame:
     """`seconds`, and whether each is `dated` with no hour, and at `midnight`."""
-    rows = rows.with_columns(parts=text.str.to_uppercase().str.extract_groups(_PARTS))
+    rows = rows.with_columns(parts=_in_digits(rows.frame.select(text).to_series()))
+    rows = rows.with_columns(pl.col("parts").str.extract_groups(_PARTS))
     day, clock, hours, minutes = map(
         pl.col("parts").struct.field, ("day", "clock", "hours", "minutes")
     )
@@ -72,6 +84,31 @@ def _parsed(
         ),
     )
     return rows.frame.select(seconds=seconds, dated=clock.is_null(), midnight=since_midnight == 0)
+
+
+def _in_digits(times: pl.Series) -> pl.Series:
+    """With a date that has its month's name, or is 20240302, written as 2024-03-02.
+
+    A year of two digits is one from 1969 to 2068.
+    """
+    times = times.str.to_uppercase().str.replace(r"(\d)([AP]M)$", "${1} ${2}")
+    times = times.str.replace(r"^([12]\d{3})\.?([01]\d)\.?([0-3]\d)($|[T ])", "${1}-${2}-${3}${4}")
+    for pattern in _WITH_A_NAME:
+        if times.str.contains(pattern).any():
+            year, month, day = map(pl.col("parts").struct.field, ("year", "month", "day"))
+            century = (
+                pl.when(year.str.len_chars() > 2)
+                .then(0)
+                .when(year >= "69")
+                .then(1900)
+                .otherwise(2000)
+            )
+            number = month.replace_strict(_MONTHS, range(1, 13), default=None)
+            date = pl.format("{}-{}-{}", year.cast(int) + century, number, day)
+            table = pl.DataFrame({"time": times, "parts": times.str.extract_groups(pattern)})
+            written = pl.coalesce(date + pl.col("time").str.replace(pattern, ""), "time")
+            times = table.select(written).to_series()
+    return times
 
 
 def _day_or_month_first(rows: Rows, columns: Sequence[str], needed: bool) -> list[str]:

@@ -11,6 +11,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from kg.errors import InputError, KgError
+from kg.readers.choices import Choices
 from kg.readers.inputs import read_inputs
 from tests.helpers import ATC, CCS, DATA, NOTES, ORDER, edited, names, read
 
@@ -78,7 +79,8 @@ def test_any_name_comes_through(tmp_path_factory, name, delimiter, encoding):
     path = tmp_path_factory.getbasetemp() / "names.csv"
     rows = [["atc_code", "atc_name"], ["A", name], ["B", "plain"]]
     path.write_text(written(rows, delimiter=delimiter), encoding=encoding)
-    assert names(read(path)) == {"ATC:A": name, "ATC:B": "plain"}
+    choices = Choices(encoding="cp1252")  # which a Unicode file does without
+    assert names(read(path, choices=choices)) == {"ATC:A": name, "ATC:B": "plain"}
 
 
 @pytest.mark.parametrize(

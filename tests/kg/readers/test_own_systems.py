@@ -129,9 +129,11 @@ def test_a_merged_cell_is_the_parent_of_each_of_its_rows(tmp_path):
     assert own(tmp_path / "a.xlsx").statements.edges["start"].to_list() == ["Ward:B", "Ward:C"]
 
 
-@pytest.mark.parametrize("other", ["atc_code", "phecode", "rxcui"])
-def test_own_codes_beside_other_codes_are_never_taken_for_icd(tmp_path, other):
-    (tmp_path / "own.csv").write_text(f"code,name,{other}\nD001,Sugar pill,A10BA02\n")
+@pytest.mark.parametrize(
+    ("other", "code"), [("atc_code", "A10BA02"), ("phecode", "250"), ("rxcui", "6809")]
+)
+def test_own_codes_beside_other_codes_are_never_taken_for_icd(tmp_path, other, code):
+    (tmp_path / "own.csv").write_text(f"code,name,{other}\nD001,Sugar pill,{code}\n")
     assert names(own(tmp_path / "own.csv")) == {"Ward:D001": "Sugar pill"}
     with pytest.raises(InputError, match="--system"):
         read(tmp_path / "own.csv")
@@ -196,8 +198,8 @@ def test_a_number_that_the_sheet_shows_with_zeros_is_refused(tmp_path):
         ("1.10", "01. Okt", "line 4: the code '01. Okt' reads as a date"),
         ("1.10", "#REF!", "line 4: the code '#REF!'"),
         ("Kidney care", "#NAME?", "line 4: the name is '#NAME.'"),
-        ("parent", "parent concept", "line 1: the column 'parentconcept' seems to hold parents"),
-        ("synonyms", "parent 2", "line 1: the column 'parent2' seems to hold parents"),
+        ("parent", "parent concept", "line 1: the column 'parent concept' seems to hold parents"),
+        ("synonyms", "parent 2", "line 1: the column 'parent 2' seems to hold parents"),
         (
             "Sodium checks,1.10,\nNA1,None",
             '"Sodium checks,1.10,\nNA1,None"',
@@ -206,7 +208,6 @@ def test_a_number_that_the_sheet_shows_with_zeros_is_refused(tmp_path):
         ("1.10", "1.09E+15", "line 4: .* reads as a date, a number"),
         ("checks,1.10", "checks,1.100", "line 7: the parent '1.100' is not among"),
         ("All care,,", "All care,NA1,", "line 8: .* cycle: Ward:1 -> Ward:NA1 -> Ward:NA -> "),
-        ("All care,,", "All care,1,", "line 2: .* cycle: Ward:1 -> Ward:1"),
         ("NA1,", "a|b,", r"line 8: 'a\|b' cannot be a code"),
     ],
 )

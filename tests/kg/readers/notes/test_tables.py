@@ -29,7 +29,7 @@ def test_distemist_counts_each_concept_once_in_a_note():
 
 def test_text_is_a_name_only_on_request():
     reading = read(NOTES, notes=Corpus("cases", min_count=2, name_column="Span"))
-    assert names(reading) == {PRESSURE: "high pressure", SUGAR: "sugar"}
+    assert names(reading) == {PRESSURE: None, SUGAR: "sugar"}  # one note says "high pressure"
 
 
 def test_a_total_row_is_no_note(tmp_path):

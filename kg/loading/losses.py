@@ -1,0 +1,98 @@
+"""What a load would take from the graph that the user may not expect, and so must agree to."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from kg.loading.plan import Plan
+from kg.loading.sources import Source
+from kg.readers.formats import ANNOTATIONS
+from kg.releases import compare_releases
+from kg.statements import VOUCHED, system_of
+
+_PAIR = ["start", "end", "stratum"]
+_PAIRS_KEPT = 0.9
+"""A corpus that has grown loses a few pairs to --max-edges."""
+
+
+def replaced(
+    before: dict[str, Source], plan: Plan, new: Sequence[Source]
+) -> Iterator[tuple[Source, Source]]:
+    """Each loaded source whose place a new one takes, with that one."""
+    admitted = [plan.sources[source.key] for source in new if source.key in plan.sources]
+    for key, old in before.items():
+        gone = key not in plan.sources
+        for now in admitted:
+            rewritten = now.key == key and now.digest != old.digest
+            edited = key in now.follows and now != before.get(now.key)
+            if rewritten or edited or (gone and (now.places & old.places or now.hash == old.hash)):
+                yield old, now
+                break
+
+
+def replacements(pairs: Sequence[tuple[Source, Source]], selected: bool) -> Iterator[str]:
+    """A sentence for each that is not plainly a new edition. `selected`: --where chose the rows."""
+    for old, new in pairs:
+        if old.origin != "user" or (new.hash == old.hash and not selected):
+            continue
+        edges = len(old.statements.edges)
+        if old.format == ANNOTATIONS:
+            if not _has_grown(old, new):
+                yield (
+                    f"The corpus {old.name} is loaded already, from other notes, and this would "
+                    f"delete its {len(old.statements.concepts):,} concepts' counts and {edges:,} "
+                    "edges. To keep them, give all the files in one call, or another --corpus name."
+                )
+        elif not compare_releases(new.release, old.release):
+            said, kept = _restated(old, new)
+            if 2 * kept < said:
+                yield (
+                    f"{new.name} would take the place of what was loaded as {old.name}, but has "
+                    f"only {kept:,} of its {said:,} rows. To keep both, load it under another "
+                    "file name."
+                )
+
+
+def _has_grown(old: Source, new: Source) -> bool:
+    """Notes are not stored, so a corpus counts as the old one with more if no count has fallen."""
+    concepts = old.statements.concepts.join(new.statements.concepts, on="id", how="left")
+    edges = old.statements.edges.join(new.statements.edges, on=_PAIR)
+    return (
+        bool((concepts["notes_right"].fill_null(0) >= concepts["notes"]).all())
+        and bool((edges["count_right"] >= edges["count"]).all())
+        and len(edges) >= _PAIRS_KEPT * len(old.statements.edges)
+    )
+
+
+def _restated(old: Source, new: Source) -> tuple[int, int]:
+    """How many links or maps the old one has, or else named codes, and how many the new one too."""
+    linking = pl.col("type").is_in(["INDICATED_FOR", "MAPS_TO"])
+    if not old.statements.lists and len(old.statements.edges.filter(linking)):
+        one, other = (s.statements.edges.filter(linking).select("start", "end") for s in (old, new))
+    else:
+        one, other = (
+            s.statements.concepts.filter(VOUCHED).select("id", "name") for s in (old, new)
+        )
+    one = one.unique()
+    return len(one), len(one.join(other, on=one.columns, how="semi", nulls_equal=True))
+
+
+def emptied_corpora(plan: Plan, new: Sequence[Source]) -> Iterator[str]:
+    """A sentence for each corpus of which this load keeps most concepts out of the graph."""
+    given = {source.key for source in new}
+    for source in plan.sources.values():
+        if source.format != ANNOTATIONS:
+            continue
+        concepts = source.statements.concepts
+        lost = concepts.join(plan.wanted.concepts, on="id", how="anti")
+        newly = lost["id"].is_in(plan.change.stale_concepts["id"].implode()).any()
+        if 2 * len(lost) > len(concepts) and (source.key in given or newly):
+            systems = set(lost.select(system_of("id")).to_series())
+            lists = sorted(s.name for s in plan.sources.values() if systems & {*s.statements.lists})
+            yield (
+                f"{len(lost):,} of the {len(concepts):,} concepts of the corpus {source.name} "
+                f"would be left out with their edges, such as {lost['id'][0]}. That is because "
+                f"{' and '.join(lists)} counts as the whole of {' and '.join(sorted(systems))}, "
+                "and lacks them. If it is a test release, an excerpt or another edition, leave it "
+                "out or `kg unload` it. Otherwise check the corpus's --system."
+            )

@@ -1,0 +1,50 @@
+"""The codes that a load's links, maps and notes use, and that no loaded vocabulary has."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from kg.codes import coded_ancestors
+from kg.loading.assemble import Assembly
+from kg.loading.joins import IS_RANGE, IS_XREF
+from kg.loading.sources import Source
+from kg.statements import VOUCHED, system_of
+
+
+@dataclass(frozen=True)
+class UnknownCode:
+    """`ancestor` is the nearest that a vocabulary names. A code that is not `in_graph` is held."""
+
+    source: str
+    id: str
+    ancestor: str | None
+    ancestor_name: str | None
+    in_graph: bool
+
+
+def unknown_codes(
+    new: Sequence[Source], sources: Sequence[Source], wanted: Assembly
+) -> list[UnknownCode]:
+    """Only those of systems of which a vocabulary is loaded. Otherwise all would be unknown."""
+    vouched = pl.concat([s.statements.concepts.filter(VOUCHED).select("id") for s in sources])
+    systems = vouched.select(system_of("id").unique()).to_series().implode()
+    named = wanted.concepts.drop_nulls("name")
+    known = pl.concat([vouched["id"], named["id"]]).unique().to_frame()
+    found = []
+    for source in new:
+        edges = source.statements.edges.remove(IS_RANGE | IS_XREF.fill_null(False))
+        used = [edges["start"], edges["end"], source.statements.concepts["id"]]
+        ids = pl.concat(used).unique().to_frame("id").join(known, on="id", how="anti")
+        found += [
+            (source.name, key) for key in ids.filter(system_of("id").is_in(systems))["id"].sort()
+        ]
+    if not found:
+        return []
+    names: dict[str, str] = dict(named.select("id", "name").iter_rows())
+    present = set(wanted.concepts.filter(pl.col("name").is_null())["id"])
+    nearest = (next(filter(names.__contains__, coded_ancestors(key)), None) for _, key in found)
+    return [
+        UnknownCode(source, key, above, names.get(above or ""), key in present)
+        for (source, key), above in zip(found, nearest, strict=True)
+    ]

@@ -1,0 +1,102 @@
+"""What the user says about a load's tables, and what the load then used of each."""
+
+import codecs
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from kg.errors import KgError
+
+
+def fold(header: str) -> str:
+    """Headers are compared in lower case, without spaces or punctuation."""
+    return re.sub(r"[\W_]", "", header).lower()
+
+
+def words(text: str) -> str:
+    """A header or a cell as lower-case words: `isFamily_2` gives `is family 2`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])", " ", text)
+    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+def has_word(pattern: str, text: str) -> bool:
+    """Whether `pattern` matches whole words of a header or a cell."""
+    return re.search(rf"\b(?:{pattern})\b", words(text)) is not None
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A row is kept if its cell under `header` is among `values`, or with `negated` is not."""
+
+    header: str
+    values: tuple[str, ...]
+    negated: bool
+
+    @classmethod
+    def parse(cls, text: str) -> "Condition":
+        if not (found := re.fullmatch(r"(.+?)(!?)=(.*)", text)):
+            raise KgError(
+                f"--where is {text!r}. Write COLUMN=VALUE or COLUMN!=VALUE, with '|' between "
+                "several values."
+            )
+        values = tuple(value.strip().lower() for value in found[3].split("|"))
+        return cls(found[1].strip(), values, bool(found[2]))
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The options of `kg load` that say how to read its tables.
+
+    `encoding` is that of the text files that are not Unicode. `sheets` are the only sheets to
+    read, hidden or not. `columns` gives the header of a table's "code", "name", "parent" or
+    "drug", and `maps` the system of each column that holds codes to map to. `where` has conditions
+    such as "label=1", and `ignored` the headers of columns that change nothing, in which * stands
+    for any text.
+    """
+
+    encoding: str | None = None
+    sheets: Sequence[str] = ()
+    columns: Mapping[str, str] = field(default_factory=dict)
+    maps: Mapping[str, str] = field(default_factory=dict)
+    where: Sequence[str] = ()
+    ignored: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        try:
+            "".encode(codecs.lookup(self.encoding or "utf-8").name)
+        except LookupError as error:
+            raise KgError(
+                f"There is no encoding {self.encoding!r}. Give --encoding one such as cp1252, "
+                "cp1250, cp850, mac_roman or gb18030."
+            ) from error
+        self.conditions()
+
+    def conditions(self) -> list[Condition]:
+        return list(map(Condition.parse, self.where))
+
+    def ignores(self, header: str) -> bool:
+        return any(names_column(pattern, header) for pattern in self.ignored)
+
+
+def names_column(pattern: str, header: str) -> bool:
+    return fnmatchcase(fold(header), "*".join(map(fold, pattern.split("*"))))
+
+
+@dataclass
+class Usage:
+    """What was read of one file or sheet, for the load's report.
+
+    `used` has each column that was read, and in a home-made table what it was read as. `encoding`
+    is set if the text was not UTF-8, and `sample` is then a word that a wrong one would garble.
+    """
+
+    file: str
+    used: dict[str, str] = field(default_factory=dict)
+    unused: list[str] = field(default_factory=list)
+    encoding: str | None = None
+    sample: str | None = None
+
+    def use(self, header: str, role: str) -> None:
+        self.used[header] = role
+        self.unused = [other for other in self.unused if other != header]

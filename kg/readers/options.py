@@ -1,0 +1,76 @@
+"""Checks that each option of a load had an effect. One that had none is a mistake to point out."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import polars as pl
+
+from kg.codes import system_called
+from kg.errors import KgError
+from kg.readers.choices import Choices, Usage, fold, names_column
+from kg.statements import Statements, system_of
+
+_EDITIONS = {"ICD9CM": "9", "ICD9PROC": "9", "ICD10CM": "10", "ICD10PCS": "10", "ICD10": "WHO"}
+
+
+def check_columns(choices: Choices, usages: Sequence[Usage]) -> None:
+    used = [(header, role) for usage in usages for header, role in usage.used.items()]
+    unused = [header for usage in usages for header in usage.unused]
+    wanted = [
+        *((f"--{role}-column", header, role) for role, header in choices.columns.items()),
+        *(("--map-column", header, "map") for header in choices.maps),
+        *(("--where", condition.header, "--where") for condition in choices.conditions()),
+    ]
+    for option, header, role in wanted:
+        if not any(fold(title) == fold(header) and role in use for title, use in used):
+            raise KgError(
+                f"No table of these files has a column {header!r} to which {option} applies. "
+                "Check the header, or leave the option out."
+            )
+    for pattern in choices.ignored:
+        if not any(names_column(pattern, header) for header in unused):
+            needed = any(names_column(pattern, header) for header, _ in used)
+            problem = "its table cannot do without" if needed else "no table of these files has"
+            raise KgError(f"--ignore-column is {pattern!r}, which {problem}. Check the header.")
+
+
+def encoding_remarks(choices: Choices, usages: Sequence[Usage]) -> Iterator[str]:
+    recoded = [usage for usage in usages if usage.encoding]
+    if choices.encoding and all(str(usage.encoding).startswith("utf") for usage in recoded):
+        yield "--encoding was not needed: all the text is Unicode, and was read as that."
+    for usage in {(usage.file, usage.encoding): usage for usage in recoded}.values():
+        sample = f", which gives {usage.sample!r}" if usage.sample else ""
+        guessed = not (choices.encoding or str(usage.encoding).startswith("utf"))
+        remedy = " If that is wrong, load it again with --encoding, such as cp1250 or cp850."
+        read = f"{usage.file} is not UTF-8. It was read as {usage.encoding}{sample}."
+        yield read + remedy * guessed
+
+
+def systems_in(statements: Statements) -> set[str]:
+    edges = statements.edges
+    return systems_of(pl.concat([statements.concepts["id"], edges["start"], edges["end"]]))
+
+
+def systems_of(ids: pl.Series) -> set[str]:
+    return set(ids.to_frame("id").select(system_of("id").unique()).to_series())
+
+
+def system_remarks(given: str, systems: Mapping[str, set[str]], guessed: bool) -> Iterator[str]:
+    """Say which sources were not read as the `given` system. `systems` has theirs, by name.
+
+    If none was, that is refused where the user may have meant to correct kg: if they are of
+    another edition of ICD, or if the system of one was `guessed` from its first line.
+    """
+    others = {name: has for name, has in systems.items() if system_called(given, has) not in has}
+    told = "; ".join(
+        f"{name} has {' and '.join(sorted(has))}" for name, has in [*others.items()][:5]
+    )
+    told += f"; and {len(others) - 5:,} more" * (len(others) > 5)
+    editions = {_EDITIONS[name] for has in systems.values() for name in has & _EDITIONS.keys()}
+    rival = given in _EDITIONS and editions and _EDITIONS[given] not in editions
+    if len(others) == len(systems) and (rival or guessed):
+        raise KgError(
+            f"--system is {given}, but the files say otherwise: {told}. Leave the option out. If a "
+            "file is wrong, correct its name, header or system column."
+        )
+    if others:
+        yield f"--system {given} was not applied to files that say their own systems: {told}."
