@@ -43,7 +43,7 @@ def athena_with_a_value(folder):
     return folder
 
 
-@pytest.mark.parametrize("moved", [False])
+@pytest.mark.parametrize("moved", [False, True])
 @pytest.mark.parametrize(
     "write",
     [
