@@ -116,7 +116,8 @@ def read(file: InputFile, system: str | None = None) -> Reading:
 def _state_known_codes(found: Collector, rows: Rows, system: str) -> None:
     """A code that one hospital has stopped using is not retired from its publisher's list."""
     rows = rows.skip(pl.col("retired"), INACTIVE)
-    rows = rows.skip(is_placeholder(pl.col("code")), "placeholders for a code")
+    lacking = is_placeholder(pl.col("code")) & ((pl.col("code") != "000") | (system != "ICD9PROC"))
+    rows = rows.skip(lacking, "placeholders for a code")
     if system.startswith("ICD"):
         rows = rows.skip(pl.col("code").str.contains(_HEADING), "headings of a block or a chapter")
     rows = rows.identify("code", system)

@@ -16,6 +16,7 @@ from kg.readers.qualifiers import Judge
 from kg.readers.questions import IN_USE, MAPPED
 from kg.readers.rows import Rows
 from kg.readers.spelling import fitting, is_placeholder, joined_codes, official_ids
+from kg.readers.text import tidy
 from kg.statements import Authority
 
 _GROUP = (
@@ -46,9 +47,12 @@ def with_retired(rows: Rows) -> Rows:
     for column, header in rows.others.items():
         if re.fullmatch(_END, words(header)):
             ends = with_seconds(rows, column, needed=False)[column]
-            if ends.count():
+            # Whether the day or the month is first does not matter in another year.
+            year, now = rows[column].str.extract(r"\b\d{4}\b", 0).cast(pl.Int64), datetime.now(UTC)
+            past = (ends < now.timestamp()).fill_null(year < now.year)
+            if past.count():
                 rows.file.usage.use(header, "when a code was retired")
-                retired |= pl.lit((ends < datetime.now(UTC).timestamp()).fill_null(False))
+                retired |= pl.lit(past.fill_null(False))
     verdicts = Judge(IN_USE).verdicts(replace(rows, others=_unread(rows)))
     return rows.with_columns(retired=retired | verdicts.is_not_null())
 
@@ -164,6 +168,7 @@ def state_groups(found: Collector, rows: Rows, system: str, columns: list[str]) 
     code starts with that of the group above.
     """
     above = pl.lit(None, pl.String)
+    rows = rows.with_columns(*map(_one_spelling, columns))
     for code, name in _levels(rows, columns):
         cell = pl.when(~pl.col(code).is_in(["", *own_codes.NO_VALUE])).then(code)
         rows = rows.with_columns(above=above, group=cell)
@@ -187,6 +192,12 @@ def state_groups(found: Collector, rows: Rows, system: str, columns: list[str]) 
     found.edges(grouped, "IS_A", "id", "parent")
     for column in set(columns) & rows.others.keys():
         rows.file.usage.use(rows.others[column], "group")
+
+
+def _one_spelling(column: str) -> pl.Expr:
+    """Cells that differ in case, spacing or a last full stop are as the first of them."""
+    text = tidy(pl.col(column))
+    return text.first().over(text.str.normalize("NFKC").str.to_lowercase().str.strip_suffix("."))
 
 
 def _levels(rows: Rows, columns: list[str]) -> list[tuple[str, str]]:

@@ -143,8 +143,8 @@ class Judge:
             return None
         understood = [value for value, verdict in verdicts.items() if verdict is not None]
         self._refuse(rows, column, ~pl.col(column).is_in(understood))
-        # Where only some rows are ticked as right, the blank ones may be wrong or unchecked.
-        if all(_flag(value) and verdicts[value] == HOLDS for value in values - {""}):
+        # Where some rows are ticked as right, the blank ones may be wrong or unchecked.
+        if any(_flag(value) and verdicts[value] == HOLDS for value in values):
             self._refuse(rows, column, pl.col(column) == "")
         return verdicts
 

@@ -20,9 +20,9 @@ FROM_A_SPREADSHEET = (
 ERROR_CELL = r"^#(NAME\?|REF!|VALUE!|DIV/0!|NUM!|NULL!)$"
 
 _PLACEHOLDER = (
-    r"(?i)^([\W_]*|0+(\.0+)?|-[19]+|X{2,}\.?X*|Z{3,}\.?Z*|no[ _]?(map|code|dx|pcs|match)"
-    r"|n\.?/?a\.?|nan|nil|null|none|unk|unkn?own|unmapped|uncoded|missing|pending|blank|tb[cd]"
-    r"|invl|invalid|incn|not (known|coded|stated|applicable|available|recorded))$"
+    r"(?i)^([\W_]*|0(\.0+)?|0{3,}(\.0+)?|00\.00|-[19]+|X{2,}\.?X*|Z{3,}\.?Z*|n\.?/?a\.?|nan|nil"
+    r"|no[ _]?(map|code|dx|pcs|match)|null|none|unk|unkn?own|unmapped|uncoded|missing|pending|blank"
+    r"|tb[cd]|invl|invalid|incn|not (known|coded|stated|applicable|available|recorded))$"
 )
 
 WHO_ONLY = (
@@ -36,8 +36,8 @@ CM_ONLY = r"^ICD10CM:([A-Z].?[A-Z]|...\.(.?[A-Z]|...)|[^MSTV-Y]..\...)"
 
 
 def is_placeholder(cell: pl.Expr) -> pl.Expr:
-    """What stands where a code is lacking: -, ?, UNK, NoDx, 00000. ICD-9's 00 is a code."""
-    return cell.str.contains(_PLACEHOLDER) & (cell != "00")
+    """What stands for a lacking code: -, ?, UNK, NoDx, 00000. ICD-9's 00 and 00.0 are codes."""
+    return cell.str.contains(_PLACEHOLDER)
 
 
 def joined_codes(cell: pl.Expr) -> pl.Expr:

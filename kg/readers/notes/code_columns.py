@@ -91,7 +91,7 @@ def _headed_as_codes(file: InputFile, row: Candidate) -> list[list[str]]:
             continue
         # Alone, `pr` may be a pulse rate, and `icd_code` a second spelling of the row's code.
         telling = parts[1] or parts[2] or (parts[3] and (parts[4] or len(parts[3]) > 3))
-        shaped = r"^[A-Za-z]{0,3}[-_ ]?\d\S{0,18}$|^[A-Z]{7}$"
+        shaped = r"^[A-Za-z]{0,3}[-_ ]?\d.{0,18}$|^[A-Z]{7}$"
         if (len(titles) > 1 or telling) and _mostly(
             sample(file, row, [*titles]).str.contains(shaped)
         ):

@@ -12,6 +12,7 @@ import polars as pl
 from kg.readers.choices import fold, has_word
 from kg.readers.files import InputFile
 from kg.readers.rows import Rows
+from kg.readers.spelling import is_placeholder
 
 _A_PERSON = (
     r"pa[tcz]ient\w*|pat|pt|p(at|t)?id|pat(no|nr|num)|subj\w*|usubjid|person\w*|member\w*|bene\w*"
@@ -24,10 +25,12 @@ _AN_ATTRIBUTE = (
     r"|insurance|payer|source|disposition|section|split|fold|set|version|label|drg|region|state"
     r"|cost|charges?|start|end|begin|stop|off|offset|seq|rank|count|score|confidence|acc|accuracy"
     r"|similarity|text|span|term|description|value|mark|annotator|model|title|sentence|snippet"
+    r"|created|modified|updated|admit\w*|discharg\w*|remarks?|comments?"
 )
 # Dates, fractions, flags, sexes and passages of text.
 _NO_ID = (
-    r"(?i)^(\d{1,4}[-/.](\d\d?|[a-z]{3})[-/.]\d{2,4}([T ].*)?|-?\d*[.,]\d*[1-9]\d*"
+    r"(?i)^(\d{1,4}([-/.]\d\d?[-/.]|[-/ ][a-z]{3}[-/ ])\d{2,4}([T ].*)?"
+    r"|-?\d*[.,]\d*[1-9]\d*"
     r"|true|false|yes|no|[mfuyn]|male|female|other|unknown|.{65,})$"
 )
 _NOTES_PER_VALUE = 500
@@ -53,7 +56,9 @@ class Suspects:
         if has_word(_AN_ATTRIBUTE, header) and not _is_an_id_of_people(header):
             return
         if (file, header) not in self._cleared:
-            pairs = cells.filter(pl.col("value") != "").unique()
+            pairs = cells.remove(
+                is_placeholder(pl.col("value")) & (pl.col("value") != "0")
+            ).unique()
             if pairs["note"].is_duplicated().any() and not has_word(_A_PERSON, header):
                 self._cleared.add((file, header))
             elif header not in file.usage.used:

@@ -28,6 +28,7 @@ _PARTS = (
 _PLAIN = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}( [0-9]{2}:[0-9]{2}:[0-9]{2})?)?$"
 _CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p")
 _DAY = 86_400
+_SPREADSHEET_1970 = 25_569
 
 
 def with_seconds(rows: Rows, *columns: str, needed: bool = True) -> Rows:
@@ -89,8 +90,13 @@ def _parsed(
 def _in_digits(times: pl.Series) -> pl.Series:
     """With a date that has its month's name, or is 20240302, written as 2024-03-02.
 
-    A year of two digits is one from 1969 to 2068.
+    A year of two digits is one from 1969 to 2068. A number is a spreadsheet's count of days, which
+    is what a workbook holds and shows where a date has lost its format.
     """
+    days = times.str.extract(r"^([2-9]\d{4}|1[0-2]\d{4})([.,]\d+)?$", 0).str.replace(",", ".")
+    seconds = ((days.cast(pl.Float64) - _SPREADSHEET_1970) * _DAY).round().cast(pl.Int64)
+    counted = pl.from_epoch(seconds).dt.to_string("%F %T").str.strip_suffix(" 00:00:00")
+    times = counted.fill_null(times)
     times = times.str.to_uppercase().str.replace(r"(\d)([AP]M)$", "${1} ${2}")
     times = times.str.replace(r"^([12]\d{3})\.?([01]\d)\.?([0-3]\d)($|[T ])", "${1}-${2}-${3}${4}")
     for pattern in _WITH_A_NAME:

@@ -162,7 +162,7 @@ def test_concepts_that_someone_added_are_refused_and_not_taken_over(graph):
     ("setup", "message"),
     [
         ("CREATE (:Concept {id: 'theirs'})", "did not write"),
-        ("CREATE (:KgGraph {format_version: 2})", "format version 2"),
+        ("CREATE (:KgGraph {format_version: 99})", "format version 99"),
     ],
 )
 def test_a_graph_that_is_not_ours_to_change_is_refused(graph, setup, message):

@@ -66,6 +66,11 @@ def test_mimic_iiis_dictionaries(tmp_path, name, expected):
     assert names(read(path)) == {expected: "b"}
 
 
+def test_zeros_are_a_placeholder_unless_they_are_a_code(tmp_path):
+    path = written(tmp_path, "a.csv", "code,name", "00,Other", "000,Ultrasound", "0000,None")
+    assert list(names(read(path, system="ICD9PROC"))) == ["ICD9PROC:00", "ICD9PROC:00.0"]
+
+
 def test_a_program_beside_the_data_is_not_opened(tmp_path):
     with zipfile.ZipFile(tmp_path / "cpt4.jar", "w") as jar:
         jar.writestr("list.csv", "atc_code,atc_name\n")

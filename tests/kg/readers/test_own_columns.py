@@ -55,7 +55,7 @@ def test_own_codes_under_an_unknown_header_are_refused_until_settled(tmp_path):
 
 def test_categories_become_the_levels_above_the_codes(tmp_path):
     rows = ["A,Sodium,Salts,Chem", "B,Zinc,Other,Chem", "C,Smear,Other,Blood", "D,Iron,,Blood"]
-    rows += ["E,Urea,Waste,Chem"]
+    rows += ["E,Urea,Waste,CHEM."]
     assert edges(own(tmp_path, "code,name,subcategory,Category", *rows)) == {
         *("A>Salts", "B>Chem / Other", "C>Blood / Other", "D>Blood", "E>Waste"),
         *("Salts>Chem", "Waste>Chem", "Chem / Other>Chem", "Blood / Other>Blood"),
@@ -111,6 +111,7 @@ def test_a_rejected_map_leaves_its_code(tmp_path):
         ("status", "Active", "Deprecated"),
         ("toestand", "active", "retired"),
         ("valid_to", "2999-12-31", "2 Mar 2019"),
+        ("end_date", "", "01/02/2019"),
     ],
 )
 def test_an_inactive_code_is_retired(tmp_path, header, current, gone):

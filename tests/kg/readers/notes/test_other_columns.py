@@ -276,7 +276,7 @@ def test_medcat_with_no_negation_status_is_said_to_have_none(tmp_path):
     "time",
     [
         *("2 Mar 2024 14:30", "02-MAR-24 2:30PM", "March 2nd, 2024, 2:30 PM", "02MAR2024:14:30:00"),
-        *("Sat, 2 Mar 2024 14:30 GMT", "2024-Mar-02 14:30", "20240302 14:30"),
+        *("Sat, 2 Mar 2024 14:30 GMT", "2024-Mar-02 14:30", "20240302 14:30", "45353.6041666667"),
         datetime.datetime(2024, 3, 2, 14, 30, 0, 1000),
     ],
 )
