@@ -18,7 +18,7 @@ from kg.statements import Authority
 
 _CODE = ("code", "concept_code", "diagnosis_code", "procedure_code")
 _NAME = ("name", "label", "concept_name", "term", "title", "description", "long_description")
-_PARENT = ("parent_code", "parent_id", "parent", "parents")
+_PARENT = ("parent_code", "parent_id", "parent", "parents", "parent_name")
 _SYNONYMS = ("synonyms", "synonym")
 
 # A table of `id` and `name` alone is as likely to list people, so `id` needs a parent column.

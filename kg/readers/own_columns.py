@@ -15,7 +15,14 @@ from kg.readers.notes.times import with_seconds
 from kg.readers.qualifiers import Judge
 from kg.readers.questions import IN_USE, MAPPED
 from kg.readers.rows import Rows
-from kg.readers.spelling import fitting, is_placeholder, joined_codes, official_ids
+from kg.readers.spelling import (
+    CM_ONLY,
+    WHO_ONLY,
+    fitting,
+    is_placeholder,
+    joined_codes,
+    official_ids,
+)
 from kg.readers.text import tidy
 from kg.statements import Authority
 
@@ -98,6 +105,11 @@ def state_maps(found: Collector, rows: Rows, own: bool) -> None:
         maps = rows.one_each(joined_codes(pl.col(column)), "target")
         maps = maps.skip(is_placeholder(pl.col("target")), "placeholders for a map", "target")
         if system in SYSTEMS:
+            maps = maps.skip(
+                pl.col("target").str.contains(r"\w\s*[-\u2013]\s*\w"),
+                "maps to a range of codes",
+                "target",
+            )
             maps = maps.identify("target", system, "target_id")
         else:
             maps = maps.with_columns(target_id=f"{system}:" + pl.col("target"))
@@ -114,7 +126,12 @@ def _mapped_system(rows: Rows, column: str, header: str) -> str | None:
     called = re.sub(_ABOUT_A_MAP, "", words(header))
     system = system_called(called) if re.search("[a-z]", called) else None
     if system == "ICD10" and not has_word("who", header):
-        system = "ICD10CM"
+        ids = official_ids("ICD10CM", codes).str
+        system = (
+            "ICD10"
+            if ids.contains(WHO_ONLY).any() and not ids.contains(CM_ONLY).any()
+            else "ICD10CM"
+        )
     prefixes = codes.str.extract(r"^(\w+):").unique()
     if system is None and len(prefixes) == 1 and prefixes[0] in SYSTEMS:
         system = prefixes[0]
@@ -133,15 +150,9 @@ def _mapped_system(rows: Rows, column: str, header: str) -> str | None:
 
 def with_unheaded_parents(rows: Rows, system: str) -> Rows:
     """For a table with no parent column: `parent` from a column that holds the table's codes."""
-    holding = []
-    for column, header in _unread(rows).items():
-        cells = rows.where(~pl.col(column).is_in(["", "0", *own_codes.NO_VALUE]))
-        above = cells.frame.select("id", above=own_codes.id_of(pl.col(column), rows, system))
-        if len(above) and not above["above"].has_nulls() and (above["above"] != above["id"]).any():
-            # Among codes that are small numbers, any count would look like a code.
-            numbers = cells[column].str.contains(r"^\d{1,3}(\.0)?$").all()
-            if has_word(_GROUP, header) or not numbers or len(above) < len(rows.frame):
-                holding.append(column)
+    holding = [
+        key for key, header in _unread(rows).items() if _holds_own(rows, key, header, system)
+    ]
     if not holding:
         return rows
     header = rows.others[holding[0]]
@@ -153,6 +164,21 @@ def with_unheaded_parents(rows: Rows, system: str) -> Rows:
         )
     rows.file.usage.use(header, "parent")
     return rows.with_columns(parent=pl.col(holding[0]))
+
+
+def _holds_own(rows: Rows, column: str, header: str, system: str) -> bool:
+    """Whether its cells are other rows' codes, or under a header such as `group` their names."""
+    cells, cell = rows.where(~pl.col(column).is_in(["", "0", *own_codes.NO_VALUE])), pl.col(column)
+    above = cells.frame.select(
+        coded=own_codes.id_of(cell, rows, system), named=own_codes.id_by_name(cell, rows), own="id"
+    )
+    coded, named = (above[by].is_not_null() for by in ("coded", "named"))
+    # Among codes that are small numbers, any count looks like one. A hierarchy also has roots.
+    if cells[column].str.contains(r"^\d{1,3}(\.0)?$").all():
+        return 0 < len(above) < len(rows.frame) and coded.all()
+    if has_word(_GROUP, header):
+        return bool((above["coded"] != above["own"]).any()) or named.all()
+    return coded.all() and bool((above["coded"] != above["own"]).any())
 
 
 def group_columns(rows: Rows) -> list[str]:

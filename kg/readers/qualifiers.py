@@ -36,6 +36,7 @@ _TRUE = {
 _FALSE = {"0", "-1", "false", "f", "no", "n", "nein", "non", "nee", "falsch", "faux"}
 _MOST_VALUES = 60
 """A column with more holds text, ids or measurements."""
+_MOST_KINDS = 8
 _NEVER = "(?!)"
 
 
@@ -49,8 +50,8 @@ class Question:
     Headers: true rules a row out under one of `true_against`, and false does under one of
     `true_in_favour`. A column headed by a `topic` must be understood, as must one with a
     `vague_topic` if it tells rows apart. Under a `lenient` header, unknown values hold. `unrelated`
-    columns are never judged. Where `plain_flags` is set, any other column of true and false that
-    tells rows apart is refused.
+    columns are never judged. Where `harmless` is set, a column under any other header is refused
+    if it sorts the rows into a few kinds, in a way that their codes do not explain.
     """
 
     doubt: str
@@ -63,7 +64,7 @@ class Question:
     lenient: str = _NEVER
     unrelated: str = _NEVER
     alarming: str = _NEVER
-    plain_flags: str | None = None
+    harmless: str | None = None
 
     def verdict(self, header: str, value: str) -> str | None:
         """HOLDS, a reason against the row, or None if the value is not understood."""
@@ -164,9 +165,6 @@ class Judge:
         against = any(verdicts.values())
         if re.fullmatch(question.vague_topic, words(header)):
             return against or self._tells_apart(rows, column)
-        if all(_flag(value) is not None for value in filled):
-            plain = question.plain_flags is None or has_word(question.plain_flags, header)
-            return not plain and self._tells_apart(rows, column)
         if known and self._tells_apart(rows, column):
             return against or len(known) < len(filled)
         if against and len(known) == len(filled):
@@ -174,7 +172,20 @@ class Judge:
                 ruled_out = [value for value in filled if verdicts[value]]
                 self._refuse(rows, column, pl.col(column).is_in(ruled_out))
             return True
-        return False
+        wary = question.harmless is not None and not has_word(question.harmless, header)
+        return wary and self._has_kinds(rows, column, filled)
+
+    def _has_kinds(self, rows: Rows, column: str, filled: set[str]) -> bool:
+        """Whether it has a few flags or words, which are not those of the drug or the code."""
+        flags = all(_flag(value) is not None for value in filled)
+        few = len(filled) <= _MOST_KINDS and all(re.fullmatch(r"\D{1,30}", text) for text in filled)
+        if not ((flags or few) and self._tells_apart(rows, column)):
+            return False
+        for key in {"drug", "rxcui", "code"}.intersection(() if flags else rows.frame.columns):
+            keys = rows[key].n_unique()
+            if 1 < keys == rows.frame.n_unique([key, column]) and len(rows.frame) > 2:
+                return False
+        return True
 
     def _tells_apart(self, rows: Rows, column: str) -> bool:
         differs = pl.col(column) != pl.col(column).first().over(self._within or pl.lit(0))

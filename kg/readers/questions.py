@@ -41,14 +41,18 @@ PRESENT = Question(
     rf"|history( of)?|active|inactive|resolved|remission|recurrence|completed|stopped|{_ACCEPTED}",
     true_against={NEGATED: _ABSENT, OF_OTHERS: _OTHERS, REJECTED: _REJECTED},
     true_in_favour=rf"(is )?(presen(t|ce)|affirm\w*|asserted|positive|polarity|certain|patient"
-    rf"|{_ACCEPTED})( flag)?",
+    rf"|(term )?exists|{_ACCEPTED})( flag)?",
     topic="assertion|experiencer|certainty|polarity|factuality|presence",
     vague_topic=rf"{_OF_A_FIELD}(status|subject|modality|temporality)",
     lenient="section",
-    unrelated="id|name|text|span|term|description|snippet|sentence|phrase|mention$|^value$|date",
-    plain_flags=r"primary|principal|main|secondary|poa|admission|chronic|acute|histor\w*|abbrev\w*"
+    unrelated="(id|name|text|span|term|description|snippet|sentence|phrase|mention|date)$|^value$",
+    alarming=r"(negat|hypothet|experiencer|subject)\w*\W?\s*[=:]|^neg(ated)?[_-]|[_-]neg(ated)?$",
+    harmless=r"primary|principal|main|secondary|poa|admission|chronic|acute|histor\w*|abbrev\w*"
     r"|composite|context|billable|manual\w*|start|end|begin|off|offset|seq|num|number|rank|index"
-    r"|position|count|score|confidence|acc|accuracy|similarity|column|unnamed",
+    r"|position|count|score|confidence|acc|accuracy|similarity|column|unnamed"
+    r"|type|label|category|class|group|semantic|rel|source|origin|model|method|annotator|author"
+    r"|user|provider|units?|value|variant|word|token|string|entity|concept|laterality|side|site"
+    r"|severity|route|language|time|remarks?|comments?|notes?|reason\w*|display|title",
 )
 
 _HARMFUL = (
@@ -63,12 +67,13 @@ INDICATED = Question(
     against={
         NO_INDICATION: rf"(\w+ )?({_HARMFUL})( \w+){{0,2}}|not( \w+)?( for)?"
         r"|no \w*(indic|effect)\w*"
-        r"|neg\w*|causes?|induces?|avoid|caution|precaution|warning|withdrawn|ineffective|unrelated"
+        r"|neg\w*|causes?|induces?|avoid|harm\w*|do not \w+"
+        r"|caution|precaution|warning|withdrawn|ineffective|unrelated"
         rf"|marker mechanism|ci with|{_REJECTED}|{_UNCHECKED}"
     },
     in_favour=r"(has |is |may )?(indi[ck]\w*|treat\w*|prevents?|palliates)( for)?|ind|therap\w*"
     r"|(on|off) ?label( use)?|prevention|prophylaxis|symptomatic|disease modifying|dm|sym|pos"
-    rf"|positive|(first|second|third) line|active|{_ACCEPTED}",
+    rf"|positive|recommended|(first|second|third) line|active|{_ACCEPTED}",
     true_against={NO_INDICATION: rf"{_HARMFUL}|contra|negat\w*|neg|{_REJECTED}"},
     true_in_favour=r"(is )?((gold |true )?label|y|target|class|gold|(ground )?truth|positive|active"
     rf"|indicat\w*|treats|link|{_ACCEPTED})( flag)?",
@@ -76,9 +81,12 @@ INDICATED = Question(
     vague_topic="type|kind|role|effect|association|(review )?status|decision",
     alarming=r"[ck]ontra.?[iï]ndi[ckz]|side.?effect",
     # MEDI says in such columns which resources have a link, and whether it is on the drug's label.
-    plain_flags=r"medi|hps|hsp|high ?precision ?subset|possible label use|(on|off) ?label|sider"
+    harmless=r"medi|hps|hsp|high ?precision ?subset|possible label use|(on|off) ?label|sider"
     r"|rx ?norm|medline ?plus|wikipedia|mayo|web ?md|\w*resources|id|index|rank|line|fold|count"
-    r"|column|unnamed",
+    r"|column|unnamed|split|set|source|origin|references?|evidence|name|label|title|description"
+    r"|term|string|display|drug|medication|substance|brand|disease|diagnosis|condition|indication"
+    r"|category|class|group|chapter|specialty|route|form|dose|unit|population|sex|country|site"
+    r"|by|author|reviewer|curator|user|confidence|strength|level|grade|notes?|comments?|remarks?",
 )
 
 MAPPED = Question(

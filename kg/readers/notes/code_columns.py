@@ -21,13 +21,15 @@ _DIAGNOSIS = "dx|diagnos[ie]s|diagnose|diag|dgns|ecode|condition"
 _PROCEDURE = "procedures?|proc|prcdr|opertn|operation|pcs|pc|pr|px"
 _RANK = (
     "primary|principal|prncpal|prin|main|first|secondary|second|sec|third|other|oth|additional"
-    "|addl|admitting|admit|admtg|discharge|external"
+    "|addl|admitting|admit|admtn?g|discharge|external"
 )
 _OF_CODES = re.compile(rf"(?:({_RANK})|({_DIAGNOSIS})|({_PROCEDURE})|(icd|code)|cm|cd|[eips]|\d)+")
 _PROCEDURES_OF = {"ICD9CM": "ICD9PROC", "ICD10CM": "ICD10PCS"}
 _DIAGNOSES_OF = {procedures: diagnoses for diagnoses, procedures in _PROCEDURES_OF.items()}
 _MOST = 0.8
-_NO_CODES = r"id|start|end|begin|off|offset|cost|charges?|amount|days?|age|weight|drg|zip|score"
+_NO_CODES = (
+    r"id|start|end|begin|off|offset|cost|charges?|amount|days?|age|weight|drg|zip|score|hcpcs|cpt"
+)
 
 
 @dataclass(frozen=True)
@@ -200,10 +202,16 @@ def refuse_unread_codes(rows: Rows, system: str | None) -> None:
             & ~pl.select(pl.lit(read).str.starts_with(pl.lit(ids))).to_series().fill_null(False)
         )
         dotted = first[column].str.contains(r"^[A-Za-z]\w\w\.\w").any()
+        headed = re.search(r"diag|dgns|dx|icd|\d$", fold(header))
         shared = others.is_in(read.implode()).sum() >= 0.2 * len(others)
         # A column that follows from the code is its parent, or what it was mapped from.
         follows = first.n_unique(["code", column]) == first["code"].n_unique() < len(first) / 2
-        if len(others) and _mostly(others.is_not_null()) and (dotted or shared) and not follows:
+        if (
+            len(others)
+            and _mostly(others.is_not_null())
+            and (dotted or headed or shared)
+            and not follows
+        ):
             raise rows.file.error(
                 None,
                 f"the column {header!r} holds codes of {system} too. Give --code-column once for "

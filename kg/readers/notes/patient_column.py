@@ -53,7 +53,7 @@ class Suspects:
 
     def see(self, file: InputFile, header: str, cells: pl.DataFrame) -> None:
         """`cells` has the `note` and the `value` of some of the file's rows."""
-        if has_word(_AN_ATTRIBUTE, header) and not _is_an_id_of_people(header):
+        if has_word(_AN_ATTRIBUTE, header) and not _may_be_an_id(header):
             return
         if (file, header) not in self._cleared:
             pairs = cells.remove(
@@ -84,9 +84,10 @@ class Suspects:
             )
 
 
-def _is_an_id_of_people(header: str) -> bool:
-    """As OMOP's person_source_value is, and patient_age is not."""
-    return has_word(_A_PERSON, header) and has_word("id|key|no|num|number|value", header)
+def _may_be_an_id(header: str) -> bool:
+    """As unit_no and OMOP's person_source_value may be, and patient_age is not."""
+    numbered = has_word("id|key|no|nr|num|number", header) and not has_word("seq|type", header)
+    return numbered or (has_word(_A_PERSON, header) and has_word("value", header))
 
 
 def _follows_the_code(rows: Rows, column: str) -> bool:

@@ -28,6 +28,8 @@ def edges(reading, kind="IS_A"):
         ("code,name,parent", "R,Root,R", "A,Sodium,R"),
         ("code,name,parent", "R,Chemistry,", "A,Sodium,chemistry"),
         ("code,name,group_code", "R,Root,", "A,Sodium,R"),
+        ("code,name,group", "R,Chemistry,", "A,Sodium,Chemistry"),
+        ("code,name,parent_name", "R,Chemistry,", "A,Sodium,Chemistry"),
         ("id,code,name,parent_id", "1,R,Root,0", "2,A,Sodium,1"),
     ],
 )
@@ -80,6 +82,7 @@ def test_two_groupings_are_refused_until_one_is_chosen(tmp_path):
     [
         ("icd10", "e119", {"A>ICD10CM:E11.9"}),
         ("Maps to ICD-10-CM code", "E11.9; I10", {"A>ICD10CM:E11.9", "A>ICD10CM:I10"}),
+        ("icd10", "E14.9|E10-E14", {"A>ICD10:E14.9"}),
         ("snomed_id", "44054006", {"A>SNOMED:44054006"}),
         ("anything", "ATC:A10BA02", {"A>ATC:A10BA02"}),
         ("snomed", "Diabetes", set()),

@@ -53,6 +53,8 @@ def test_a_row_that_is_no_indication_is_counted(tmp_path, header, right, wrong):
         ("kind", "I", "CI"),
         ("link", "indication", "SE"),
         ("juist", "1", "0"),
+        ("Typ", "I", "KI"),
+        ("oordeel", "goed", "schadelijk"),
         ("approved", "yes", ""),
         ("comment", "first choice", "this one is contraindicated in severe disease"),
         ("adverse_event", "", "Wheezing"),
@@ -95,6 +97,11 @@ def test_a_file_that_is_called_something_else(tmp_path, name):
     written(tmp_path, "links.csv", "atc,icd10", RIGHT)
     assert links(tmp_path) == ONLY_RIGHT
     assert links(table(tmp_path, "relation", "indication", "contraindication", name)) == ONLY_RIGHT
+
+
+def test_a_column_that_describes_the_drug_is_no_qualifier(tmp_path):
+    rows = f"{RIGHT},Zucker", "A10BA02,E28.2,Zucker", f"{WRONG},Herz"
+    assert len(links(written(tmp_path, "a.csv", "atc,icd10,Gruppe", *rows))) == 3
 
 
 def test_a_title_counts_as_a_name(tmp_path):

@@ -33,6 +33,7 @@ def mentions(folder, header, one, other):
         ("negex", "False", "True", NEGATED),
         ("is_hypothetical", "", "1", NEGATED),
         ("polarity", "1", "-1", NEGATED),
+        ("term_exists", "Y", "N", NEGATED),
         ("affirmed", "yes", "no", NEGATED),
         ("status", "", "Negated", NEGATED),
         ("verificationStatus", "confirmed", "refuted", NEGATED),
@@ -62,6 +63,9 @@ def test_a_mention_that_is_not_the_patients_own(tmp_path, header, present, other
         ("kontext", "Secret", "negated"),
         ("negation_score", "0.02", "0.93"),
         ("not_negated", "True", "False"),
+        ("stelling", "aanwezig", "ontkend"),
+        ("label", "PROBLEM", "NEG_PROBLEM"),
+        ("term_modifiers", "", "negation=true"),
     ],
 )
 def test_a_status_that_is_not_understood_is_refused(tmp_path, header, present, other):
@@ -113,6 +117,7 @@ def one_patients_notes(folder, header, value, name="notes.csv", notes=range(6)):
         ("subject", "S-01"),
         ("sleutel", "9f86d081"),
         ("name", "Secret"),
+        ("unit_no", "X17"),
         ("who", "Mr Secret"),
     ],
 )
@@ -213,6 +218,8 @@ def test_codes_under_an_unknown_header_are_refused_until_settled(tmp_path):
     with pytest.raises(InputError, match="'neben' holds codes of ICD10CM too"):
         read(path)
     assert held(read(path, corpus={"code_column": ["code", "neben"]}).notes) == [[SUGAR, PRESSURE]]
+    with pytest.raises(InputError, match="'Nebendiagnose' holds codes"):
+        read(written(tmp_path, "a.csv", "visit_id,code,Nebendiagnose", "1,I10,E119"))
     same = written(tmp_path, "a.csv", "visit_id,code,dotted,category", "1,E119,E11.9,E11")
     assert held(read(same).notes) == [[SUGAR]]
 
