@@ -95,6 +95,20 @@ class Counts:
                 later, skipped = later[:, start - skipped :], start
             yield self._block(start, stop, later, skipped).once()
 
+    def partners(self, concept: int) -> Pairs:
+        """The block of one concept."""
+        return self._block(concept, concept + 1, self._held, 0)
+
+    def support_of(self, pairs: Pairs) -> Integers:
+        """The patients that have each of `pairs` here. They are from a block of other notes."""
+        if not len(pairs):
+            return pairs.support
+        start, stop = int(pairs.first.min()), int(pairs.first.max()) + 1
+        own = self._block(start, stop, self._held, 0)
+        support = np.zeros((stop - start, self.concepts), np.int32)
+        support[own.first - start, own.second] = own.support
+        return support[pairs.first - start, pairs.second]
+
     @cached_property
     def _steps(self) -> Floats:
         """Before each concept, the pairs of all the notes that hold an earlier one."""

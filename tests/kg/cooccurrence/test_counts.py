@@ -1,3 +1,4 @@
+import operator
 from collections import Counter
 from unittest.mock import patch
 
@@ -18,10 +19,10 @@ corpora = st.lists(note, max_size=14).map(sorted)
 block_sizes = st.sampled_from([1, 20, 10**6])
 
 
-def counts_of(notes):
+def counts_of(notes, size=CONCEPTS):
     rows = [row for row, (_, concepts) in enumerate(notes) for _ in concepts]
     columns = [concept for _, concepts in notes for concept in concepts]
-    held = membership(np.array(rows), np.array(columns), (len(notes), CONCEPTS))
+    held = membership(np.array(rows), np.array(columns), (len(notes), size))
     return Counts(held, np.array([patient for patient, _ in notes]))
 
 
@@ -46,21 +47,59 @@ def test_against_brute_force(notes, size, min_count):
 
 
 @given(corpora, block_sizes, st.integers(1, 2), st.integers(1, 4))
-def test_an_edge_is_among_the_strongest_of_both_its_concepts(notes, size, min_count, cap):
+def test_the_strongest_of_both_concepts_stay_and_every_concept_keeps_one(
+    notes, size, min_count, cap
+):
     counts = counts_of(notes)
     with patch.object(counting, "BLOCK_CELLS", size):
         edges = choose_edges(counts, Corpus("ward", min_count, max_edges=cap))
-    common = brute_force(notes, min_count)
+    common, kept = brute_force(notes, min_count), table(edges.pairs, edges.npmi)
+    degree = Counter(end for pair in kept for end in pair)
 
-    def strongest(concept):
-        own = [pair for pair in common if concept in pair]
-        return sorted(own, key=lambda pair: (-common[pair][1], -common[pair][0], pair))[:cap]
+    def rivals(pair, beats):
+        """The most that it has at one of its ends."""
+        strength = common[pair][::-1]
+        others = [
+            other for other in common if other != pair and beats(common[other][::-1], strength)
+        ]
+        return max(sum(end in other for other in others) for end in pair)
 
-    kept = {pair: common[pair] for pair in common if all(pair in strongest(end) for end in pair)}
-    assert table(edges.pairs, edges.npmi) == kept
-    assert max(Counter(end for pair in kept for end in pair).values(), default=0) <= cap
+    assert kept.items() <= common.items()
+    assert set(degree) == {end for pair in common for end in pair}
+    assert all(pair in kept for pair in common if rivals(pair, operator.ge) < cap)
+    weak = [pair for pair in kept if rivals(pair, operator.gt) >= cap]
+    assert all(
+        any(sum(end in other for other in kept if other not in weak) == 0 for end in pair)
+        for pair in weak
+    )
+    for crowded in (concept for concept in degree if degree[concept] > cap):
+        leaves = sum(crowded in pair and degree[sum(pair) - crowded] == 1 for pair in kept)
+        assert degree[crowded] - leaves <= cap
     assert edges.capped == len(common) - len(kept)
     assert edges.rare == len(brute_force(notes)) - len(common)
+
+
+def degrees(notes, cap):
+    size = max(map(max, notes)) + 1
+    pairs = choose_edges(
+        counts_of(list(enumerate(notes)), size), Corpus("ward", 1, max_edges=cap)
+    ).pairs
+    return np.bincount(np.append(pairs.first, pairs.second), minlength=size)
+
+
+@pytest.mark.parametrize(("cap", "fewest"), [(1, 1), (3, 1), (100, 70)])
+def test_equal_pairs_are_shared_out_among_all_concepts(cap, fewest):
+    found = degrees([range(500)] * 2, cap)
+    assert fewest <= found.min() <= found.max() <= cap
+
+
+def test_only_the_hub_of_a_star_goes_past_the_cap():
+    assert degrees([[0, leaf] for leaf in range(1, 9)], 3).tolist() == [8] + [1] * 8
+
+
+def test_a_concept_that_no_one_chooses_takes_its_best_partner_with_room():
+    notes = [[0, 1]] * 4 + [[2, 3]] * 4 + [[4, 0]] * 2 + [[4, 5]] + [[5]] * 9 + [[5, 2]] * 6
+    assert degrees(notes, 1).tolist() == [1] * 6
 
 
 @pytest.mark.parametrize(
