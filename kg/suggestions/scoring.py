@@ -13,8 +13,8 @@ from kg.suggestions.meaning import unit_rows
 
 Method = Literal["default", "paper", "popularity"]
 
-# A softmax over the candidates, fitted on validation notes: see docs/suggestions.md.
-POPULARITY, NPMI, MEANING, HIERARCHY = 0.8, 2.3, 3.0, 1.2
+WEIGHTS = {"Popularity": 0.8, "NPMI": 2.5, "Meaning": 2.4, "Hierarchy": 0.9}
+"""Of `Scorer.terms`, as benchmarks/suggestion_weights.py fits them."""
 
 _EDITIONS = ("ICD9", "ICD10")
 
@@ -54,26 +54,30 @@ class Scorer:
         elif method == "popularity":
             scores = np.tile(self.notes[self.candidates].astype(np.float32), (len(given), 1))
         else:
-            scores = self._default(note, given)
-        return np.where(self._excluded(note, given), -np.inf, scores)
+            scores = np.tensordot(list(WEIGHTS.values()), self.terms(note, given), 1)
+        return np.where(self.excluded(note, given), -np.inf, scores)
 
     def kinship(self, note: Integers) -> Floats:
         """The note's concepts × the candidates, from 0 to 1."""
         profiles, of_candidates = self._profiles
         return np.asarray((profiles[note] @ of_candidates).toarray())
 
-    def _default(self, note: Integers, given: Floats) -> Floats:
-        """Evidence adds up in squares, so that one strong link outweighs many weak ones."""
+    def terms(self, note: Integers, given: Floats) -> Floats:
+        """What the default method weighs: WEIGHTS × the rows of `given` × the candidates.
+
+        Evidence adds up in squares, so that one strong link outweighs many weak ones.
+        """
         centred, of_candidates = self._centred
         together = self.npmi[note].toarray()[:, self.candidates].clip(min=0)
-        return np.asarray(
-            POPULARITY * np.log(self.notes[self.candidates])
-            + NPMI * np.sqrt(given @ together**2)
-            + MEANING * unit_rows(given @ centred[note]) @ of_candidates.T
-            + HIERARCHY * np.sqrt(given @ self.kinship(note) ** 2)
+        terms = np.broadcast_arrays(
+            np.log(self.notes[self.candidates]),
+            np.sqrt(given @ together**2),
+            unit_rows(given @ centred[note]) @ of_candidates.T,
+            np.sqrt(given @ self.kinship(note) ** 2),
         )
+        return np.stack(terms)
 
-    def _excluded(self, note: Integers, given: Floats) -> Flags:
+    def excluded(self, note: Integers, given: Floats) -> Flags:
         """What the note has, and the other ICD edition's codes: 401.9 is not missing beside I10."""
         present = np.zeros((len(given), len(self.notes)), np.bool_)
         present[:, note] = given > 0

@@ -63,7 +63,7 @@ def measure(notes: Notes, background: Background, methods: Sequence[Method]) -> 
     testing = held_out(notes)
     scorer = background.scorer(notes, ~testing)
     outcomes: dict[tuple[str, str], list[tuple[int, float]]] = defaultdict(list)
-    chosen = _drawn(np.flatnonzero(testing & scorer.notes.any()), MAX_NOTES)
+    chosen = drawn(np.flatnonzero(testing & scorer.notes.any()), MAX_NOTES)
     with progress("Trying suggestions", len(chosen)) as advance:
         for row in chosen:
             patient = notes.documents["patient"][int(row)]
@@ -86,7 +86,7 @@ def _outcomes(
     """Each concept of the note is hidden in turn. One that cannot be suggested is a miss."""
     note, later = notes.concepts_of(row), notes.concepts_after(row)
     if len(note) > 1:
-        hidden = _drawn(note, MAX_HIDDEN)
+        hidden = drawn(note, MAX_HIDDEN)
         yield "any method, at best", "recall_at_10", scorer.notes[hidden] > 0
         for method in methods:
             scores = scorer.scores(method, note, note != hidden[:, None])
@@ -117,7 +117,7 @@ def _interval(cases: list[tuple[int, float]]) -> tuple[float, float, float]:
 
 def most_suggested(notes: Notes, scorer: Scorer, methods: Sequence[Method]) -> pl.DataFrame:
     """In how many `notes` of `among` each `method` has each `id` among its first ten."""
-    chosen = _drawn(np.flatnonzero(np.diff(notes.held.indptr)), MAX_NOTES)
+    chosen = drawn(np.flatnonzero(np.diff(notes.held.indptr)), MAX_NOTES)
     tally: Counter[tuple[str, str]] = Counter()
     with progress("Suggesting for each note", len(chosen)) as advance:
         for row in chosen:
@@ -131,7 +131,8 @@ def most_suggested(notes: Notes, scorer: Scorer, methods: Sequence[Method]) -> p
     return pl.DataFrame(rows, schema, orient="row").sort("method", -pl.col("notes"), "id")
 
 
-def _drawn(items: Integers, most: int) -> Integers:
+def drawn(items: Integers, most: int) -> Integers:
+    """All `items`, or of more than `most` always the same random ones."""
     if len(items) <= most:
         return items
     return np.sort(np.random.default_rng(int(items.sum())).choice(items, most, replace=False))

@@ -1,0 +1,59 @@
+"""Fits the default method's weights, on notes that the trial does not hold out."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy import optimize, special
+
+from hcoe.arrays import Floats, Integers
+from kg.cooccurrence.notes import Notes
+from kg.suggestions.scoring import WEIGHTS
+from kg.suggestions.trial import MAX_HIDDEN, Background, drawn, held_out
+
+FOLDS = 10
+
+Cases = tuple[Floats, Integers]
+"""Terms × hidden concepts × candidates, NaN for one that is ruled out; and each right candidate."""
+
+
+def training_cases(notes: Notes, background: Background) -> Iterator[Cases]:
+    """For each fold of the patients, their notes' concepts hidden in turn, with the evidence of
+    the other folds. A hidden concept that is no candidate says nothing of the weights.
+    """
+    training, fold = ~held_out(notes), notes.documents["patient"].to_numpy() % FOLDS
+    for number in range(FOLDS):
+        scorer = background.scorer(notes, training & (fold != number))
+        terms, truths = [], []
+        for row in np.flatnonzero(training & (fold == number)):
+            if len(note := notes.concepts_of(int(row))) < 2 or not scorer.notes[note].any():
+                continue
+            hidden = drawn(note, MAX_HIDDEN)
+            given = (note != hidden[:, None]).astype(np.float32)
+            excluded = scorer.excluded(note, given)
+            case, truth = np.nonzero((scorer.candidates == hidden[:, None]) & ~excluded)
+            terms.append(np.where(excluded, np.nan, scorer.terms(note, given))[:, case])
+            truths.append(truth)
+        if truths:
+            yield np.concatenate(terms, axis=1), np.concatenate(truths)
+
+
+def fitted(corpora: Sequence[Sequence[Cases]]) -> Floats:
+    """The weights under which a softmax over the candidates makes the hidden concepts likeliest.
+
+    Each corpus counts the same, however many cases it has. The loss is convex.
+    """
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        value, slope = 0.0, np.zeros(len(weights))
+        for corpus in corpora:
+            size = sum(len(truth) for _, truth in corpus)
+            for terms, truth in corpus:
+                scores = np.nan_to_num(np.tensordot(weights, terms, 1), nan=-np.inf)
+                chances, right = special.log_softmax(scores, axis=1), (np.arange(len(truth)), truth)
+                value -= chances[right].sum() / size
+                error = np.exp(chances)
+                error[right] -= 1
+                slope += np.nansum(terms * error, axis=(1, 2)) / size
+        return value, slope
+
+    return np.asarray(optimize.minimize(loss, np.zeros(len(WEIGHTS)), jac=True).x)
