@@ -19,6 +19,7 @@ from kg.runs.search import search, similarity
 from kg.runs.space import Space
 
 SEARCHES = 300
+AT_ONCE = 500
 BANDS = (0, 0.5, 0.7, 0.9, 1.01)
 
 
@@ -58,19 +59,32 @@ def measure_search(space: Space, cases: list[tuple[str, str]]) -> None:
     print_table((f"The exact code, for {len(cases)} terms", "First", "Among ten"), rows)
 
 
+def nearest_categories(space: Space, texts: list[str]) -> list[str]:
+    """A rule that learns nothing: the category of the frozen encoder's nearest name or synonym."""
+    ids = space.concepts["id"].gather(space.run.embeddings.names["row"])
+    categories = ids.str.extract(r"^(ICD10CM:[A-Z]\w\w)(\.|$)")
+    names = categories.is_not_null().arg_true().to_torch().long()
+    parts = space.encode(texts).features.split(AT_ONCE)
+    nearest = [names[similarity(space, part, names).argmax(dim=1)].numpy() for part in parts]
+    return categories.gather(np.concatenate(nearest)).to_list()
+
+
 def measure_placement(space: Space, cases: list[tuple[str, str]]) -> None:
     firsts = [parents[0] for parents in place(space, [text for text, _ in cases], 1, "ICD10CM")]
     right = np.array([c.startswith(p["id"]) for p, (_, c) in zip(firsts, cases, strict=True)])
     confidence = np.array([parent["confidence"] for parent in firsts])
-    rows = []
-    for low, high in pairwise(BANDS):
-        band = (low <= confidence) & (confidence < high)
-        said, was = confidence[band].mean(), right[band].mean()
-        rows.append((f"From {low:.0%}", int(band.sum()), f"{said:.1%}", f"{was:.1%}"))
-    rows.append(("All", len(cases), f"{confidence.mean():.1%}", f"{right.mean():.1%}"))
-    print_table(
-        ("Confidence of `kg place`", "Terms", "Mean confidence", "In the right category"), rows
-    )
+    nearest = nearest_categories(space, [text for text, _ in cases])
+    rule = np.array([c.startswith(n) for n, (_, c) in zip(nearest, cases, strict=True)])
+    bands = {
+        f"From {low:.0%}": (low <= confidence) & (confidence < high)
+        for low, high in pairwise(BANDS)
+    }
+    rows = [
+        (title, int(band.sum()), *(f"{of[band].mean():.1%}" for of in (confidence, right, rule)))
+        for title, band in (bands | {"All": np.ones(len(cases), np.bool_)}).items()
+    ]
+    shares = "Mean confidence", "In the right category", "Rule: the nearest text's category"
+    print_table(("Confidence of `kg place`", "Terms", *shares), rows)
 
 
 if __name__ == "__main__":

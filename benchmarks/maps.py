@@ -29,11 +29,11 @@ def main() -> None:
                         recipe,
                         shown,
                         f"{kept:.0%}",
-                        f"{radial:.2f}",
+                        f"{radial:.2f}" + " (by construction)" * (recipe == "default"),
                         round(seconds),
                     )
                 )
-    figures = "Ten nearest kept", "Depth against radius", "Seconds"
+    figures = "Ten nearest kept", "Depth against radius in the ball", "Seconds"
     print_table(("Subtree", "Graph", "Recipe", "Concepts", *figures), rows)
 
 

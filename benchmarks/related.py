@@ -152,7 +152,10 @@ def main() -> None:
         (source, *(f"{s:.2f} s, {s / trials[source].median:.0f} times as long" for s in times))
         for source, times in scans.items()
     ]
-    print_table(("Into ICD10CM from", *(f"A scan in {kind}" for kind in SCANS)), rows)
+    print_table(
+        ("Into ICD10CM from", *(f"A scan in {kind}, against the stored list" for kind in SCANS)),
+        rows,
+    )
 
     publishing = publish_seconds(exact, settings)
     compared = {

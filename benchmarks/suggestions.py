@@ -13,6 +13,7 @@ CORPORA = {
     "Synthea's visits": (["synthea"], ["--name-column", "description"]),
 }
 METRICS = {"recall_at_10": "Recall@10", "mrr": "MRR", "in_a_later_note": "In a later note"}
+RIVALS = "paper", "popularity"
 OTHERS = {"paper": "The paper's", "popularity": "Popularity", "any method, at best": "At best"}
 
 
@@ -33,14 +34,13 @@ def main() -> None:
                 others = (cell(found.get((method, metric))) for method in OTHERS)
                 rows.append((*head, METRICS[metric], cell(found["default", metric], True), *others))
                 head = "", ""
-            leads.append(cell(found["default minus popularity", "recall_at_10"], True))
+            rival = max(RIVALS, key=lambda method: found[method, "recall_at_10"]["value"])
+            lead = found[f"default minus {rival}", "recall_at_10"]
+            leads.append((corpus, OTHERS[rival], cell(lead, True)))
     print_table(
         ("Corpus", "Hidden concepts", "Figure", "Default (95% interval)", *OTHERS.values()), rows
     )
-    print(
-        f"The default's lead over popularity in Recall@10 is {leads[0]} points on CodiEsp, and "
-        f"{leads[1]} on DisTEMIST with MedProcNER."
-    )
+    print_table(("Corpus", "The strongest other", "The default's lead in Recall@10"), leads)
 
 
 if __name__ == "__main__":
