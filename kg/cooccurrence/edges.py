@@ -31,7 +31,7 @@ def choose_edges(
 ) -> Edges:
     """A pair stays if it is among the `max_edges` strongest of both its concepts.
 
-    A concept that would be left with none keeps one: see `_lifelines`.
+    A concept that would be left with none keeps one: see `_Network.join`.
     """
 
     def common_in(block: Pairs) -> Pairs:
@@ -50,10 +50,14 @@ def choose_edges(
     pairs = Pairs.joined(strongest)
     first, second = pairs.first.astype(np.int64), pairs.second.astype(np.int64)
     mutual = pairs[np.isin(first * counts.concepts + second, second * counts.concepts + first)]
-    lifelines = _lifelines(
-        counts, pairs, mutual, corpus.max_edges, lambda one: shown(common_in(counts.partners(one)))
-    )
-    kept = Pairs.joined([mutual.once(), lifelines])
+    network, starts = _Network(counts, mutual, corpus.max_edges), _starts(pairs, counts.concepts)
+    for concept in np.flatnonzero(np.diff(starts)):
+        if not network.degree[concept]:
+            own = pairs[np.arange(*starts[concept : concept + 2])]
+            if len(own) == corpus.max_edges and not network.has_room(own).any():
+                own = shown(common_in(counts.partners(int(concept))))
+            network.join(own)
+    kept = network.pairs()
     rare, hidden = (seen - common) // 2, (common - allowed) // 2
     return Edges(kept, counts.npmi(kept), rare, hidden, allowed // 2 - len(kept))
 
@@ -89,27 +93,52 @@ def _lots(pairs: Pairs) -> NDArray[np.uint64]:
     return np.asarray(lots)
 
 
-def _lifelines(
-    counts: Counts, strongest: Pairs, mutual: Pairs, limit: int, all_of: Callable[[int], Pairs]
-) -> Pairs:
-    """An edge for each concept that has `strongest` pairs, of which none is `mutual`.
+class _Network:
+    """The edges so far, to which concepts without one can be joined. `mutual` has both ways."""
 
-    It goes to the best partner that has fewer than `limit` edges. If all are full, as the hub of a
-    large star is, the best takes it all the same. `all_of` gives all a concept's pairs.
-    """
-    degree = np.bincount(mutual.first, minlength=counts.concepts)
-    bounds = np.searchsorted(strongest.first, np.arange(counts.concepts + 1))
-    found = []
-    for concept in np.flatnonzero((degree == 0) & (np.diff(bounds) > 0)):
-        if degree[concept]:  # an earlier one has chosen it
-            continue
-        own = strongest[np.arange(bounds[concept], bounds[concept + 1])]
-        if len(own) == limit and (degree[own.second] >= limit).all():
-            own = all_of(int(concept))
-        if (free := degree[own.second] < limit).any():
-            own = own[free]
-        found.append(best := own[_best_first(own, counts.npmi(own))[:1]])
-        degree[[concept, best.second[0]]] += 1
-    pairs = Pairs.joined(found)
-    first, second = np.sort([pairs.first, pairs.second], axis=0)
-    return Pairs(first, second, pairs.count, pairs.support)
+    def __init__(self, counts: Counts, mutual: Pairs, limit: int) -> None:
+        self._counts, self._mutual, self._limit = counts, mutual, limit
+        self._starts = _starts(mutual, counts.concepts)
+        self._kept = np.ones(len(mutual), np.bool_)
+        self._added: list[Pairs] = []
+        self.degree = np.diff(self._starts)
+
+    def has_room(self, own: Pairs) -> Flags:
+        return self.degree[own.second] < self._limit
+
+    def join(self, own: Pairs) -> None:
+        """Add one of a concept's `own` pairs: with the best partner that has room, or else that can
+        make room. If none can, as the hub of a large star cannot, the best goes past the limit.
+        """
+        ranked = own[_best_first(own, self._counts.npmi(own))]
+        if (room := self.has_room(ranked)).any():
+            place = int(room.argmax())
+        else:
+            place = next((n for n, other in enumerate(ranked.second) if self._make_room(other)), 0)
+        self._added.append(ranked[np.array([place])])
+        self.degree[[ranked.first[place], ranked.second[place]]] += 1
+
+    def pairs(self) -> Pairs:
+        added = Pairs.joined(self._added)
+        first, second = np.sort([added.first, added.second], axis=0)
+        ordered = Pairs(first, second, added.count, added.support)
+        return Pairs.joined([self._mutual[self._kept].once(), ordered])
+
+    def _make_room(self, concept: int) -> bool:
+        """Drop its weakest edge whose other end has another, if there is one."""
+        places = np.arange(*self._starts[concept : concept + 2])
+        places = places[self._kept[places] & (self.degree[self._mutual.second[places]] > 1)]
+        if not len(places):
+            return False
+        spare = self._mutual[places]
+        weakest = places[_best_first(spare, self._counts.npmi(spare))[-1]]
+        other = self._mutual.second[weakest]
+        back = np.arange(*self._starts[other : other + 2])
+        self._kept[[weakest, *back[self._mutual.second[back] == concept]]] = False
+        self.degree[[concept, other]] -= 1
+        return True
+
+
+def _starts(pairs: Pairs, concepts: int) -> Integers:
+    """Where each concept's pairs start, and after them the end."""
+    return np.searchsorted(pairs.first, np.arange(concepts + 1))

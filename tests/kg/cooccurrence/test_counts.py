@@ -66,15 +66,13 @@ def test_the_strongest_of_both_concepts_stay_and_every_concept_keeps_one(
 
     assert kept.items() <= common.items()
     assert set(degree) == {end for pair in common for end in pair}
-    assert all(pair in kept for pair in common if rivals(pair, operator.ge) < cap)
     weak = [pair for pair in kept if rivals(pair, operator.gt) >= cap]
-    assert all(
-        any(sum(end in other for other in kept if other not in weak) == 0 for end in pair)
-        for pair in weak
-    )
+    strong = {end for pair in kept if pair not in weak for end in pair}
+    assert not any(strong.issuperset(pair) for pair in weak)
+    displaced = [pair for pair in common if pair not in kept and rivals(pair, operator.ge) < cap]
+    assert len(displaced) <= sum(rivals(pair, operator.ge) >= cap for pair in kept)
     for crowded in (concept for concept in degree if degree[concept] > cap):
-        leaves = sum(crowded in pair and degree[sum(pair) - crowded] == 1 for pair in kept)
-        assert degree[crowded] - leaves <= cap
+        assert any(crowded in pair and degree[sum(pair) - crowded] == 1 for pair in kept)
     assert edges.capped == len(common) - len(kept)
     assert edges.rare == len(brute_force(notes)) - len(common)
 
@@ -95,6 +93,12 @@ def test_equal_pairs_are_shared_out_among_all_concepts(cap, fewest):
 
 def test_only_the_hub_of_a_star_goes_past_the_cap():
     assert degrees([[0, leaf] for leaf in range(1, 9)], 3).tolist() == [8] + [1] * 8
+
+
+def test_a_full_concept_gives_up_a_spare_edge_for_one_that_has_no_other():
+    notes = [[0, 1, 2]] * 4 + [[0, 3], [3]]
+    found = degrees(notes, 2)
+    assert (found[0], found[3], sorted(found[1:3])) == (2, 1, [1, 2])
 
 
 def test_a_concept_that_no_one_chooses_takes_its_best_partner_with_room():
