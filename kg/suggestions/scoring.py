@@ -13,7 +13,7 @@ from kg.suggestions.meaning import unit_rows
 
 Method = Literal["default", "paper", "popularity"]
 
-WEIGHTS = {"Popularity": 0.8, "NPMI": 2.5, "Meaning": 2.4, "Hierarchy": 0.9}
+WEIGHTS = {"Popularity": 0.8, "NPMI": 2.5, "Meaning": 2.4, "Hierarchy": 1.0}
 """Of `Scorer.terms`, as benchmarks/suggestion_weights.py fits them."""
 
 _EDITIONS = ("ICD9", "ICD10")
