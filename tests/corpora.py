@@ -57,6 +57,20 @@ def brute_force(notes, min_count=1):
     }
 
 
+def shown_in_strata(notes):
+    """For `topical` notes, each stratum's pairs but those of which the other hides a count."""
+    halves = {"early": notes[::2], "late": notes[1::2]}
+    shown = {"all": brute_force(notes, 5)}
+    for own, other in (("early", "late"), ("late", "early")):
+
+        def tells(*ids, rest=halves[other]):
+            return 0 < sum(set(ids) <= set(held) for _, held in rest) < 5
+
+        pairs = brute_force(halves[own], 5).items()
+        shown[own] = {(a, b): v for (a, b), v in pairs if not (tells(a, b) or tells(a) or tells(b))}
+    return shown
+
+
 def topical(folder, patients=60):
     """Notes that each keep to one of six topics, of six codes each, and the hierarchy of those.
 

@@ -10,6 +10,7 @@ from scipy import stats
 from hcoe.arrays import Integers
 from kg.analysis.measures import Bins, Measure
 from kg.cooccurrence.counts import Counts
+from kg.cooccurrence.edges import Withheld
 
 RARE_BELOW, FREQUENT_ABOVE = 5, 15
 """The paper's bands, in notes."""
@@ -56,7 +57,7 @@ class _Lowest:
 
 
 def study_pairs(
-    counts: Counts, measures: Sequence[Measure], min_count: int, label: str
+    counts: Counts, measures: Sequence[Measure], min_count: int, label: str, withheld: Withheld
 ) -> PairStudy:
     numbers = dict.fromkeys(("first", "second", "count", "support"), pl.Int32)
     values = dict.fromkeys(("npmi", *(measure.name for measure in measures), "key"), pl.Float64)
@@ -76,7 +77,8 @@ def study_pairs(
         table = pl.DataFrame({**vars(block), "npmi": npmi, **measured})
         sample.add(table.with_columns(key=chance.random(len(block))))
         nameable = table.filter(pl.col("support") >= min_count)
-        named.add(nameable.with_columns(key=-pl.col("count")))
+        shown = nameable.filter(~withheld(block[block.support >= min_count]))
+        named.add(shown.with_columns(key=-pl.col("count")))
         once, common = once + int((block.count == 1).sum()), common + len(nameable)
     return PairStudy(
         int(histogram.sum()),

@@ -7,7 +7,7 @@ import polars as pl
 from kg.analysis import charts, clusters, pairs
 from kg.analysis.files import Destination
 from kg.analysis.study import Study
-from kg.export.output import replacing
+from kg.export.output import replacing, together
 from kg.pages import render_page
 from kg.suggestions import kin, trial
 
@@ -18,11 +18,12 @@ _LISTED = 20
 
 def write_report(study: Study, destination: Destination) -> None:
     page = render(study)
-    for name, table in study.tables.items():
-        with replacing(destination.tables / f"{name}.parquet") as file:
-            table.write_parquet(file)
-    with replacing(destination.page) as file:
-        file.write(page.encode())
+    with together(destination.tables, destination.page):
+        for name, table in study.tables.items():
+            with replacing(destination.tables / f"{name}.parquet") as file:
+                table.write_parquet(file)
+        with replacing(destination.page) as file:
+            file.write(page.encode())
 
 
 def render(study: Study) -> str:

@@ -12,6 +12,7 @@ from kg.analysis.clusters import cluster
 from kg.analysis.pairs import PairStudy, study_pairs
 from kg.analysis.setting import Setting
 from kg.cooccurrence.strata import ALL
+from kg.cooccurrence.withholding import Withholding
 from kg.suggestions import trial
 from kg.suggestions.meaning import name_vectors
 from kg.suggestions.scoring import Method
@@ -39,7 +40,11 @@ def study(setting: Setting, encoder: str = "minilm", device: str = "cpu") -> Stu
         nearness.append(measures.hyperbolic_distance(setting.ball))
     strata = {
         name: study_pairs(
-            notes.counts(chosen), nearness, notes.corpus.min_count, f"Studying {name} pairs"
+            notes.counts(chosen),
+            nearness,
+            notes.corpus.min_count,
+            f"Studying {name} pairs",
+            Withholding(notes, name),
         )
         for name, chosen in notes.strata().items()
     }

@@ -7,9 +7,8 @@ import polars as pl
 
 from kg.codes import SYSTEMS
 from kg.cooccurrence.counts import Counts
-from kg.cooccurrence.edges import choose_edges
 from kg.cooccurrence.notes import Notes
-from kg.cooccurrence.strata import ALL
+from kg.cooccurrence.statements import corpus_edges
 from kg.loading.assemble import Assembly, assemble
 from kg.loading.sources import Source
 from kg.readers.collector import Reading
@@ -21,7 +20,6 @@ from kg.statements import (
     Statements,
     Unused,
     conformed,
-    edge_table,
     system_of,
 )
 
@@ -37,13 +35,12 @@ def counted(notes: Notes, sources: Sequence[Source]) -> Reading:
     """The corpus beside `sources`."""
     if _may_change_ids(notes.ids, sources):
         notes = resolved(notes, vocabulary(sources))
-    corpus, ledger, edges = notes.corpus, Ledger(notes.corpus.name), []
-    for stratum, chosen in notes.strata().items():
-        counts = notes.counts(chosen)
-        if stratum == ALL:
-            concepts = _concepts(notes, counts, ledger)
-        edges.append(_edges(notes, stratum, counts, ledger))
-    statements = Statements(conformed(STATED_CONCEPTS, [concepts]), edge_table(*edges))
+    corpus, ledger = notes.corpus, Ledger(notes.corpus.name)
+    concepts = _concepts(notes, notes.counts(), ledger)
+    edges, left_out = corpus_edges(notes)
+    for reason, pairs in left_out.items():
+        ledger.count(reason, pairs, [])
+    statements = Statements(conformed(STATED_CONCEPTS, [concepts]), edges)
     unused = [*notes.unused, *ledger.entries()]
     return Reading(corpus.name, statements, unused, hash=notes.hash, summary=notes.summary())
 
@@ -54,23 +51,6 @@ def _concepts(notes: Notes, counts: Counts, ledger: Ledger) -> pl.DataFrame:
     ledger.count(f"concepts in {notes.rare} (--min-count)", int((~common).sum()), [])
     concepts = pl.DataFrame({"id": notes.ids, "name": notes.names(), "notes": counts.alone})
     return concepts.filter(common).with_columns(authority=int(Authority.NOTES))
-
-
-def _edges(notes: Notes, stratum: str, counts: Counts, ledger: Ledger) -> pl.DataFrame:
-    corpus, kind = notes.corpus, "pairs" if stratum == ALL else f"{stratum} pairs"
-    edges = choose_edges(counts, corpus, f"Counting {kind}")
-    ledger.count(f"{kind} in {notes.rare} (--min-count)", edges.rare, [])
-    capped = f"{kind} beyond a concept's {corpus.max_edges:,} strongest (--max-edges)"
-    ledger.count(capped, edges.capped, [])
-    columns = {
-        "start": notes.ids.gather(edges.pairs.first),
-        "end": notes.ids.gather(edges.pairs.second),
-        "count": edges.pairs.count,
-        "npmi": edges.npmi,
-    }
-    return pl.DataFrame(columns).with_columns(
-        type=pl.lit("CO_OCCURS_WITH"), corpus=pl.lit(corpus.name), stratum=pl.lit(stratum)
-    )
 
 
 def _may_change_ids(ids: pl.Series, sources: Sequence[Source]) -> bool:

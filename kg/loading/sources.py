@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 import polars as pl
 
+from kg.cooccurrence.withholding import without_telling_edges
 from kg.readers.collector import Reading
 from kg.readers.formats import ANNOTATIONS, LINK_FORMATS, PHECODE_MAP
 from kg.releases import without_release
@@ -84,13 +85,13 @@ class Source:
     @classmethod
     def from_properties(cls, node: dict[str, Any]) -> "Source":
         """Columns that its format version did not have are null."""
-        tables = (
-            conformed(schema, [pl.read_parquet(io.BytesIO(node[table]))])
-            for table, schema in (("concepts", STATED_CONCEPTS), ("edges", STATED_EDGES))
-        )
+        concepts, edges = (pl.read_parquet(io.BytesIO(node[key])) for key in ("concepts", "edges"))
+        if "scenario" not in edges.columns:  # format version 1, which withheld no counts
+            edges = without_telling_edges(edges)
+        tables = conformed(STATED_CONCEPTS, [concepts]), conformed(STATED_EDGES, [edges])
         described: dict[str, Any] = {item.name: node.get(item.name) for item in fields(cls)}
         described |= {name: frozenset(node[name]) for name in _SETS}
-        described["statements"] = Statements(next(tables), next(tables), tuple(node["lists"]))
+        described["statements"] = Statements(*tables, tuple(node["lists"]))
         return cls(**described)
 
 

@@ -21,7 +21,7 @@ from kg.readers.inputs import read_inputs
 from kg.runs.publish import publish
 from kg.runs.train import train
 from kg.suggestions.kin import Kin
-from tests.corpora import brute_force, topical, written
+from tests.corpora import brute_force, shown_in_strata, topical, written
 from tests.helpers import NOTES, kg, kg_json, load_files, refusal, snapshot
 from tests.releases import DIABETES, KIDNEY, write_rf2
 
@@ -65,7 +65,8 @@ def test_the_figures_against_brute_force(graph, tmp_path, checkpoint):
         assert bands.filter(band="rare")["pairs"].sum() == (counts < 5).sum()
         assert bands.filter(band="frequent")["pairs"].sum() == (counts > 15).sum()
         named = tables["pairs"].filter(stratum=stratum).select("first_id", "second_id", "count")
-        assert set(named.rows()) == {(*pair, n) for pair, (n, _) in brute_force(own, 5).items()}
+        shown = shown_in_strata(notes)[stratum]
+        assert set(named.rows()) == {(*pair, n) for pair, (n, _) in shown.items()}
     assert tables["clusters"]["concepts"].sum() == len(result.picture) == 37
     assert len(tables["clusters"]) == 8
     assert render(result).count("<img") == 6

@@ -3,7 +3,7 @@ import pytest
 from kg.cooccurrence.corpus import Corpus
 from kg.cooccurrence.strata import EARLY, LATE, NO_LENGTH, OUTSIDE, STRADDLING, UNTIMED
 from kg.errors import KgError
-from tests.corpora import brute_force, counted, edges_of, notes_in, topical, written
+from tests.corpora import counted, edges_of, notes_in, shown_in_strata, topical, written
 
 HEADER = "note_id,charttime,admittime,dischtime,code"
 TEN_DAYS = "2150-03-01 12:00,2150-03-11 12:00"  # the cut is at noon on the 8th
@@ -59,8 +59,8 @@ def test_the_cut_can_be_moved(tmp_path):
 def test_each_stratum_has_its_own_marginals_and_its_own_patients(tmp_path):
     notes = topical(tmp_path)
     reading = counted(tmp_path / "notes.csv", system="WARD", min_count=5)
-    for stratum, own in (("all", notes), ("early", notes[::2]), ("late", notes[1::2])):
-        assert edges_of(reading, stratum) == brute_force(own, 5) != {}
+    for stratum, shown in shown_in_strata(notes).items():
+        assert edges_of(reading, stratum) == shown != {}
     assert reading.summary["notes"] == {"all": 120, "early": 60, "late": 60}
 
 

@@ -54,5 +54,6 @@ def test_own_codes_take_their_vocabularys_case(tmp_path):
 def test_the_cap_says_what_it_left_out(tmp_path):
     notes = written(tmp_path, "notes.csv", "note_id,code", "1,A01+A02+A03", "2,A01+A02")
     reading = counted(notes, system="ATC", max_edges=1)
-    assert list(edges_of(reading)) == [("ATC:A01", "ATC:A02")]
-    assert reasons(reading) == {"pairs beyond a concept's 1 strongest (--max-edges)": 2}
+    assert len(edges_of(reading)) == 2  # A03 keeps one
+    assert ("ATC:A01", "ATC:A02") in edges_of(reading)
+    assert reasons(reading) == {"pairs beyond a concept's 1 strongest (--max-edges)": 1}
