@@ -38,6 +38,8 @@ class LocalServer:
 
     While its database is being replaced, `earlier_data` holds what `data` held before.
     `purge_due` is there from when text from notes is unloaded until its traces are gone.
+    `traceless` is there while the store is known to hold none: one from a dump, or from a kg that
+    did not purge, may.
     """
 
     def __init__(self, folder: Path | None = None) -> None:
@@ -47,6 +49,7 @@ class LocalServer:
         self.data, self.earlier_data = self.folder / "data", self.folder / "data.earlier"
         self._gone_data = self.folder / "data.gone"
         self.logs, self.purge_due = self.folder / "logs", self.folder / "purge-due"
+        self.traceless = self.data / "traceless"
         self._process = ProcessFile(self.folder)
         self._console = self.logs / "console.log"
         self._first_start = self.folder / "first-start"
@@ -223,6 +226,7 @@ class LocalServer:
             # The tool reads the password from the file, so it is never in the process list.
             password = f"@{self.password_file}"
             self.admin("Cannot set Neo4j's password.", "dbms", "set-initial-password", password)
+            self.traceless.touch()
         elif not self.password_file.exists():
             raise KgError(
                 f"{self.password_file} is missing, and the database already has a password. "

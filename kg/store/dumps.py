@@ -1,6 +1,7 @@
 """The local graph to a file and back, in Neo4j's own dump format."""
 
 import logging
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from kg.errors import KgError
@@ -20,7 +21,10 @@ _STARTS = (b"DZV1", b"DGV1")
 
 
 def dump(path: Path) -> None:
-    """Of a copy, so that it holds nothing that was deleted. The server is left as it was found."""
+    """The server is left as it was found.
+
+    A store that may hold traces of unloaded notes is copied first, which takes far longer.
+    """
     server = only_local(_OWN_TOOL.format("dump"))
     with home_lock(), server.held(), streaming(path, PRIVATE_FILE) as file:
         was_running = server.running()
@@ -29,12 +33,19 @@ def dump(path: Path) -> None:
         state.require_loaded()
         if state.publishing:
             state.served_run()
-        with live_copy(server) as copy:
+        with _stopped(server) if server.traceless.exists() else live_copy(server) as source:
             log.info("Writing the dump")
             failure = f"Cannot write {path}."
-            copy.admin(failure, "database", "dump", "--to-stdout", DATABASE, into=file)
-        if not was_running:
+            source.admin(failure, "database", "dump", "--to-stdout", DATABASE, into=file)
+        if was_running:
+            server.start()
+        else:
             server.stop()
+
+
+def _stopped(server: LocalServer) -> AbstractContextManager[LocalServer]:
+    server.stop()
+    return nullcontext(server)
 
 
 def check_dump(path: Path) -> None:
@@ -66,6 +77,7 @@ def restore(path: Path) -> str | None:
 
 def _load(server: LocalServer, path: Path) -> None:
     log.info("Reading the dump")
+    server.traceless.unlink(missing_ok=True)
     with path.open("rb") as file:
         failure = f"Cannot read {path}, which may be cut short or from a newer Neo4j."
         server.admin(failure, "database", "load", "--from-stdin", DATABASE, given=file)

@@ -15,7 +15,9 @@ from kg.store.state import read_state
 def expect_leftovers(graph: Graph) -> None:
     """Call it before removing text from notes: every command then reminds of a purge until done."""
     if graph.address.local:
-        LocalServer().purge_due.touch()
+        server = LocalServer()
+        server.traceless.unlink(missing_ok=True)
+        server.purge_due.touch()
 
 
 def leftovers_expected(graph: Graph) -> bool:
@@ -68,4 +70,5 @@ def purge(server: LocalServer) -> None:
                 with connect(Address.of(server, server.start_as_it_is(same_ports=True))) as graph:
                     state = read_state(graph)
         if not state.loading:  # else the text is not all deleted yet
+            server.traceless.touch()
             server.purge_due.unlink(missing_ok=True)

@@ -168,6 +168,7 @@ def test_dumps_come_back_whole_and_a_bad_one_changes_nothing(local, tmp_path, ch
     assert kg_json("status")["run"] == "stored-default"
     assert kg("db", "restore", dump, "--yes").returncode == 0
     assert everything() == before
+    assert not local.traceless.exists()
 
 
 OWN_DATA = """
@@ -211,12 +212,14 @@ def test_a_purge_leaves_no_trace_of_deleted_text_and_keeps_all_else(local, tmp_p
         assert "kg db purge" in kg("status").stderr
         assert servers_of(local.copy()) == []
 
+        assert "Copying the graph" in kg("db", "dump", tmp_path / "copy.dump").stderr
         outcome, elsewhere = purge_leftovers(graph)
         assert "were rewritten" in outcome
         assert "earlier dumps" in elsewhere
         assert traces() == []
         assert everything() == before
         assert not leftovers_expected(graph)
+        assert local.traceless.exists()
 
 
 def test_a_write_during_the_copy_is_noticed(local):
