@@ -1,5 +1,6 @@
 """What training needs to go on after an interruption as if there had been none."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +9,10 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save_file
 from torch import Generator, Tensor
 
+from hcoe.damage import checksum_of
 from hcoe.errors import HcoeError
+
+log = logging.getLogger(__name__)
 
 State = dict[str, Tensor]
 
@@ -28,8 +32,9 @@ class Checkpoints:
             random[f"random.{device}"] = torch.cuda.get_rng_state(device)
         self.folder.mkdir(parents=True, exist_ok=True)
         partial = self.folder / "partial"
+        state = {key: tensor.detach().cpu() for key, tensor in (state | random).items()}
         try:
-            save_file({k: v.detach().cpu() for k, v in (state | random).items()}, partial)
+            save_file(state | {"checksum": _checksum(state)}, partial)
         except SafetensorError as error:
             partial.unlink(missing_ok=True)
             raise HcoeError(
@@ -39,12 +44,13 @@ class Checkpoints:
         partial.replace(self.folder / f"{stage}.safetensors")
 
     def resume(self, stage: str, generator: Generator) -> State | None:
-        """The stage's last state, if it has one. The random generators are set as they were."""
+        """The stage's last state, if it has a sound one. The generators are set as they were."""
         if self.folder is None:
             return None
-        try:
-            state = load((self.folder / f"{stage}.safetensors").read_bytes())
-        except (FileNotFoundError, SafetensorError):  # a power failure can cut it short
+        if not (path := self.folder / f"{stage}.safetensors").exists():
+            return None
+        if (state := _sound_state(path)) is None:
+            log.warning(f"The checkpoint {path} is damaged, so its stage starts again.")
             return None
         generator.set_state(state.pop("random.own"))
         torch.set_rng_state(state.pop("random.cpu"))
@@ -54,6 +60,18 @@ class Checkpoints:
 
 
 NO_CHECKPOINTS = Checkpoints()
+
+
+def _checksum(state: State) -> Tensor:
+    return torch.tensor(int(checksum_of({key: x.numpy() for key, x in state.items()}), 16))
+
+
+def _sound_state(path: Path) -> State | None:
+    try:
+        state = load(path.read_bytes())
+        return state if state.pop("checksum").equal(_checksum(state)) else None
+    except (SafetensorError, KeyError):
+        return None
 
 
 def named(name: str, state: State) -> State:

@@ -11,27 +11,48 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoTokenizer, BertConfig
+from transformers.models.auto.tokenization_auto import get_tokenizer_config
 from transformers.utils import logging as transformers_logging
 
+from hcoe.encoder_files import own_pooling
 from hcoe.errors import HcoeError
-from hcoe.settings import Pooling
+from hcoe.settings import MAX_TOKENS, Pooling
+from hcoe.token_pooling import MODES, OwnHead
 
 BATCH_SIZE = 128
-MAX_TOKENS = 128
+
+_CASE_INFERRED = "case_inferred"
+_CASED_SHARE = 0.01
+"""A vocabulary is cased if more of its tokens than this have a capital."""
 
 
 class Encoder:
-    """A transformers checkpoint, by hub name or folder, with one way of pooling its tokens."""
+    """A transformers checkpoint, by hub name or folder, with one way of pooling its tokens.
 
-    def __init__(self, name: str, pooling: Pooling, device: torch.device | str = "cpu") -> None:
+    Where a checkpoint does not say whether to lower the case, its vocabulary decides. Without
+    `infer_case` transformers does, which lowers it for every BERT.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        pooling: Pooling,
+        device: torch.device | str = "cpu",
+        *,
+        infer_case: bool = True,
+    ) -> None:
         folder = Path(name).expanduser()
         self.name = str(folder.resolve()) if folder.is_dir() else name
         self.pooling = pooling
         self.device = device
-        self._tokenizer, self._model, missing = _load(self.name)
+        self._tokenizer, self._model, missing = _load(self.name, infer_case)
         _check_weights(name, pooling, self._model, missing)
         self._model.eval().requires_grad_(False).to(device)
+        self._own = own_pooling(self.name) if pooling == "own" else None
+        if pooling == "own" and self._own is None:
+            raise HcoeError(f"The encoder {name} states no pooling. Give another --pooling.")
+        self._head = OwnHead(self.name, self._own).to(device) if self._own else None
 
     @cached_property
     def fingerprint(self) -> str:
@@ -39,7 +60,13 @@ class Encoder:
         vocabulary = sorted(self._tokenizer.get_vocab().items())
         casing = self._tokenizer("Ménière's DISEASE, type 2")["input_ids"]
         digest = hashlib.sha256(json.dumps([self.pooling, vocabulary, casing]).encode())
-        for key, weight in self._model.named_parameters():
+        if self._tokenizer.init_kwargs.get(_CASE_INFERRED):
+            digest.update(b"cased")
+        weights = list(self._model.named_parameters())
+        if self._head:
+            digest.update(f"{self._own} {self._head}".encode())
+            weights += self._head.named_parameters()
+        for key, weight in weights:
             if self.pooling == "pooler" or not key.startswith("pooler."):
                 digest.update(weight.detach().cpu().contiguous().numpy().data)
         return digest.hexdigest()
@@ -61,26 +88,31 @@ class Encoder:
         tokens = self._tokenize(texts, **options).to(self.device)
         special = tokens.pop("special_tokens_mask").bool()
         output = self._model(**tokens)
-        if self.pooling == "pooler":
+        mask = tokens["attention_mask"].bool()
+        if self._head:
+            pooled = self._head(output.last_hidden_state, mask.unsqueeze(-1))
+        elif self.pooling == "pooler":
             pooled = output.pooler_output
         elif self.pooling == "cls":
             pooled = output.last_hidden_state[:, 0]
         else:
-            mask = tokens["attention_mask"].bool()
             if self.pooling == "words":  # a text of which no token is left keeps the special ones
                 mask &= ~special | special.all(1, keepdim=True)
-            mask = mask.unsqueeze(-1)
-            pooled = (output.last_hidden_state * mask).sum(1) / mask.sum(1)
+            pooled = MODES["mean"](output.last_hidden_state, mask.unsqueeze(-1))
         if not pooled.isfinite().all():
             raise HcoeError(f"The encoder {self.name} gives non-finite vectors. Choose another.")
         rows: Tensor = pooled.cpu().contiguous()
         return rows
 
     def _tokenize(self, texts: Sequence[str], **options: Any) -> Any:
-        return self._tokenizer(list(texts), truncation=True, max_length=MAX_TOKENS, **options)
+        limit = MAX_TOKENS
+        if self._own:
+            texts = [text.lower() for text in texts] if self._own.lower_case else texts
+            limit = min(limit, self._own.max_tokens or self._tokenizer.model_max_length)
+        return self._tokenizer(list(texts), truncation=True, max_length=limit, **options)
 
 
-def _load(name: str) -> tuple[Any, Any, set[str]]:
+def _load(name: str, infer_case: bool) -> tuple[Any, Any, set[str]]:
     # The library's own loading report is replaced by _check_weights.
     transformers_logging.set_verbosity_error()
     transformers_logging.disable_progress_bar()
@@ -88,17 +120,27 @@ def _load(name: str) -> tuple[Any, Any, set[str]]:
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     # Offline, the hub's client would retry for minutes before it turned to its cache.
     with suppress(HcoeError):
-        return _from_pretrained(name, local_files_only=True)
-    return _from_pretrained(name, local_files_only=False)
+        return _from_pretrained(name, infer_case, local_files_only=True)
+    return _from_pretrained(name, infer_case, local_files_only=False)
 
 
-def _from_pretrained(name: str, local_files_only: bool) -> tuple[Any, Any, set[str]]:
+def _from_pretrained(
+    name: str, infer_case: bool, local_files_only: bool
+) -> tuple[Any, Any, set[str]]:
     options: dict[str, Any] = {"local_files_only": local_files_only, "trust_remote_code": False}
     try:
+        stated, _ = BertConfig.get_config_dict(name, local_files_only=local_files_only)
+        if stated and "model_type" not in stated:  # as in those converted from the first BERT's
+            options["config"] = BertConfig.from_dict(stated)
         model, report = AutoModel.from_pretrained(
             name, dtype=torch.float32, output_loading_info=True, **options
         )
         tokenizer = AutoTokenizer.from_pretrained(name, **options)
+        if infer_case and _lowers_cased_vocabulary(tokenizer):
+            settings = get_tokenizer_config(name, local_files_only=local_files_only)
+            if "do_lower_case" not in settings:
+                options |= {"do_lower_case": False, _CASE_INFERRED: True}
+                tokenizer = AutoTokenizer.from_pretrained(name, **options)
     except Exception as error:  # the hub client, safetensors and torch share no base class
         cause = str(error).strip().partition("\n")[0]
         raise HcoeError(
@@ -111,6 +153,13 @@ def _from_pretrained(name: str, local_files_only: bool) -> tuple[Any, Any, set[s
             "Give --encoder a complete BERT-style checkpoint."
         )
     return tokenizer, model, set(report["missing_keys"])
+
+
+def _lowers_cased_vocabulary(tokenizer: Any) -> bool:
+    if not getattr(tokenizer, "do_lower_case", False):
+        return False
+    tokens = [token for token in tokenizer.get_vocab() if not token.startswith(("[", "<"))]
+    return sum(token != token.lower() for token in tokens) > _CASED_SHARE * len(tokens)
 
 
 def _check_weights(name: str, pooling: Pooling, model: Any, missing: set[str]) -> None:

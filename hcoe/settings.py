@@ -4,16 +4,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from hcoe.encoder_files import own_pooling
 from hcoe.errors import HcoeError
 
-Pooling = Literal["mean", "words", "cls", "pooler"]
-"""`mean` is over all tokens, and `words` over all but the special ones."""
+Pooling = Literal["mean", "words", "cls", "pooler", "own"]
+"""`mean` is over all tokens, and `words` over all but the special ones. `own` is all that a
+sentence-transformers checkpoint does with its tokens.
+"""
 Recipe = Literal["default", "paper"]
 Sides = Literal["both", "parent", "child", "none"]
 Baseline = Literal["poincare", "cones", "rotate"]
 Vector = Literal["path", "node"]
 
 DIMENSIONS = range(8, 1025)
+
+MAX_TOKENS = 128
 
 LEVELS = 5
 MASKED = -1
@@ -27,7 +32,7 @@ ENCODER_ALIASES = {
     "sapbert": "cambridgeltl/SapBERT-from-PubMedBERT-fulltext",
 }
 
-# Checkpoints that were trained for one pooling. Any other takes the recipe's.
+# The aliases that were trained for one pooling. The others take the recipe's.
 _OWN_POOLING: dict[str, Pooling] = {
     ENCODER_ALIASES["minilm"]: "mean",
     ENCODER_ALIASES["multilingual"]: "mean",
@@ -41,6 +46,18 @@ def encoder_called(text: str) -> str:
     if text.lower() in short and Path(text).is_dir():
         return text
     return (short | ENCODER_ALIASES).get(text.lower(), text)
+
+
+def _pooling_of(encoder: str) -> Pooling | None:
+    """That which the checkpoint was trained for, if its files say so or it is a known one."""
+    if encoder in ENCODER_ALIASES.values():
+        return _OWN_POOLING.get(encoder)
+    if (own := own_pooling(encoder)) is None:
+        by_name = {Path(model).name.lower(): pooling for model, pooling in _OWN_POOLING.items()}
+        return by_name.get(Path(encoder).name.lower())
+    if own.layers or own.lower_case or (own.max_tokens or MAX_TOKENS) < MAX_TOKENS:
+        return "own"
+    return "mean" if own.modes == ["mean"] else "cls" if own.modes == ["cls"] else "own"
 
 
 @dataclass(frozen=True)
@@ -119,7 +136,7 @@ def recipe_settings(
     return replace(
         base,
         encoder=model,
-        pooling=pooling or _OWN_POOLING.get(model, base.pooling),
+        pooling=pooling or _pooling_of(model) or base.pooling,
         epochs=base.epochs if epochs is None else epochs,
         seed=seed,
         dimension=base.dimension if dimension is None else dimension,

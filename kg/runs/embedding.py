@@ -76,10 +76,11 @@ def encode_names(encoder: Encoder, names: list[str]) -> Tensor:
 def encoder_of(record: RunRecord, device: torch.device | str = "cpu") -> Encoder:
     """The one that the run was trained on."""
     settings = record.settings
-    encoder = Encoder(settings.encoder, settings.pooling, device)
-    if encoder.fingerprint != record.encoder_fingerprint:
-        raise KgError(
-            f"The encoder {settings.encoder} is no longer the one that {record.name} was trained "
-            "on, so new names would land in the wrong place. Restore it, or train again."
-        )
-    return encoder
+    for infer_case in (True, False):  # in format version 1, a cased vocabulary could be lowered
+        encoder = Encoder(settings.encoder, settings.pooling, device, infer_case=infer_case)
+        if encoder.fingerprint == record.encoder_fingerprint:
+            return encoder
+    raise KgError(
+        f"The encoder {settings.encoder} is no longer the one that {record.name} was trained "
+        "on, so new names would land in the wrong place. Restore it, or train again."
+    )

@@ -100,3 +100,14 @@ def test_a_cached_model_needs_no_network(monkeypatch):
     monkeypatch.setattr(ssl.SSLSocket, "send", refuse)
     assert Encoder(name, "mean").fingerprint == online
     assert calls == []
+
+
+def test_a_shard_with_a_changed_number_is_encoded_again(checkpoint, tmp_path):
+    vectors = encode_cached(Encoder(checkpoint, "mean"), TEXTS, tmp_path)
+    (shard,) = tmp_path.rglob("*.safetensors")
+    content = bytearray(shard.read_bytes())
+    content[len(content) // 2] ^= 1
+    shard.write_bytes(content)
+    again = Counting(checkpoint, "mean")
+    assert torch.equal(encode_cached(again, TEXTS, tmp_path), vectors)
+    assert len(again.seen) == 3
