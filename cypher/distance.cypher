@@ -1,6 +1,8 @@
 // The Poincaré distance between two concepts. It is null if one of them has no vector.
 // $id, $other_id: the concepts.
 // :param {id: 'ICD10CM:E11.21', other_id: 'ICD10CM:E11.9'}
+//
+// `stale`: a load has renamed, moved or relinked one of them since its vector was made.
 OPTIONAL MATCH (graph:KgGraph)
 WITH graph.publication AS publication
 CALL () {
@@ -17,6 +19,7 @@ CALL () {
 OPTIONAL MATCH (now:KgGraph)
 WITH rows WHERE CASE WHEN now.publication = publication THEN true ELSE
   date('The vectors are not complete. Run: ' + coalesce('kg publish ' + now.run, 'kg train')) IS NULL END
+OPTIONAL MATCH (basis:KgBasis)
 UNWIND rows AS row
 RETURN row[0].id AS id, row[0].name AS name, row[1].id AS other_id, row[1].name AS other_name,
-  row[2] AS distance
+  row[2] AS distance, any(id IN basis.stale WHERE id IN [$id, $other_id]) AS stale

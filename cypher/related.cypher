@@ -3,6 +3,10 @@
 // :param {id: 'ICD10CM:E11.21', k: 10, system: null}
 // Defaults: {"k": 10, "system": null}
 //
+// `stale`: a load has renamed, moved or relinked this concept or $id since its vector was made.
+// `unsearched` counts the named concepts of the searched systems that have no vector. Both are
+// null in a graph of format version 1, until its next load or publish.
+//
 // Seen from u, the distance to v grows with |u - v| / sqrt(room of v): call that v's reach.
 // A similarity is 1 / (1 + |u - v|²) in float32, which gives |u - v| to within `slack`.
 // Neo4j Browser passes $k as a float, hence toInteger.
@@ -70,5 +74,12 @@ CALL (publication) {
 OPTIONAL MATCH (now:KgGraph)
 WITH rows WHERE CASE WHEN now.publication = publication THEN true ELSE
   date('The vectors are not complete. Run: ' + coalesce('kg publish ' + now.run, 'kg train')) IS NULL END
+OPTIONAL MATCH (basis:KgBasis)
+WITH rows, [row IN rows | row.id] + $id AS ids, basis
+WITH rows, [id IN basis.stale WHERE id IN ids] AS stale, CASE WHEN basis.systems IS NOT NULL THEN
+  reduce(sum = 0, n IN range(0, size(basis.systems) - 1) | sum + CASE basis.systems[n]
+    WHEN coalesce($system, basis.systems[n]) THEN basis.added[n] + basis.outside[n] ELSE 0 END)
+  END AS unsearched
 UNWIND rows AS row
-RETURN row.id AS id, row.name AS name, row.distance AS distance, row.retired AS retired
+RETURN row.id AS id, row.name AS name, row.distance AS distance, row.retired AS retired,
+  row.id IN stale OR $id IN stale AS stale, unsearched

@@ -20,6 +20,11 @@ DIMENSIONS = range(8, 1025)
 
 MAX_TOKENS = 128
 
+MIN_NPMI = 0.3
+"""The default recipe learns from the co-occurrences that reach it."""
+UNTRAINED_SYSTEMS = frozenset({"PHECODE", "PHECODEX"})
+"""PheCodes are the paper's unseen test, so their hierarchies and maps are not trained on."""
+
 LEVELS = 5
 MASKED = -1
 """Stands in a path for a level that the concept does not have."""

@@ -1,8 +1,9 @@
 // Marks the concepts and edges as agreeing with the sources. $systems are those that have concepts,
-// and $successors names, by a source's key, the later releases that supersede it.
+// and $successors names, by a source's key, the later releases that supersede it. $vouched has,
+// by the same key, the systems whose codes it gives.
 MATCH (graph:KgGraph)
 SET graph.systems = $systems
 REMOVE graph.loading
 WITH graph
 MATCH (source:KgSource)
-SET source.superseded_by = $successors[source.key]
+SET source.superseded_by = $successors[source.key], source.systems = $vouched[source.key]

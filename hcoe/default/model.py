@@ -8,7 +8,8 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from hcoe.default.spelling import Spelling, hashed
+from hcoe.default.pieces import hashed
+from hcoe.default.spelling import Spelling
 
 LINEAGE_WEIGHT = 0.6
 """The lineage block's share of a direction's squared length."""

@@ -11,10 +11,11 @@ from hcoe.default import links
 from hcoe.default.ancestry import Ancestry, ancestries
 from hcoe.default.lineage import LineageTrainer, batches
 from hcoe.default.model import TextModel, lineage_of, lineage_size, points
+from hcoe.default.pieces import hashed
 from hcoe.default.placement import Calibration, calibrate, set_aside
 from hcoe.default.relations import RelationTrainer
 from hcoe.default.settling import settle, smoothed
-from hcoe.default.spelling import Spelling, hashed
+from hcoe.default.spelling import Spelling
 from hcoe.default.stages import Stages
 from hcoe.hierarchy import CONCEPT, depths, parent_mask, training_edges
 from hcoe.names import Names

@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -28,7 +29,8 @@ def expand(
     from kg.export.code_set import as_csv
     from kg.export.output import check_suffix, replacing
     from kg.query import expand as expansion
-    from kg.query.lookup import AbsentError, resolve_substance
+    from kg.query.lookup import resolve_batch, resolve_substance
+    from kg.query.unknown import AbsentError
     from kg.store.connection import connect
 
     if out:
@@ -36,7 +38,7 @@ def expand(
         confirm_replacing(out, yes)
     with connect() as graph:
         try:
-            seeds = [seed for code in codes for seed in resolve_substance(graph, code)]
+            seeds = resolve_batch(codes, partial(resolve_substance, graph))
         except AbsentError as error:
             hint = "Put spaces between seeds. E11 means all below it, and there are no ranges."
             raise KgError(f"{error} {hint}") from error
@@ -51,5 +53,5 @@ def expand(
         print("\n".join(map(visible, lines) if sys.stdout.isatty() else lines), end="")
     counts = ", ".join(f"{n:,} {why}" for why, n in Counter(m.reason for m in members).items())
     say(f"{f'Wrote {out}' if out else 'Review before use'}: {counts}.", stderr=True)
-    if k and (without := [seed.id for seed in seeds if not seed.run]):
+    if k and (without := [seed.id for seed in seeds if not (seed.run or seed.retired)]):
         say(f"No vector, and so no neighbours: {', '.join(without)}.", "yellow", stderr=True)

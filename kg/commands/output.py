@@ -85,5 +85,7 @@ def concept_cells(row: dict[str, Any]) -> dict[str, Any]:
     return cells
 
 
-def twins_cell(row: dict[str, Any]) -> str:
-    return {0: "", 1: "+1 twin"}.get(row["twins"], f"+{row['twins']} twins")
+def remarks(row: dict[str, Any]) -> str:
+    """On a row of ranked concepts: its folded twins, and whether its vector is out of date."""
+    twins = {0: "", 1: "+1 twin"}.get(row["twins"], f"+{row['twins']} twins")
+    return ", ".join(filter(None, [twins, "out of date" * ("stale" in row)]))

@@ -11,9 +11,9 @@ from kg.commands.output import (
     marked,
     print_json,
     print_table,
+    remarks,
     say,
     titled,
-    twins_cell,
 )
 from kg.errors import KgError
 
@@ -56,11 +56,12 @@ def print_related(
     graph: "Graph", origins: list["Concept"], k: int = 10, system: str | None = None
 ) -> None:
     """The nearest by embedding, with twins folded and recorded indications marked."""
-    from kg.query.related import recorded_links, to_any
+    from kg.query.related import nearest, recorded_links, warn_of, with_vectors
     from kg.query.twins import folded
 
+    origins = with_vectors(graph, origins)
     named = [(origin.id, origin.name) for origin in origins]
-    rows, own_twins = folded(lambda count: to_any(graph, origins, count, system), k, named)
+    rows, own_twins = folded(lambda count: nearest(graph, origins, count, system), k, named)
     title = titled(" ".join(origin.id for origin in origins), origins[0].name, origins[0].retired)
     drug = origins[0].id.startswith("ATC:")
     across = any(row["id"].startswith("ATC:") != drug for row in rows)
@@ -70,7 +71,7 @@ def print_related(
             row["id"],
             marked(row["name"], row["retired"]),
             row["distance"],
-            ", ".join(filter(None, ["recorded" * (row["id"] in linked), twins_cell(row)])),
+            ", ".join(filter(None, ["recorded" * (row["id"] in linked), remarks(row)])),
         )
         for row in rows
     ]
@@ -86,6 +87,7 @@ def print_related(
             "source links the two, maybe for the substance by another route.",
             "dim",
         )
+    warn_of(graph, origins, rows, system)
 
 
 def _print_cooccurring(concept: "Concept", rows: list[dict[str, Any]]) -> None:

@@ -26,6 +26,8 @@ def status(as_json: JsonOption = False) -> None:
         say(f"\nServed run: {found['run'] or 'none. `kg train` makes one.'}")
     else:
         say("The graph is empty. Run `kg load PATH...`, or try `kg demo`.")
+    for note in found["vectors"]["notes"] if found["vectors"] else ():
+        say(note, "yellow")
     if found["loading"]:
         say("A load has not finished. If it was interrupted, run it again.", "yellow")
     if name := found["publishing"]:

@@ -1,17 +1,19 @@
 """kg search and kg place."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kg.commands.output import JsonOption, marked, print_json, print_table, say, twins_cell
+from kg.commands.output import JsonOption, marked, print_json, print_table, remarks, say, titled
 from kg.errors import KgError
 
 if TYPE_CHECKING:
     from kg.runs.space import Space
 
-TextArgument = Annotated[list[str], typer.Argument(metavar="TEXT", help="Any words.")]
+TextArgument = Annotated[list[str], typer.Argument(metavar="TEXT", help="Any words, or a code.")]
 
 
 def search(
@@ -20,7 +22,7 @@ def search(
     system: Annotated[str | None, typer.Option(help="Search this system only.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Find concepts from free text."""
+    """Find concepts from free text, or from a code."""
     from kg.query.related import check_k
     from kg.query.twins import folded
 
@@ -29,15 +31,44 @@ def search(
     space = _served_space()
     from kg.runs import search as searching
 
-    if as_json:
-        print_json(searching.search(space, text, k, system))
-        return
-    rows, _ = folded(lambda count: searching.search(space, text, count, system), k)
+    with _explained_by_the_graph(text):
+        if as_json:
+            print_json(searching.search(space, text, k, system))
+            return
+        rows, _ = folded(lambda count: searching.ranked(space, text, count, system), k)
     cells = (
-        (row["id"], marked(row["name"], row["retired"]) + _as(row), row["score"], twins_cell(row))
+        (row["id"], marked(row["name"], row["retired"]) + _as(row), row["score"], remarks(row))
         for row in rows
     )
     print_table(f"Concepts for {text}", ("Id", "Name", "Score", ""), cells)
+    searching.warn_of(space, rows, [space.system(system)] if system else None)
+
+
+@contextmanager
+def _explained_by_the_graph(text: str) -> Iterator[None]:
+    """A code that the run lacks may be in the graph, which can say more of it in any case."""
+    from kg.query.lookup import resolve
+    from kg.query.related import embedded
+    from kg.query.unknown import AbsentError
+    from kg.store.connection import connect
+    from kg.store.state import read_state
+
+    try:
+        yield
+    except AbsentError as error:
+        with connect() as graph:
+            try:
+                concept = resolve(graph, text)
+            except AbsentError as absent:
+                raise KgError(f"{absent} If it is no code, add a word to it.") from error
+            run = read_state(graph).served_run()
+            try:
+                embedded(graph, concept, run)
+                cause = f"It has changed since it was published: run `kg publish {run['name']}`."
+            except KgError as missing:
+                cause = str(missing)
+        found = titled(concept.id, concept.name, concept.retired)
+        raise KgError(f"{text} is {found}: see `kg show {concept.id}`. {cause}") from error
 
 
 def _served_space() -> "Space":
@@ -63,7 +94,7 @@ def place(
     ] = None,
     level: Annotated[
         int | None,
-        typer.Option(help="1 to 5. 3 is a CCS category, 4 an ICD category or ATC class."),
+        typer.Option(help="1 to 5. 3 is a CCS category, 4 an ICD category or ATC class, 5 a leaf."),
     ] = None,
     k: Annotated[int, typer.Option("-k", help="How many parents.")] = 5,
     as_json: JsonOption = False,
@@ -77,13 +108,24 @@ def place(
     space = _served_space()
     from kg.runs import place as placing
 
-    rankings = placing.place(space, terms, k, system, level)
+    with _explained_by_the_graph(terms[0]):
+        rankings = placing.place(space, terms, k, system, level)
+    placed: list[dict[str, Any]] = [
+        {"text": term, "parents": parents}
+        | ({} if parents else {"problem": placing.problem_of(space, term)})
+        for term, parents in zip(terms, rankings, strict=True)
+    ]
     if as_json:
-        placed = [{"text": t, "parents": p} for t, p in zip(terms, rankings, strict=True)]
         print_json(placed if file else rankings[0])
         return
     if file:
-        rows = [(t, *_cells(row)) for t, p in zip(terms, rankings, strict=True) for row in p[:1]]
+        rows = [
+            (
+                one["text"],
+                *(_cells(one["parents"][0]) if one["parents"] else ("", one["problem"], "")),
+            )
+            for one in placed
+        ]
         print_table("", ("Term", "Likeliest parent", "Name", "Confidence"), rows)
         say("--json lists the other parents.", "dim")
     else:
@@ -102,4 +144,4 @@ def place(
 def _cells(parent: dict[str, Any]) -> tuple[str, str, str]:
     confidence = parent["confidence"]
     shown = "not calibrated" if confidence is None else f"{min(confidence, 0.99):.0%}"
-    return parent["id"], parent["name"], shown
+    return parent["id"], parent["name"] + " (out of date)" * ("stale" in parent), shown

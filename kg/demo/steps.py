@@ -1,5 +1,7 @@
 """Loads, trains and queries the demo's graph."""
 
+import logging
+
 from hcoe.settings import recipe_settings
 from kg.demo.sources import demo_sources
 from kg.home import exclusive, home
@@ -11,6 +13,8 @@ from kg.runs.record import DEMO_RUN, delete_run
 from kg.store.connection import Graph
 from kg.store.locks import changing
 from kg.store.state import read_state
+
+log = logging.getLogger(__name__)
 
 EXAMPLE = "ICD10CM:E11.21"
 
@@ -36,8 +40,13 @@ def train_demo(graph: Graph) -> None:
     from kg.runs.train import train
 
     with exclusive(home() / "demo.lock", "running the demo"):
+        before = (read_state(graph).run or {}).get("name", DEMO_RUN)
         delete_run(DEMO_RUN)
         publish(graph, train(graph, recipe_settings(), name=DEMO_RUN))
+    if before != DEMO_RUN:
+        log.warning(
+            f"Your run {before} is no longer served. `kg publish {before}` serves it again."
+        )
 
 
 def example(graph: Graph) -> Concept | None:

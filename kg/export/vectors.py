@@ -1,5 +1,6 @@
 """The served vectors as a table."""
 
+import json
 from pathlib import Path
 
 import polars as pl
@@ -8,6 +9,7 @@ from hcoe.progress import progress
 from kg.export.output import replacing
 from kg.store.connection import Graph
 from kg.store.locks import steady
+from kg.store.staleness import read_staleness
 
 _ROWS_PER_READ = 2000
 _SCHEMA = pl.Schema({"id": pl.String(), "name": pl.String(), "embedding": pl.List(pl.Float64)})
@@ -21,12 +23,14 @@ def read_vectors(graph: Graph) -> pl.DataFrame:
 
 
 def _all_vectors(graph: Graph) -> pl.DataFrame:
+    read_staleness(graph).warn((), None)
     return vectors_of(graph, [row["id"] for row in graph.read("internal/list_embedded")])
 
 
 def vectors_of(graph: Graph, ids: list[str]) -> pl.DataFrame:
     """As `read_vectors`, for those of `ids` that the graph has. An embedding may be null."""
     parts, ids = [_SCHEMA.to_frame()], sorted(ids)
+    read_staleness(graph).warn(ids)
     with progress("Reading vectors", len(ids)) as advance:
         for start in range(0, len(ids), _ROWS_PER_READ):
             batch = ids[start : start + _ROWS_PER_READ]
@@ -36,8 +40,14 @@ def vectors_of(graph: Graph, ids: list[str]) -> pl.DataFrame:
 
 
 def save_vectors(graph: Graph, path: Path) -> tuple[int, float]:
-    """Write the table as Parquet. Returns its number of rows, and the curvature in its metadata."""
+    """Write the table as Parquet. Returns its number of rows, and the curvature in its metadata.
+
+    If any vectors are out of date, the metadata's `stale` lists their ids, as JSON.
+    """
     with replacing(path) as file, steady(graph) as state:
         curvature, table = state.served_run()["curvature"], _all_vectors(graph)
-        table.write_parquet(file, metadata={"curvature": repr(curvature)})
+        metadata = {"curvature": repr(curvature)}
+        if stale := list(filter(read_staleness(graph, state).is_stale, table["id"])):
+            metadata["stale"] = json.dumps(stale)
+        table.write_parquet(file, metadata=metadata)
     return len(table), curvature

@@ -16,10 +16,18 @@ def is_demo(state: State, stored: dict[str, Source]) -> bool:
 
 def leave_demo(graph: Graph, state: State, sources: dict[str, Source]) -> list[str]:
     """Remove the vectors that learned from the demo's sample, and say what goes and stays."""
+    withdrawn = None
     if state.run is None or state.run["saw_sample"]:
+        withdrawn = state.run["name"] if state.run else state.publishing
         vectors.withdraw(graph)
     delete_run(DEMO_RUN)
     notes = ["Took the demo's model-written sample out of the graph, and deleted the demo's run."]
+    if withdrawn and withdrawn != DEMO_RUN:
+        notes.append(
+            f"Your run {withdrawn} is no longer served, since it was trained with that sample in "
+            f"the graph. Its folder stays: `kg publish {withdrawn}` serves it again, once concepts "
+            "in its scope are loaded. `kg train` makes one that owes nothing to the sample."
+        )
     if kept := sorted(source.name for source in sources.values() if source.origin == "demo"):
         commands = " and ".join(f"`kg unload {name}`" for name in kept)
         notes.append(f"The demo's real ICD-10-CM and CCS codes stay. {commands} remove them.")

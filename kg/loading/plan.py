@@ -5,10 +5,15 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+import polars as pl
+
 from kg.loading import sync
 from kg.loading.assemble import Assembly, assemble
+from kg.loading.note_text import departing_names, remove_note_text
 from kg.loading.report import Report, SourceSummary
 from kg.loading.sources import Source
+from kg.runs.freshness import adopt_bases, assess
+from kg.statements import VOUCHED, system_of
 from kg.store.connection import Graph
 from kg.store.state import FORMAT_VERSION, read_state
 from kg.store.tables import Contents, read_contents
@@ -24,6 +29,7 @@ class Plan:
     summaries: dict[str, SourceSummary]
     wanted: Assembly
     change: sync.Difference
+    present: Contents
 
     @classmethod
     def of(cls, sources: dict[str, Source], graph: Graph | None) -> "Plan":
@@ -37,7 +43,12 @@ class Plan:
         change = sync.difference(present.result(), wanted)
         if graph:
             sync.check_nothing_is_lost(graph, change)
-        return cls(sources, summaries, wanted, change)
+        return cls(sources, summaries, wanted, change, present.result())
+
+    def outcome(self) -> Contents:
+        """The graph as it will be, with the user's own edges."""
+        own = self.present.edges.remove("managed").select(self.wanted.edges.columns)
+        return Contents(self.wanted.concepts, pl.concat([self.wanted.edges, own]))
 
     def report(self, keys: Sequence[str] = ()) -> Report:
         """`keys` are those of the sources that the user gave."""
@@ -48,7 +59,14 @@ def carry_out(graph: Graph, stored: dict[str, Source], plan: Plan) -> list[str]:
     """Put the plan's sources in place of `stored`, and return notes. The caller holds `changing`.
 
     The sources are stored first, so that whichever load comes next finishes an interrupted one.
+    Text from notes leaves the runs before that, while its corpus still tells which it is.
     """
+    before = read_state(graph)
+    if not before.empty:
+        adopt_bases(graph, before.run, plan.present)
+    notes = []
+    if not (names := departing_names(stored, plan.sources)).is_empty():
+        notes += remove_note_text(graph, names, plan.present, plan.outcome())
     written = [source for key, source in plan.sources.items() if source != stored.get(key)]
     removed = sorted(stored.keys() - plan.sources.keys())
     graph.write("internal/create_concept_constraint")
@@ -61,13 +79,21 @@ def carry_out(graph: Graph, stored: dict[str, Source], plan: Plan) -> list[str]:
     )
     sync.apply(graph, plan.change)
     graph.write("internal/create_text_index")  # a first load is quicker without it
+    if plan.change.is_empty():
+        notes.append("The graph already held all of this: no concept or edge changed.")
+    if served := read_state(graph).run:
+        notes += assess(graph, served, plan.outcome()).summary()["notes"]
     graph.write(
         "internal/finish_load",
         systems=plan.wanted.systems(),
         successors={key: item.superseded_by or None for key, item in plan.summaries.items()},
+        vouched={key: _systems_of(source) for key, source in plan.sources.items()},
     )
-    if plan.change.is_empty():
-        return ["The graph already held all of this: no concept or edge changed."]
-    if plan.change.moves_vectors() and (run := read_state(graph).run):
-        return [f"To bring the vectors up to date, run `kg publish {run['name']}`."]
-    return []
+    return notes
+
+
+def _systems_of(source: Source) -> list[str]:
+    """Those whose codes it gives, and does not just mention."""
+    return sorted(
+        source.statements.concepts.filter(VOUCHED).select(system_of("id").unique())["system"]
+    )

@@ -8,11 +8,13 @@ from scipy.stats import spearmanr
 from hcoe.cells import Points
 from hcoe.geometry import distances
 from hcoe.poincare_map import neighbour_preservation, poincare_map
+from kg.codes import split_id
 from kg.errors import KgError
 from kg.maps.subtree import Node, sampled, tree_of, upward
 from kg.query.lookup import Concept
-from kg.query.related import check_embedded
+from kg.query.related import embedded
 from kg.store.connection import Graph
+from kg.store.staleness import read_staleness
 from kg.store.state import one_run
 
 LIMITS = range(3, 5001)
@@ -25,7 +27,7 @@ class Figures:
 
     `neighbour_preservation` is the share of a concept's `neighbours` nearest that are so on the
     map. `depth_radius_correlation` is Spearman's, of the vectors and not of the map; it is None if
-    all radii are equal.
+    all radii are equal. `stale` of those shown have a vector that is out of date.
     """
 
     id: str
@@ -37,6 +39,7 @@ class Figures:
     neighbours: int
     neighbour_preservation: float
     depth_radius_correlation: float | None
+    stale: int = 0
 
     def caption(self) -> list[str]:
         count = f"{self.shown:,} concepts"
@@ -46,7 +49,8 @@ class Figures:
         correlation = self.depth_radius_correlation
         return [
             f"{count}, placed by their distances in the run {self.run}. Lines show the hierarchy."
-            + f" {missing:,} more have no vector." * bool(missing),
+            + f" {missing:,} more have no vector." * bool(missing)
+            + f" {self.stale:,} have a vector that is out of date." * bool(self.stale),
             f"The map keeps {self.neighbour_preservation:.0%} of each concept's {self.neighbours} "
             f"nearest; chance would keep {self.neighbours / (self.shown - 1):.1%}.",
             "Depth against radius in the vectors themselves: "
@@ -74,7 +78,7 @@ def map_of(graph: Graph, root: Concept, limit: int = 3000, seed: int = 0) -> Map
     if limit not in LIMITS:
         raise KgError(f"--max-points is {limit}. Give {LIMITS[0]} to {LIMITS[-1]:,}.")
     with one_run(graph) as run:
-        check_embedded(root, run)
+        root = embedded(graph, root, run)
         tree = tree_of(graph.read("internal/subtree", id=root.id))
         nodes = sampled(tree, limit, seed)
         if len(nodes) < LIMITS[0]:
@@ -83,6 +87,9 @@ def map_of(graph: Graph, root: Concept, limit: int = 3000, seed: int = 0) -> Map
                 f"descendants has {len(nodes)}. Plot one of its ancestors: `kg show` lists them."
             )
         rows = graph.read("internal/read_vectors", ids=[node.id for node in nodes])
+        staleness = read_staleness(graph)
+    lacking = {split_id(node.id)[0] for node in tree.values() if node.name and not node.embedded}
+    staleness.warn((node.id for node in nodes), lacking)
     by_id = {row["id"]: row["embedding"] for row in rows}
     vectors = torch.tensor([by_id[node.id] for node in nodes], dtype=torch.float64)
     learned = distances(vectors, vectors, run["curvature"])
@@ -98,6 +105,7 @@ def map_of(graph: Graph, root: Concept, limit: int = 3000, seed: int = 0) -> Map
         neighbours=k,
         neighbour_preservation=neighbour_preservation(learned, distances(points, points, 1), k),
         depth_radius_correlation=_correlation(nodes, vectors.norm(dim=1).numpy()),
+        stale=sum(staleness.is_stale(node.id) for node in nodes),
     )
     return Map(nodes, points.numpy(), _lines(tree, nodes), figures)
 

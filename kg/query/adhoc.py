@@ -12,10 +12,11 @@ import neo4j
 from kg.codes import possible_ids, split_id
 from kg.errors import KgError
 from kg.query.lookup import Concept, find, known_system, resolve
-from kg.query.related import MAX_K, check_corpus, check_embedded
+from kg.query.related import MAX_K, check_corpus, embedded, warn_of
 from kg.store.connection import Graph, Rows
 from kg.store.cypher import Query, query_called, shipped_queries
 from kg.store.faults import explained
+from kg.store.staleness import read_staleness
 from kg.store.state import read_state
 
 _ALWAYS_TEXT = re.compile(r"(.*_)?(id|code|name|corpus|source)", re.IGNORECASE)
@@ -52,11 +53,23 @@ def _value(name: str, text: str) -> Any:
 def run_query(graph: Graph, query: str, parameters: Mapping[str, Any]) -> Rows:
     """`query` is the name of a shipped query, or Cypher."""
     if shipped := query_called(query):
-        return _read_only(graph, shipped.text, _shipped_parameters(graph, shipped, parameters))
+        checked = _shipped_parameters(graph, shipped, parameters)
+        rows = _read_only(graph, shipped.text, checked)
+        return _from_vectors(graph, checked, rows) if "publication" in shipped.text else rows
     if re.fullmatch(r"[\w.-]*", query):
         known = ", ".join(shipped_queries())
         raise KgError(f"There is no query called {query!r}. Choose from {known}, or give Cypher.")
     return _read_only(graph, query, dict(parameters))
+
+
+def _from_vectors(graph: Graph, parameters: dict[str, Any], rows: Rows) -> Rows:
+    """Warn of stale or missing vectors, and leave out the columns on those if there are none."""
+    if "other_id" in parameters:
+        read_staleness(graph).warn([parameters["id"], parameters["other_id"]])
+    else:
+        warn_of(graph, find(graph, [parameters["id"]]), rows, parameters.get("system"))
+    silent = [key for key in ("stale", "unsearched") if not any(row.get(key) for row in rows)]
+    return [{key: value for key, value in row.items() if key not in silent} for row in rows]
 
 
 def _shipped_parameters(graph: Graph, query: Query, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -78,7 +91,7 @@ def _checked(graph: Graph, query: Query, name: str, value: Any) -> Any:
     if name in ("id", "other_id"):
         concept = _subject(graph, query, str(value))
         if "publication" in query.text:
-            check_embedded(concept, read_state(graph).served_run())
+            concept = embedded(graph, concept, read_state(graph).served_run())
         return concept.id
     if name in ("k", "min_count"):
         most = MAX_K if name == "k" else math.inf

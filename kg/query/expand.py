@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from kg.codes import GROUPERS, split_id
 from kg.errors import KgError
-from kg.query.lookup import Concept, loaded_system
-from kg.query.related import MAX_K, by_embedding
+from kg.query.lookup import Concept, find, loaded_system, successors_of
+from kg.query.related import MAX_K, nearest, warn_of
 from kg.store.connection import Graph
 from kg.store.search_aids import LISTED
 from kg.store.state import one_run, read_state
@@ -16,6 +16,8 @@ from kg.store.state import one_run, read_state
 NEIGHBOURS = 10
 MAX_SEEDS = 1000
 
+_GUESS = "a model's guess"
+_STALE_GUESS = f"{_GUESS}, by vectors that are out of date"
 _PHECODES = ("PHECODE", "PHECODEX")
 _ICD = frozenset({"ICD10", *GROUPERS})
 _GROUPS = frozenset({*_PHECODES, *GROUPERS.values()})
@@ -52,6 +54,15 @@ def expand(
     for seed in seeds:
         for member in _descendants(graph, seed):
             members.setdefault(member.id, member)
+    later = successors_of(graph, [seed.id for seed in seeds if seed.retired])
+    heirs = find(graph, sorted(set(later.values()) - members.keys()))
+    for heir in heirs:  # a retired seed stands for what has replaced it
+        via = min(old for old, new in later.items() if new == heir.id)
+        detail = "its successor: replaced by"
+        members.setdefault(heir.id, Member(heir.id, heir.name, "mapped", via, detail))
+        for member in _descendants(graph, heir):
+            members.setdefault(member.id, member)
+    seeds = [*seeds, *heirs]
     for member in (*_mapped(graph, list(members)), *_inherited(graph, seeds)):
         members.setdefault(member.id, member)
     found = [*members.values(), *(_neighbours(graph, seeds, members, k, kept) if k else [])]
@@ -111,14 +122,19 @@ def _neighbours(
     """A seed's ancestors are near it, but are nothing that the hierarchy misses."""
     above = graph.read("internal/ancestry", ids=[seed.id for seed in seeds])
     known = members.keys() | {row["end"] for row in above}
-    nearest: dict[str, Member] = {}
+    best: dict[str, Member] = {}
+    origins, searched = [seed for seed in seeds if seed.run], set()
     with one_run(graph, "Or give -k 0, to do without neighbours.") as run:
-        for seed in (seed for seed in seeds if seed.run):
-            for system in sorted((kept or _systems_of(seed, members)) & set(run["systems"])):
+        for seed in origins:
+            searched |= (systems := kept or _systems_of(seed, members))
+            for system in sorted(systems & set(run["systems"])):
                 for row in _beyond(graph, seed, system, known, k):
-                    found = Member(**row, reason="neighbour", via=seed.id, detail="a model's guess")
-                    nearest[found.id] = min(found, nearest.get(found.id, found), key=_nearness)
-    return sorted(nearest.values(), key=_nearness)
+                    detail = _STALE_GUESS if row.pop("stale", False) else _GUESS
+                    found = Member(**row, reason="neighbour", via=seed.id, detail=detail)
+                    best[found.id] = min(found, best.get(found.id, found), key=_nearness)
+        searched.update(split_id(seed.id)[0] for seed in seeds if seed.name and not seed.run)
+        warn_of(graph, origins, [{"id": key} for key in best], *searched)
+    return sorted(best.values(), key=_nearness)
 
 
 def _nearness(member: Member) -> tuple[float, str]:
@@ -140,7 +156,7 @@ def _beyond(
     """The `k` nearest that are not `known`, as far as the MAX_K nearest have them."""
     asked = LISTED
     while True:
-        rows = by_embedding(graph, seed, asked, system)
+        rows = nearest(graph, [seed], asked, system)
         new = [row for row in rows if row["id"] not in known]
         if len(new) >= k or len(rows) < asked or asked == MAX_K:
             return new[:k]

@@ -1,21 +1,21 @@
 """From what a user types to the one concept or system that it means."""
 
+import logging
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from kg.codes import SYSTEMS, checked_system, possible_ids, systems_and_code
 from kg.errors import KgError
+from kg.query.unknown import AbsentError, explanation, is_code_shaped, is_placeholder
 from kg.store.connection import Graph
 from kg.store.state import read_state
 
+log = logging.getLogger(__name__)
+
 _NO_SUBSTANCE = re.compile(r"(combinations?|various|others?)\b", re.IGNORECASE)
-
-
-class AbsentError(KgError):
-    """The graph has no such concept."""
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,74 @@ def resolve_substance(graph: Graph, text: str) -> list[Concept]:
         raise ambiguous(text, [(concept.id, concept.name) for concept in found])
     if not found:
         state.require_loaded()
-        raise AbsentError(
-            f"The graph has no concept with the code {text!r}, and none with that name. Check its "
-            "spelling, or try `kg search`; `kg status` shows what is loaded."
-        )
+        raise _absent(graph, text, state.systems)
     return found
+
+
+def _absent(graph: Graph, text: str, loaded: list[str]) -> AbsentError:
+    """`kg search` is advised for words alone."""
+    start = f"The graph has no concept with the code {text!r}"
+    if is_placeholder(text):
+        return AbsentError(f"{start}, which is a placeholder.")
+    is_id = len(systems_and_code(text, loaded)[0]) == 1
+    if not (is_id or is_code_shaped(text) or re.fullmatch(r"\S*\d\S*", text.strip())):
+        return AbsentError(
+            f"{start}, and none with that name. Check its spelling, or try `kg search`; "
+            "`kg status` shows what is loaded."
+        )
+
+    def names_of(ids: list[str]) -> dict[str, str | None]:
+        return {concept.id: concept.name for concept in find(graph, ids)}
+
+    return AbsentError(f"{start}. {explanation(text, loaded, names_of, releases(graph))}")
+
+
+def resolve_batch(
+    texts: Iterable[str], resolve_one: Callable[[str], list[Concept]]
+) -> list[Concept]:
+    """Those that are known. Each of the others is reported, and it fails only if none is left."""
+    found, absent = [], {}
+    for text in dict.fromkeys(texts):
+        try:
+            found += resolve_one(text)
+        except AbsentError as error:
+            absent[text] = str(error)
+    if not found:
+        raise AbsentError("\n".join(["The graph has none of these concepts.", *absent.values()]))
+    for text, reason in absent.items():
+        log.warning(f"Left out {text!r}. {reason}")
+    return found
+
+
+def releases(graph: Graph) -> dict[str, str]:
+    """By system, the sources that give its codes: those of its whole list, if any is loaded."""
+    rows = graph.read("internal/list_releases")
+    whole = {row["system"] for row in rows if row["whole"]}
+    sources: dict[str, list[str]] = {}
+    for row in rows:
+        if row["whole"] or row["system"] not in whole:
+            release = f"release {row['release']}" if row["release"] else "no release stated"
+            sources.setdefault(row["system"], []).append(f"{row['name']} ({release})")
+    return {system: ", ".join(names) for system, names in sources.items()}
+
+
+def successors_of(graph: Graph, ids: list[str]) -> dict[str, str]:
+    """For those that are retired and have one certain successor, the last of that line."""
+    if not (rows := graph.read("internal/successors", ids=ids)):
+        return {}
+    import polars as pl  # it is slow to import, and seldom needed
+
+    from kg.loading.corpus import successors
+
+    return successors(ids, pl.DataFrame(rows, dict.fromkeys(rows[0], pl.String)))
+
+
+def in_use(graph: Graph, concepts: list[Concept]) -> list[Concept]:
+    """With each retired concept's certain successor in its place."""
+    later = successors_of(graph, [concept.id for concept in concepts])
+    for old, new in later.items():
+        log.info(f"{old} is retired, and is taken for its successor {new}.")
+    return find(graph, [later.get(concept.id, concept.id) for concept in concepts])
 
 
 def ambiguous(text: str, candidates: Sequence[tuple[Any, ...]]) -> KgError:
@@ -82,9 +145,15 @@ def _by_code(graph: Graph, text: str, loaded: list[str]) -> list[Concept]:
 
 
 def _by_name(graph: Graph, text: str) -> list[Concept]:
-    """A name goes before a synonym, and that before what the links call a substance."""
-    words = " ".join(unicodedata.normalize("NFC", text).lower().split())
-    rows = graph.read("internal/find_by_name", text=words)
+    """A name goes before a synonym, and that before what the links call a substance.
+
+    An abbreviation goes first to those that write it in capitals: ALL is a leukaemia, and not All.
+    """
+    typed = " ".join(unicodedata.normalize("NFC", text).split())
+    words = typed.lower()
+    rows = graph.read("internal/find_by_name", text=words, typed=typed)
+    if typed.isupper() and " " not in typed:
+        rows = [row for row in rows if row["as_typed"]] or rows
     rows = [row for row in rows if row["own"]] or rows
     rows = rows or graph.read("internal/find_by_ingredient", text=words)
     found = find(graph, [row["id"] for row in rows])

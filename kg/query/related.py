@@ -3,18 +3,29 @@
 from collections.abc import Sequence
 from typing import Any
 
-from kg.codes import system_called
+from kg.codes import checked_system, split_id, system_called
 from kg.errors import KgError
-from kg.query.lookup import Concept, known_system
+from kg.query.lookup import Concept, in_use, known_system
 from kg.store.connection import Graph, Rows
-from kg.store.state import one_run
+from kg.store.staleness import read_staleness
+from kg.store.state import one_run, read_state
 
 MAX_K = 1000
 
 
 def by_embedding(graph: Graph, concept: Concept, k: int = 10, system: str | None = None) -> Rows:
-    """`id`, `name`, `distance` and `retired` of the `k` nearest, from cypher/related.cypher."""
+    """`id`, `name`, `distance` and `retired` of the `k` nearest, from cypher/related.cypher.
+
+    A row has `stale` if its vector or the concept's is out of date.
+    """
     return to_any(graph, [concept], k, system)
+
+
+def embedded(graph: Graph, concept: Concept, run: dict[str, Any]) -> Concept:
+    """The concept, or else its successor, which must have a vector."""
+    (concept,) = with_vectors(graph, [concept])
+    check_embedded(concept, run)
+    return concept
 
 
 def check_embedded(concept: Concept, run: dict[str, Any]) -> None:
@@ -47,6 +58,19 @@ def to_any(
     graph: Graph, origins: Sequence[Concept], k: int = 10, system: str | None = None
 ) -> Rows:
     """The `k` nearest to any of `origins`, such as a substance's codes, less those themselves."""
+    origins = with_vectors(graph, origins)
+    rows = nearest(graph, origins, k, system)
+    warn_of(graph, origins, rows, system)
+    return rows
+
+
+def with_vectors(graph: Graph, origins: Sequence[Concept]) -> list[Concept]:
+    """A retired concept that has no vector gives way to its successor."""
+    return [in_use(graph, [one])[0] if one.retired and not one.run else one for one in origins]
+
+
+def nearest(graph: Graph, origins: Sequence[Concept], k: int, system: str | None) -> Rows:
+    """As `to_any`, for a caller that asks several times, and then calls `warn_of` once."""
     check_k(k)
     own, count = {origin.id for origin in origins}, min(MAX_K, k + len(origins) - 1)
     with one_run(graph) as run:
@@ -55,10 +79,29 @@ def to_any(
         for origin in origins:
             check_embedded(origin, run)
             rows += graph.read("related", id=origin.id, k=count, system=system)
-    nearest: dict[str, Any] = {}
+    found: dict[str, Any] = {}
     for row in sorted(rows, key=lambda row: (row["distance"], row["id"])):
-        nearest.setdefault(row["id"], row)
-    return [row for key, row in nearest.items() if key not in own][:k]
+        del row["unsearched"]
+        if not row["stale"]:
+            del row["stale"]
+        found.setdefault(row["id"], row)
+    return [row for key, row in found.items() if key not in own][:k]
+
+
+def warn_of(graph: Graph, origins: Sequence[Concept], rows: Rows, *systems: str | None) -> None:
+    """Say if stale or missing vectors affect `rows`, found in `systems`, of which None is all.
+
+    So does that of a concept which was moved beside an origin, and may belong among them now.
+    """
+    state = read_state(graph)
+    staleness, own = read_staleness(graph, state), [origin.id for origin in origins]
+    searched = None if None in systems else {checked_system(s, state.systems) for s in systems if s}
+    moved = []
+    if "moved" in staleness.changed.values():
+        kin = (row["id"] for row in graph.read("internal/kin", ids=own))
+        moved = [key for key in kin if staleness.changed.get(key) == "moved"]
+    moved = [key for key in moved if searched is None or split_id(key)[0] in searched]
+    staleness.warn([*own, *(row["id"] for row in rows), *moved], searched)
 
 
 def recorded_links(graph: Graph, origins: Sequence[Concept]) -> set[str]:

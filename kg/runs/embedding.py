@@ -14,8 +14,9 @@ from hcoe.hierarchy import CONCEPT, named_paths, parent_mask
 from hcoe.names import Names
 from hcoe.settings import Vector
 from kg.errors import KgError
-from kg.home import cache
-from kg.runs.record import RunRecord
+from kg.runs.record import RunRecord, names_cache
+from kg.statements import GRAPH_CONCEPTS, GRAPH_EDGES, conformed
+from kg.store.tables import Contents
 
 
 @dataclass(frozen=True)
@@ -66,9 +67,27 @@ def concept_table(data: HeteroData) -> pl.DataFrame:
     return table.with_columns(pl.Series(key, values.numpy()) for key, values in numbers.items())
 
 
+def contents_of(data: HeteroData) -> Contents:
+    """As tables again, with the properties that a basis needs."""
+    nodes = data[CONCEPT]
+    columns = {"id": nodes.id, "name": [name or None for name in nodes.name]}
+    columns |= {"synonyms": nodes.synonyms, "retired": nodes.retired.tolist()}
+    concepts = pl.DataFrame(columns, {key: GRAPH_CONCEPTS[key] for key in columns})
+    edges = []
+    for (_, kind, _), store in data.edge_items():
+        start, end = (concepts["id"].gather(rows) for rows in store.edge_index.numpy())
+        keys = [key for key in ("combination", "stratum", "npmi", "association") if key in store]
+        values = (x.numpy() if isinstance(x := store[key], Tensor) else x for key in keys)
+        properties = dict(zip(keys, values, strict=True))
+        edges.append(
+            pl.DataFrame({"start": start, "end": end, **properties}).with_columns(type=pl.lit(kind))
+        )
+    return Contents(concepts, conformed(GRAPH_EDGES, edges))
+
+
 def encode_names(encoder: Encoder, names: list[str]) -> Tensor:
     """A row of features for each name, and zeros for an empty one."""
-    features = encode_cached(encoder, names, cache() / "names")
+    features = encode_cached(encoder, names, names_cache())
     features[torch.tensor([not name for name in names])] = 0
     return features
 

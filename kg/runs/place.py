@@ -1,6 +1,8 @@
 """Ranked parents for terms that no vocabulary has."""
 
-from collections.abc import Callable, Iterable
+import logging
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -16,8 +18,12 @@ from kg.codes import GROUPERS
 from kg.errors import KgError
 from kg.paths import has_levels
 from kg.query.related import check_k
-from kg.runs.search import matches, similarity
+from kg.query.unknown import AbsentError, is_placeholder
+from kg.runs.code_index import Query
+from kg.runs.search import matches, similarity, warn_of
 from kg.runs.space import Space
+
+log = logging.getLogger(__name__)
 
 USUAL_SYSTEMS = ("ICD10CM", "ICD10PCS", "ATC")
 """Diagnoses, procedures and drugs: a term belongs in one, so they can share a probability."""
@@ -40,25 +46,63 @@ def place(
 
     `confidence` is the probability that the concept is the parent, if the term belongs in one of
     the systems at all. It is None where the run is not calibrated. With no `level`, parents are of
-    the finest level that has children.
+    the finest level that has children, and with level 5 they are leaves. A known code gets the
+    place that it has. An unknown code or a placeholder gets no parents, and `problem_of` says why.
+    A parent whose vector is out of date has `stale`.
     """
     check_k(k)
     if level is not None and not 1 <= level <= LEVELS:
         raise KgError(f"There is no level {level}. Give 1 to {LEVELS}.")
     terms = [terms] if isinstance(terms, str) else list(terms)
     systems = [space.system(system)] if system else _usual_systems(space, level)
-    rankers = [_ranker(space, name, level, k) for name in systems]
+    rankers = [_Ranker(space, name, level, k) for name in systems]
+    read = [_query(space, term, systems[0] if system else None) for term in terms]
+    queries = [query for query in read if isinstance(query, Query)]
+    if not queries:
+        raise read[0] if read and isinstance(read[0], KgError) else KgError("Give a term.")
+    if unplaced := len(terms) - len(queries):
+        log.warning(f"{unplaced:,} terms are unknown codes or placeholders, and get no parents.")
     rankings: list[Ranking] = []
-    with progress("Placing terms", len(terms) if len(terms) > _TERMS_AT_ONCE else 0) as advance:
-        for start in range(0, len(terms), _TERMS_AT_ONCE):
-            texts = space.encode(terms[start : start + _TERMS_AT_ONCE])
-            found: list[Ranking] = [[] for _ in texts.text]
-            for rank, shares in zip(rankers, _system_shares(space, texts, systems), strict=True):
-                (rows,) = torch.where(shares > _NEGLIGIBLE)
-                for row, parents in zip(rows, rank(texts[rows]) if len(rows) else [], strict=True):
-                    found[row] += [_scaled(parent, float(shares[row])) for parent in parents]
-            rankings += [sorted(parents, key=lambda p: -p["score"])[:k] for parents in found]
-            advance(len(found))
+    with progress("Placing terms", len(queries) if len(queries) > _TERMS_AT_ONCE else 0) as advance:
+        for start in range(0, len(queries), _TERMS_AT_ONCE):
+            batch = queries[start : start + _TERMS_AT_ONCE]
+            for parents in _rankings(space, batch, rankers):
+                rankings.append(list(map(space.staleness.marked, parents[:k])))
+            advance(len(batch))
+    warn_of(space, chain.from_iterable(rankings), [ranker.system for ranker in rankers])
+    placed = iter(rankings)
+    return [next(placed) if isinstance(query, Query) else [] for query in read]
+
+
+def problem_of(space: Space, term: str) -> str | None:
+    """Why a term gets no parents."""
+    return str(found) if isinstance(found := _query(space, term), KgError) else None
+
+
+def _query(space: Space, term: object, system: str | None = None) -> Query | KgError:
+    if not isinstance(term, str) or is_placeholder(term):
+        return KgError("The term is a placeholder, or without a letter or a digit. Give words.")
+    try:
+        return space.codes.query(term, system)
+    except AbsentError as error:
+        return error
+
+
+def _rankings(space: Space, queries: list[Query], rankers: "list[_Ranker]") -> list[Ranking]:
+    texts = space.encode([query.words for query in queries])
+    found: list[Ranking] = [[] for _ in queries]
+    systems = [ranker.of_system for ranker in rankers]
+    for ranker, shares in zip(rankers, _system_shares(space, texts, systems), strict=True):
+        (rows,) = torch.where(shares > _NEGLIGIBLE)
+        for row, parents in zip(rows, ranker.rank(texts[rows]) if len(rows) else [], strict=True):
+            found[row] += [_scaled(parent, float(shares[row])) for parent in parents]
+    rankings = []
+    for query, guesses in zip(queries, found, strict=True):
+        known = [parent for ranker in rankers for parent in ranker.known(query.rows)]
+        guesses = [] if known and not rankers[0].wants_leaves else guesses
+        ranked = [*known, *sorted(guesses, key=lambda parent: -parent["score"])]
+        first = {parent["id"]: parent for parent in reversed(ranked)}
+        rankings.append([parent for parent in ranked if first[parent["id"]] is parent])
     return rankings
 
 
@@ -69,7 +113,9 @@ def _scaled(parent: dict[str, Any], share: float) -> dict[str, Any]:
 def _usual_systems(space: Space, level: int | None) -> list[str]:
     systems = [system for system in USUAL_SYSTEMS if system in space.systems]
     systems = systems or [system for system in space.systems if system not in GROUPERS.values()]
-    return [s for s in systems if level is None or has_levels(f"{s}:")] or space.systems[:1]
+    return [s for s in systems if level in (None, LEVELS) or has_levels(f"{s}:")] or space.systems[
+        :1
+    ]
 
 
 def _system_shares(space: Space, texts: Names, systems: list[str]) -> Tensor:
@@ -85,10 +131,17 @@ def _system_shares(space: Space, texts: Names, systems: list[str]) -> Tensor:
 def _candidates(space: Space, system: str, level: int | None) -> tuple[str, int | None, Tensor]:
     """The system and level that parents come from, and their rows. None of them is retired."""
     current = [~pl.col("retired")]
-    if not has_levels(f"{system}:"):
+    if level == LEVELS:
+        current.append(pl.lit(space.codes.leaves))
+        if system == "ATC":  # a class is no drug, even if none is in it
+            current.append(pl.col("level") == LEVELS)
+        elif not has_levels(f"{system}:"):
+            current.append(~pl.col("parent"))
+    elif not has_levels(f"{system}:"):
         if level is not None:
             raise KgError(
-                f"{system} has no fixed levels: any concept can be a parent. Omit --level."
+                f"{system} has no fixed levels: any concept can be a parent. Omit --level, or "
+                f"give {LEVELS} for its leaves."
             )
     else:
         level = level or (3 if system in GROUPERS.values() else 4)
@@ -97,30 +150,47 @@ def _candidates(space: Space, system: str, level: int | None) -> tuple[str, int 
     return system, level, space.where(pl.col("system") == system, *current)
 
 
-def _ranker(
-    space: Space, system: str, level: int | None, k: int
-) -> Callable[[Names], list[Ranking]]:
-    system, level, rows = _candidates(space, system, level)
-    table = space.concepts[rows.numpy()]
-    have_children = torch.tensor(table["parent"].to_list())
-    parents = Parents(system, level, space.run.embeddings.node[rows], have_children)
-    calibrations = [Calibration(**fields) for fields in space.run.record.calibrations]
-    calibrated = find(calibrations, system, level).families > 0
-    concepts = table.select("id", "name", "level").to_dicts()
+class _Ranker:
+    """Ranks the parents that one system offers. For ICD's upper levels, `system` is CCS."""
 
-    def rank(texts: Names) -> list[Ranking]:
+    def __init__(self, space: Space, of_system: str, level: int | None, k: int) -> None:
+        self._space, self.of_system, self._k = space, of_system, k
+        self.system, self._level, self._rows = _candidates(space, of_system, level)
+        self.wants_leaves = self._level == LEVELS
+        table = space.concepts[self._rows.numpy()]
+        have_children = torch.tensor(table["parent"].to_list())
+        node = space.run.embeddings.node[self._rows]
+        self._parents = Parents(self.system, self._level, node, have_children)
+        self._concepts = table.select("id", "name", "level").to_dicts()
+        self._by_id = {concept["id"]: concept for concept in self._concepts}
+
+    def known(self, rows: list[int]) -> Ranking:
+        """The candidates that the hierarchy gives these concepts of the run."""
+        codes, found = self._space.codes, []
+        for key in self._space.concepts["id"].gather(rows) if rows else ():
+            if self.wants_leaves:
+                found.append(key)
+            else:
+                found += codes.path(key) if self._level else codes.parents(key)
+        certain = {"score": 1.0, "confidence": 1.0 if len(rows) == 1 else None}
+        return [self._by_id[key] | certain for key in found if key in self._by_id]
+
+    def rank(self, texts: Names) -> list[Ranking]:
+        space, concepts = self._space, self._concepts
         if not concepts:
             raise KgError(
-                f"The run {space.run.record.name} has no {system} concept at level {level}. Give "
-                "another --level or --system, or load those concepts and run `kg train`."
+                f"The run {space.run.record.name} has no {self.system} concept at level "
+                f"{self._level}. Give another --level or --system, or load those concepts and run "
+                "`kg train`."
             )
-        if level == LEVELS:
+        if self.wants_leaves:
             return [
-                _same_meaning(space, texts[row], rows, k)
-                for row in torch.arange(len(texts.text))[:, None]
+                self._same_meaning(texts[row]) for row in torch.arange(len(texts.text))[:, None]
             ]
-        scores = parents.scores(space.run.model, calibrations, space.points_of(texts))
-        chances, columns = (x.tolist() for x in scores.softmax(1).topk(min(k, len(concepts))))
+        calibrations = [Calibration(**fields) for fields in space.run.record.calibrations]
+        calibrated = find(calibrations, self.system, self._level).families > 0
+        scores = self._parents.scores(space.run.model, calibrations, space.points_of(texts))
+        chances, columns = (x.tolist() for x in scores.softmax(1).topk(min(self._k, len(concepts))))
         return [
             [
                 concepts[column] | {"score": chance, "confidence": chance if calibrated else None}
@@ -129,11 +199,9 @@ def _ranker(
             for row in zip(columns, chances, strict=True)
         ]
 
-    return rank
-
-
-def _same_meaning(space: Space, text: Names, rows: Tensor, k: int) -> Ranking:
-    """Nothing lies below level 5, so its candidates are the codes that a search finds."""
-    fields = {"level": LEVELS, "confidence": None}
-    found = matches(space, text, rows, k)
-    return [{key: row[key] for key in ("id", "name", "score")} | fields for row in found]
+    def _same_meaning(self, text: Names) -> Ranking:
+        """Nothing lies below a leaf, so the candidates are those that a search finds."""
+        found = matches(self._space, text, self._rows, self._k)
+        return [
+            self._by_id[row["id"]] | {"score": row["score"], "confidence": None} for row in found
+        ]

@@ -4,26 +4,30 @@ import json
 import logging
 import re
 import shutil
-from dataclasses import asdict, dataclass, replace
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from hcoe.settings import Settings
 from kg.errors import KgError
-from kg.home import home
+from kg.home import cache, home
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DEMO_RUN = "demo"
 RECORD_FILE = "run.json"
+CHECKSUMS = "checksums"
+"""The key in run.json that kg.runs.folder writes and checks."""
 
 
 @dataclass(frozen=True)
 class RunRecord:
     """`systems` and `under` are the run's scope. `saw_sample`: the demo's sample was loaded.
 
-    `calibrations` has the fields of each of hcoe.default.placement's.
+    `calibrations` has the fields of each of hcoe.default.placement's. `releases` says, by
+    system, where its codes came from.
     """
 
     name: str
@@ -35,6 +39,13 @@ class RunRecord:
     saw_sample: bool
     metrics: dict[str, Any]
     calibrations: list[dict[str, Any]]
+    releases: dict[str, str] = field(default_factory=dict)
+
+    def is_of(self, other: "RunRecord") -> bool:
+        """Whether both come from one training, whatever was renamed, published or removed since."""
+        keys = ("created", "encoder_fingerprint", "systems", "under", "calibrations")
+        same = all(getattr(self, key) == getattr(other, key) for key in keys)
+        return same and self.metrics.get("loss") == other.metrics.get("loss")
 
     def to_json(self) -> str:
         return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=2) + "\n"
@@ -59,10 +70,38 @@ def editions_folder() -> Path:
     return home() / "served"
 
 
+def training_folder() -> Path:
+    """Holds the checkpoints of unfinished trainings."""
+    return home() / "training"
+
+
+def names_cache() -> Path:
+    return cache() / "names"
+
+
+def served_folder(served: dict[str, Any]) -> Path | None:
+    """That of the run or edition with these properties of the :Run node, if it is here."""
+    edition = served.get("edition")
+    folder = editions_folder() / Path(edition).name if edition else run_folder(served["name"])
+    here = folder.is_dir() and read_folder(folder).created == served.get("created")
+    return folder if here else None
+
+
+def scope_of(served: dict[str, Any]) -> tuple[list[str], list[str]]:
+    """The served run's --system and --under. In format version 1, only its folder has them."""
+    if "under" in served:
+        return served["only_systems"], served["under"]
+    with suppress(KgError):
+        if folder := served_folder(served):
+            record = read_folder(folder)
+            return record.systems, record.under
+    return [], []
+
+
 def latest_edition(record: RunRecord) -> Path:
     """The folder of the run's edition if it has one, and else its own."""
     for folder in editions_folder().glob("[!.]*"):
-        if replace(read_folder(folder), name=record.name) == record:
+        if read_folder(folder).is_of(record):
             return folder
     return run_folder(record.name)
 
@@ -85,6 +124,7 @@ def read_folder(folder: Path) -> RunRecord:
                 f"The run {name} has format version {version}, and this kg reads up to "
                 f"{FORMAT_VERSION}. Upgrade kg."
             )
+        fields.pop(CHECKSUMS, None)
         return RunRecord(**fields | {"name": name, "settings": Settings(**fields["settings"])})
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise KgError(f"{path} is damaged. Restore it, or delete its folder.") from error

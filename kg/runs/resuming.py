@@ -14,8 +14,8 @@ from torch_geometric.data import HeteroData
 import hcoe
 from hcoe.checkpoint import Checkpoints
 from hcoe.settings import Settings
-from kg.home import exclusive, home
-from kg.runs.record import runs_folder
+from kg.home import exclusive
+from kg.runs.record import runs_folder, training_folder
 
 UNPUBLISHED = "unpublished"
 """A file in the folder of a run that has never been served. It holds the run's `fingerprint`."""
@@ -37,7 +37,7 @@ def fingerprint(data: HeteroData, settings: Settings, *others: object) -> str:
 @contextmanager
 def checkpoints_of(inputs: str) -> Iterator[Checkpoints]:
     """Those of the training with this fingerprint. They stay only if it does not finish."""
-    folder = home() / "training" / inputs
+    folder = training_folder() / inputs
     with exclusive(folder.with_suffix(".lock"), "training the same run"):
         yield Checkpoints(folder)
         shutil.rmtree(folder, ignore_errors=True)
@@ -46,4 +46,4 @@ def checkpoints_of(inputs: str) -> Iterator[Checkpoints]:
 def unpublished_runs() -> dict[str, str]:
     """The fingerprint of each, by its name."""
     markers = sorted(runs_folder().glob(f"[!.]*/{UNPUBLISHED}"))
-    return {marker.parent.name: marker.read_text(encoding="ascii") for marker in markers}
+    return {marker.parent.name: marker.read_text("ascii", "replace") for marker in markers}

@@ -1,6 +1,7 @@
 """Concepts for free text, by their names and by where the text lands in the ball."""
 
 import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import polars as pl
@@ -9,9 +10,10 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from hcoe.default.model import TextModel
-from hcoe.default.spelling import hashed
+from hcoe.default.pieces import hashed
 from hcoe.names import Names
 from kg.query.related import check_k
+from kg.runs.code_index import Query
 from kg.runs.space import Space
 
 _SHORTLIST = 2000
@@ -23,18 +25,34 @@ _NAMES_AT_ONCE = 16384
 
 
 def search(space: Space, text: str, k: int = 10, system: str | None = None) -> list[dict[str, Any]]:
-    """`id`, `name`, `score`, `retired` and the name or synonym that `matched`, best first.
+    """`id`, `name`, `score`, `retired` and the text that `matched`, best first.
 
-    A score is at most 1, which a concept gets if the text is its name or synonym.
+    A score is at most 1, which a concept gets if the text is its code, name or synonym. After the
+    concept of a code come those that its name finds. One whose vector is out of date has `stale`.
     """
+    found = ranked(space, text, k, system)
+    warn_of(space, found, [space.system(system)] if system else None)
+    return found
+
+
+def ranked(space: Space, text: str, k: int, system: str | None) -> list[dict[str, Any]]:
+    """As `search`, for a caller that asks several times, and then calls `warn_of` once."""
     check_k(k)
-    rows = space.where(pl.col("system").is_in([space.system(system)] if system else space.systems))
-    query = space.encode([text])
-    return matches(space, query, rows, k)
+    system = space.system(system) if system else None
+    rows = space.where(pl.col("system").is_in([system] if system else space.systems))
+    query = space.codes.query(text, system) if isinstance(text, str) else Query(text, [])
+    return matches(space, space.encode([query.words]), rows, k, query.rows)
 
 
-def matches(space: Space, query: Names, rows: Tensor, k: int) -> list[dict[str, Any]]:
-    """The best `k` of the concepts `rows` for one encoded text."""
+def warn_of(space: Space, found: Iterable[dict[str, Any]], systems: list[str] | None) -> None:
+    """Say if stale or missing vectors affect what was `found` in `systems`, or in all."""
+    space.staleness.warn((row["id"] for row in found), systems, by_text=True)
+
+
+def matches(
+    space: Space, query: Names, rows: Tensor, k: int, coded: Sequence[int] = ()
+) -> list[dict[str, Any]]:
+    """The best `k` of the concepts `rows` for one encoded text. Those in `coded` come first."""
     saved, model = space.run.embeddings, space.run.model
     owner = torch.tensor(saved.names["row"].to_numpy())
     (names,) = torch.where(torch.isin(owner, rows))
@@ -52,9 +70,15 @@ def matches(space: Space, query: Names, rows: Tensor, k: int) -> list[dict[str, 
     scored = pl.lit(score.double().numpy()) - _MISMATCH * _mismatches(query.text[0])
     table = found.hstack(space.concepts[found["row"]].select("id", "name", "retired"))
     table = table.with_columns(score=pl.when(exact).then(1.0).otherwise(scored))
-    ranked = table.sort(-pl.col("score"), "retired", pl.col("text") != pl.col("name"), "id")
-    top = ranked.unique("id", keep="first", maintain_order=True).head(k)
-    return top.select("id", "name", "score", "retired", matched="text").to_dicts()
+    other_case = _abbreviations(pl.col("text")) != _abbreviations(pl.lit(query.text[0]))
+    order = -pl.col("score"), other_case, "retired", pl.col("text") != pl.col("name"), "id"
+    table = table.sort(order).select("id", "name", "score", "retired", matched="text")
+    if coded := [row for row in coded if row in rows]:
+        code = pl.col("id").str.splitn(":", 2).struct.field("field_1")
+        own = space.concepts[coded].with_columns(score=1.0, matched=code)
+        table = pl.concat([own.select(table.columns), table])
+    top = table.unique("id", keep="first", maintain_order=True).head(k).to_dicts()
+    return list(map(space.staleness.marked, top))
 
 
 def similarity(space: Space, features: Tensor, names: Tensor) -> Tensor:
@@ -72,6 +96,11 @@ def _mismatches(text: str) -> pl.Expr:
             some, same = (rf"(?i)\b({'|'.join(options)})\b" for options in (choices, asked))
             count += pl.col("name").str.contains(some) & ~pl.col("name").str.contains(same)
     return count
+
+
+def _abbreviations(text: pl.Expr) -> pl.Expr:
+    """Its words in capitals, by which ALL differs from All."""
+    return text.str.extract_all(r"\b[A-Z]{2,}\b").list.join(" ")
 
 
 def _words(text: pl.Expr) -> pl.Expr:

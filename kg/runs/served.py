@@ -1,16 +1,17 @@
 """The served run in memory, for the questions that need its model."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import polars as pl
 
 from kg.errors import KgError
 from kg.home import home
-from kg.runs.record import editions_folder, run_folder
+from kg.query.lookup import releases
+from kg.runs.record import run_folder, served_folder
 from kg.runs.run import Run
 from kg.runs.space import Space
 from kg.store.connection import Graph
+from kg.store.staleness import read_staleness
 from kg.store.state import read_state
 
 
@@ -25,18 +26,24 @@ def served_space(graph: Graph) -> Space:
     present = concepts["retired"].is_not_null()
     if not present.any():
         raise KgError(f"None of the concepts of {run.record.name} is left. Run `kg train`.")
-    embeddings = replace(run.embeddings, concepts=concepts)
-    return Space(replace(run, embeddings=embeddings if present.all() else embeddings.only(present)))
+    embeddings, staleness = replace(run.embeddings, concepts=concepts), read_staleness(graph)
+    if not present.all():
+        renamed = now.join(concepts.filter(~present), on="id", how="semi")["id"]
+        staleness = replace(
+            staleness, changed=staleness.changed | dict.fromkeys(renamed, "renamed")
+        )
+        embeddings = embeddings.only(present)
+    record = replace(run.record, releases=run.record.releases or releases(graph))
+    return Space(replace(run, record=record, embeddings=embeddings), staleness)
 
 
 def _served_run(graph: Graph) -> Run:
     wanted = read_state(graph).served_run()
-    name, edition = wanted["name"], wanted.get("edition")
-    folder = editions_folder() / Path(edition).name if edition else run_folder(name)
-    run = Run.open(folder) if folder.is_dir() else None
-    if run is None or run.record.created != wanted.get("created"):
+    name = wanted["name"]
+    if (folder := served_folder(wanted)) is None:
         raise KgError(
             f"The graph serves the run {name}, whose model is not in {home()}. Put its folder in "
             f"{run_folder(name).parent} and run `kg publish {name}`, or run `kg train`."
         )
+    run = Run.open(folder)
     return replace(run, record=replace(run.record, name=name))

@@ -13,25 +13,31 @@ from hcoe.encoder import Encoder
 from hcoe.geometry import distances, tangents
 from hcoe.names import Names
 from hcoe.settings import LEVELS, Vector
-from kg.codes import checked_system, possible_ids
+from kg.codes import checked_system
 from kg.errors import KgError
-from kg.query.lookup import ambiguous
+from kg.runs.code_index import CodeIndex
 from kg.runs.embedding import encoder_of
 from kg.runs.record import latest_edition, list_runs, read_record
 from kg.runs.run import Run
 from kg.statements import system_of
+from kg.store.staleness import Staleness, copied_staleness
 
 Codes = str | Sequence[str]
 """An id or a bare code, dotted or not, in any case; or several."""
 
 
 class Space:
-    """One code or text gives one vector, and a list of them a row for each."""
+    """One code or text gives one vector, and a list of them a row for each.
 
-    def __init__(self, run: Run) -> None:
+    `staleness` says how the graph has changed since the run was published, if it is the served one.
+    """
+
+    def __init__(self, run: Run, staleness: Staleness | None = None) -> None:
+        self.staleness = staleness or Staleness(run.record.name)
         self.run, self.curvature = run, run.record.settings.curvature
         self.concepts: pl.DataFrame = run.embeddings.concepts.with_columns(system_of("id"))
         self.systems: list[str] = self.concepts["system"].unique().sort().to_list()
+        self.codes = CodeIndex(run, self.systems)
 
     @classmethod
     def open(cls, run: str | Path | None = None) -> "Space":
@@ -42,23 +48,30 @@ class Space:
         if not records:
             raise KgError("There are no runs. `kg train` makes one.")
         record = records[-1]
-        return cls(replace(Run.open(latest_edition(record)), record=record))
+        opened = Run.open(latest_edition(record))
+        named = replace(opened.record, name=record.name, settings=record.settings)
+        return cls(replace(opened, record=named), copied_staleness(record.name, record.created))
 
-    @cached_property
+    @property
     def index(self) -> dict[str, int]:
         """The row of each id."""
-        return {identifier: row for row, identifier in enumerate(self.concepts["id"])}
+        return self.codes.index
 
     def rows(self, codes: Codes) -> Tensor:
-        """It never guesses: an unknown or ambiguous code is an error."""
+        """It never guesses: an ambiguous code is an error, and so are unknown ones, all at once."""
         if isinstance(codes, str | int | float):
-            return torch.tensor(self._row(codes))
-        found = {code: self._row(code) for code in dict.fromkeys(codes)}
-        return torch.tensor([found[code] for code in codes], dtype=torch.long)
+            return self.rows([codes])[0]
+        found = {code: self.codes.row(code) for code in dict.fromkeys(codes)}
+        if unknown := [code for code, row in found.items() if row is None]:
+            raise self.codes.absent(unknown)
+        rows = [row for code in codes if (row := found[code]) is not None]
+        if self.staleness.changed:
+            self.staleness.warn(self.concepts["id"].gather(rows))
+        return torch.tensor(rows, dtype=torch.long)
 
     def vectors(self, codes: Codes, kind: Vector | None = None) -> Tensor:
         """Points of the ball in float64: the served ones, unless `kind` says node or path."""
-        return self._points(kind)[self.rows(codes)].clone()
+        return self.points(kind)[self.rows(codes)].clone()
 
     def embed(self, texts: str | Iterable[str]) -> Tensor:
         """Node vectors for free text, as for a specific concept with that name."""
@@ -80,8 +93,10 @@ class Space:
 
         Given `codes`, it holds just those, in their order and under their spelling.
         """
-        index, points = dict(self.index), self._points(kind)
-        if codes is not None:
+        index, points = dict(self.index), self.points(kind)
+        if codes is None:
+            self.staleness.warn(index, None)
+        else:
             index = {code: row for row, code in enumerate(dict.fromkeys(codes))}
             points = points[self.rows(list(index))]
         tangent = tangents(points, self.curvature).float()
@@ -120,21 +135,8 @@ class Space:
     def _encoder(self) -> Encoder:
         return encoder_of(self.run.record)
 
-    def _points(self, kind: Vector | None) -> Tensor:
+    def points(self, kind: Vector | None = None) -> Tensor:
+        """The vectors of all rows, not copied."""
         if kind not in (None, "node", "path"):
             raise KgError(f"There are no {kind!r} vectors. Give 'node' or 'path'.")
         return self.run.embeddings.vectors(kind or self.run.record.settings.serve)
-
-    def _row(self, code: str) -> int:
-        if not isinstance(code, str):
-            raise KgError(f"The code {code!r} is not text. As a number, a code loses its zeros.")
-        ids = [code] if code in self.index else possible_ids(code, self.systems)
-        found = sorted({self.index[key] for key in ids if key in self.index})
-        if len(found) > 1:
-            raise ambiguous(code, self.concepts[found].select("id", "name").rows())
-        if not found:
-            raise KgError(
-                f"The run {self.run.record.name} has no vector for {code!r}. Check its spelling, "
-                "or `embed` its name."
-            )
-        return found[0]

@@ -14,8 +14,9 @@ from hcoe.names import Names
 from hcoe.settings import Settings
 from hcoe.training import check_trainable, checked_device, fit
 from kg.export.pyg import to_pyg
-from kg.query.lookup import loaded_system, resolve
-from kg.runs.embedding import Embeddings, encode_names
+from kg.query.lookup import loaded_system, releases, resolve
+from kg.runs.basis import basis_of
+from kg.runs.embedding import Embeddings, contents_of, encode_names
 from kg.runs.record import RunRecord, name_taken, run_folder
 from kg.runs.resuming import checkpoints_of, fingerprint, unpublished_runs
 from kg.runs.run import Run
@@ -51,6 +52,7 @@ def train(
     log.info("Exporting the graph")
     saw_sample = any(row["origin"] == "sample" for row in graph.read("internal/list_sources"))
     data = to_pyg(graph, systems, under)
+    loaded = releases(graph)
     check_trainable(data)
     inputs = fingerprint(data, settings, encoder.fingerprint, systems, under, str(processor))
     with checkpoints_of(inputs) as checkpoints:
@@ -79,8 +81,9 @@ def train(
                 **result.account,
             },
             calibrations=[asdict(calibration) for calibration in result.calibrations],
+            releases=loaded,
         )
-        run = Run(record, result.model, embeddings)
+        run = Run(record, result.model, embeddings, basis_of(contents_of(data)))
         log.info(f"Saved the run in {run.save(unpublished=inputs)}")
     return run
 

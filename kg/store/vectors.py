@@ -9,12 +9,23 @@ from kg.errors import KgError
 from kg.store.batches import Batches, write_rows
 from kg.store.connection import Graph
 from kg.store.search_aids import Lists, SearchAids
+from kg.store.staleness import Reason, Staleness, delete_staleness, without_vectors, write_staleness
 
 _BATCH = 1000
 
 
-def serve(graph: Graph, run: dict[str, Any], ids: Sequence[str], vectors: Points) -> None:
-    """Make `vectors` the served ones. `run` holds the :Run node's properties."""
+def serve(
+    graph: Graph,
+    run: dict[str, Any],
+    ids: Sequence[str],
+    vectors: Points,
+    basis: bytes | None = None,
+    changed: dict[str, Reason] | None = None,
+) -> Staleness:
+    """Make `vectors` the served ones. `run` holds the :Run node's properties.
+
+    `basis` is what they were made from, and `changed` has those that are out of date even so.
+    """
     room = room_of(vectors, run["curvature"])
     if not (room > 0).all():  # false for NaN too
         raise KgError(f"The run {run['name']} has vectors outside the ball. Train it again.")
@@ -38,7 +49,11 @@ def serve(graph: Graph, run: dict[str, Any], ids: Sequence[str], vectors: Points
     write_rows(graph, "internal/create_cells", aids.cells, "Writing cells")
     _build_indexes(graph)
     graph.write("internal/describe_run", properties=run | {"systems": sorted(set(systems))})
+    staleness = Staleness(run["name"], changed or {}, outside=without_vectors(graph))
+    graph.write("internal/write_basis", properties={"concepts": basis})
+    write_staleness(graph, staleness, run.get("created"))
     graph.write("internal/serve_run")
+    return staleness
 
 
 def withdraw(graph: Graph) -> None:
@@ -50,10 +65,16 @@ def withdraw(graph: Graph) -> None:
 def _clear(graph: Graph, next_run: str | None, overwritten: set[str]) -> None:
     """Stop serving, and take the vectors off all concepts but those about to be overwritten."""
     graph.write("internal/withdraw_run", next=next_run)
+    delete_staleness(graph)
     cells = [row["id"] for row in graph.read("internal/list_cells")]
     write_rows(graph, "internal/delete_cells", cells, "Removing old cells")
     stale = {row["id"] for row in graph.read("internal/list_embedded")} - overwritten
-    write_rows(graph, "internal/clear_vectors", sorted(stale), "Removing old vectors")
+    take_off(graph, sorted(stale))
+
+
+def take_off(graph: Graph, ids: list[str]) -> None:
+    """Leave these concepts with no vector."""
+    write_rows(graph, "internal/clear_vectors", ids, "Removing old vectors")
 
 
 def _build_indexes(graph: Graph) -> None:

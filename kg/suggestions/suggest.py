@@ -1,6 +1,5 @@
 """Suggestions for one note from the graph, each with its evidence."""
 
-import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,21 +10,18 @@ from scipy.special import softmax
 from hcoe.arrays import Integers
 from kg.codes import possible_ids, split_id
 from kg.errors import KgError
-from kg.loading.corpus import successors
 from kg.loading.sources import Source
-from kg.query.lookup import AbsentError, Concept, find, resolve
+from kg.query.lookup import Concept, find, in_use, resolve, resolve_batch
 from kg.query.related import check_corpus, check_k
+from kg.query.unknown import AbsentError
 from kg.store.connection import Graph, Rows
 from kg.store.state import read_state
 from kg.suggestions.kin import Kin
 from kg.suggestions.meaning import name_vectors, unit_rows
 from kg.suggestions.scoring import Method, Scorer, best, symmetric
 
-log = logging.getLogger(__name__)
-
 _PAIRS_SHOWN = 3
 _KINSHIP_SHOWN = 0.1
-_REPLACEMENTS = dict.fromkeys(("type", "start", "end", "association"), pl.String)
 
 
 def suggest(
@@ -91,35 +87,22 @@ def suggest(
 def _given(
     graph: Graph, codes: Sequence[str], systems: set[str], listed: list[str]
 ) -> list[Concept]:
-    """A bare code is first looked for in the corpus's systems. A retired one gives its successor.
+    """A bare code is first sought in the corpus's systems. A retired one gives its successor."""
+    loaded = read_state(graph).systems
 
-    Without a system's whole list, the graph lacks its rare codes, and so they are passed over.
-    """
-    found, loaded = [], read_state(graph).systems
-    for code in codes:
+    def concept_of(code: str) -> list[Concept]:
         ids = [key for key in possible_ids(code, loaded) if split_id(key)[0] in systems]
         if len(own := find(graph, ids)) == 1:
-            found += own
-        elif own or all(split_id(key)[0] in listed for key in ids):
-            found.append(resolve(graph, code))
-        elif named := _unless_absent(graph, code):
-            found.append(named)
-        else:
-            log.warning(f"Left out {code!r}, which the graph does not have. It may be rare.")
-    if not found:
-        raise KgError("The graph has none of these concepts. Check their spelling and --corpus.")
-    ids = [concept.id for concept in found]
-    later = successors(ids, pl.DataFrame(graph.read("internal/successors", ids=ids), _REPLACEMENTS))
-    for old, new in later.items():
-        log.info(f"{old} is retired, and is taken for its successor {new}.")
-    return find(graph, [later.get(key, key) for key in ids])
+            return own
+        try:
+            return [resolve(graph, code)]
+        except AbsentError as error:
+            if all(split_id(key)[0] in listed for key in ids):
+                raise
+            rare = "Without a system's whole list, the graph also lacks the corpus's rare codes."
+            raise AbsentError(f"{error} {rare}") from error
 
-
-def _unless_absent(graph: Graph, text: str) -> Concept | None:
-    try:
-        return resolve(graph, text)
-    except AbsentError:
-        return None
+    return in_use(graph, resolve_batch(codes, concept_of))
 
 
 def _check_names(given: list[Concept], candidates: list[Concept]) -> None:

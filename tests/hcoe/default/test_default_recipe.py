@@ -6,8 +6,9 @@ import torch
 
 from hcoe.default import ancestry, links
 from hcoe.default.model import lineage_of
+from hcoe.default.pieces import hashed
 from hcoe.default.placement import _fit
-from hcoe.default.spelling import Spelling, hashed
+from hcoe.default.spelling import Spelling
 from hcoe.errors import HcoeError
 from hcoe.geometry import distances
 from hcoe.hierarchy import CONCEPT, of_system, training_edges

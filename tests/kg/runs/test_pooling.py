@@ -27,7 +27,11 @@ def test_each_visit_gets_the_mean_of_its_distinct_codes(space, kind):
     ]
     table = kind(dict(zip(("visit", "code"), map(list, zip(*rows, strict=True)), strict=True)))
     found = pool(space, table)
-    assert found.drop("embedding").rows() == [(9, 2, 0, 0), (3, 0, 1, 1), (5, 0, 0, 0)]
+    assert found.drop("embedding").rows() == [
+        (9, 2, 0, 0, []),
+        (3, 0, 1, 1, ["RxNorm:860975"]),
+        (5, 0, 0, 0, []),
+    ]
     vectors = space.torch_embedding(["E11.21", "A10BA02"])[0].weight
     expected = torch.stack([vectors.mean(0), vectors[0], torch.zeros(256)])
     assert torch.allclose(torch.tensor(found["embedding"].to_numpy()), expected, atol=1e-6)
@@ -38,11 +42,10 @@ def test_systems_are_stated_and_never_guessed(space):
     options = {"by": ["person", "stay"], "code": "icd"}
     system = pl.col("version").replace_strict({9: "ICD9CM", 10: "ICD10CM"})
     found = pool(space, table, **options, system=system)
-    assert found.drop("embedding").rows() == [("a", 1, 0, 1, 1)]
+    assert found.drop("embedding").rows() == [("a", 1, 0, 1, 1, ["25000"])]
     for changes, message in (
-        ({}, "no vector for"),
+        ({}, "none of the codes"),
         ({"system": pl.col("version")}, "diagnoses or procedures"),
-        ({"system": "ICD10CM"}, "'25000' is not a code of ICD10CM"),
         ({"code": "version"}, "is not text"),
         ({"by": "visit"}, "no column 'visit'"),
     ):
@@ -50,6 +53,20 @@ def test_systems_are_stated_and_never_guessed(space):
             pool(space, table, **options | changes)
     with pytest.raises(KgError, match="none of the codes"):
         pool(space, {"visit": [1], "code": ["ICD9CM:250.00"]})
+
+
+def test_a_batch_goes_on_past_whatever_is_no_code_and_logs_none_of_it(space, caplog):
+    wrong = ["-", "25000", "ICD10CM:", "NoDx", "Q99.9", "UNK", "null"]
+    table = {"visit": [1] * 10, "code": ["E1121", "", None, *wrong]}
+    for system in ("ICD10CM", None):
+        found = pool(space, table, system=system)
+        assert found.drop("embedding").rows() == [(1, 1, 0, 7, wrong)]
+        assert found["embedding"].equals(
+            pool(space, {"visit": [1], "code": ["E1121"]})["embedding"]
+        )
+    assert "7 of 8 codes are unknown" in caplog.text
+    assert "2 rows have no code" in caplog.text
+    assert not any(cell in caplog.text for cell in wrong[1:])
 
 
 def test_everyday_tables(space):

@@ -38,7 +38,7 @@ def served(graph):
 
 def test_every_named_concept_gets_the_mobius_sum_of_its_path(loaded, quick, tmp_path):
     quick = replace(quick, serve="path")
-    load_files(loaded, NOTES, notes=Corpus("ward", 2, name_column="span"))
+    load_files(loaded, NOTES, notes=Corpus("ward", 1, name_column="span"))
     publish(loaded, train(loaded, quick, name="first"))
     for row in status(loaded)["systems"]:
         assert (
@@ -141,8 +141,8 @@ def test_a_saved_run_is_never_overwritten_or_misread(loaded, quick):
     with pytest.raises(KgError, match="damaged"):
         Run.open("kept")
     record = run_folder("kept") / "run.json"
-    record.write_text(json.dumps(json.loads(record.read_text()) | {"format_version": 2}))
-    with pytest.raises(KgError, match="format version 2"):
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"format_version": 3}))
+    with pytest.raises(KgError, match="format version 3"):
         Run.open("kept")
 
 

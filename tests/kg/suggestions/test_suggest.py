@@ -8,7 +8,7 @@ from tests.helpers import NOTES, kg, kg_json, load_files
 from tests.releases import DIABETES, KIDNEY, OLD, write_rf2
 
 
-def test_suggestions_come_with_true_evidence(graph, tmp_path, checkpoint):
+def test_suggestions_come_with_true_evidence(graph, tmp_path, checkpoint, caplog):
     pairs = brute_force(topical(tmp_path), 5)
     load_files(graph, tmp_path, system="WARD", notes=Corpus("ward"))
     rows = suggest(graph, ["1.0", "WARD:1.1", "lung scan"], "ward", 100, encoder=checkpoint)
@@ -26,8 +26,9 @@ def test_suggestions_come_with_true_evidence(graph, tmp_path, checkpoint):
     assert beside_a_rare_pair["evidence"]["cooccurs_with"] == []
     nearest = suggest(graph, ["1.0"], "ward", 1, "paper", encoder=checkpoint)[0]
     assert nearest["score"] == pytest.approx(nearest["evidence"]["similar"]["cosine"], abs=1e-5)
-    with pytest.raises(KgError, match="no concept with the code '9\\.9'"):
-        suggest(graph, ["1.0", "9.9"], "ward")
+    alone = suggest(graph, ["1.0"], "ward", method="popularity")
+    assert suggest(graph, ["9.9", "1.0", "NoDx", ""], "ward", method="popularity") == alone
+    assert all(f"Left out {code!r}" in caplog.text for code in ("9.9", "NoDx", ""))
     with pytest.raises(KgError, match="Choose from ward"):
         suggest(graph, ["1.0"], "other")
 
@@ -41,7 +42,7 @@ def test_nameless_concepts_need_no_encoder_and_a_rare_one_is_passed_over(graph):
     assert "Left out '195967001'" in result.stderr
     for codes, method, message in [
         (["195967001"], "default", "none of these concepts"),
-        (["44054006", "44054007"], "default", "no concept with the code '44054007'"),
+        (["195967001", "44054007"], "default", "no concept with the code '44054007'"),
         (["44054006"], "paper", "--name-column"),
     ]:
         with pytest.raises(KgError, match=message):

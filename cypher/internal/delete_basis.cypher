@@ -1,0 +1,3 @@
+// Forgets what the vectors were made from.
+MATCH (basis:KgBasis)
+DELETE basis

@@ -1,0 +1,149 @@
+"""A basis is what each concept's vector was made from. Beside the graph, it tells what is stale.
+
+It has a row for each concept. `name`, `synonyms` and `links` are checksums, of which the first is
+null for a nameless concept. `parents` and `category` are its place in the hierarchy, and
+`successor` is the concept that has certainly replaced it.
+"""
+
+import zlib
+from collections.abc import Sequence
+
+import polars as pl
+
+from hcoe.settings import MIN_NPMI, UNTRAINED_SYSTEMS
+from kg.loading.corpus import successors
+from kg.statements import system_of
+from kg.store.staleness import Reason
+from kg.store.tables import Contents
+
+NO_LINKS = 0
+
+_TRAINED = ~system_of("id").is_in(list(UNTRAINED_SYSTEMS))
+_IS_LEARNED_LINK = (
+    (pl.col("type") == "INDICATED_FOR")
+    | (pl.col("type") == "MAPS_TO") & ~pl.col("combination").fill_null(False)
+    | (pl.col("type") == "CO_OCCURS_WITH")
+    & (pl.col("stratum") == "all")
+    & (pl.col("npmi") >= MIN_NPMI)
+)
+
+
+def checksums(texts: pl.Series) -> pl.Series:
+    sums = [zlib.crc32(text.encode()) if text else None for text in texts.to_list()]
+    return pl.Series(texts.name, sums, pl.UInt32)
+
+
+def basis_of(graph: Contents, among: pl.Series | None = None) -> pl.DataFrame:
+    """With `among`, only the links between those concepts count."""
+    concepts, edges = graph.concepts, graph.edges
+    linkable = concepts.drop_nulls("name").filter(_TRAINED)["id"]
+    linkable = linkable if among is None else linkable.filter(linkable.is_in(among.implode()))
+    by_start = {
+        kind: edges.filter(type=kind).group_by(id="start") for kind in ("IS_A", "GROUPED_IN")
+    }
+    later = successors(concepts.filter("retired")["id"], edges)
+    table = pl.DataFrame(
+        [
+            concepts["id"],
+            checksums(concepts["name"]),
+            checksums(concepts["synonyms"].list.join("\n")),
+        ]
+    )
+    for part in (
+        by_start["IS_A"].agg(parents=pl.col("end").unique().sort()),
+        by_start["GROUPED_IN"].agg(category=pl.col("end").min()),
+        _links(edges, linkable),
+        pl.DataFrame(list(later.items()), {"id": str, "successor": str}, orient="row"),
+    ):
+        table = table.join(part, on="id", how="left", maintain_order="left")
+    return table.with_columns(pl.col("parents").fill_null([]), pl.col("links").fill_null(NO_LINKS))
+
+
+def _links(edges: pl.DataFrame, linkable: pl.Series) -> pl.DataFrame:
+    inside = (pl.col(end).is_in(linkable.implode()) for end in ("start", "end"))
+    links = edges.filter(_IS_LEARNED_LINK, *inside)
+    ends = pl.concat(
+        links.select(id=one, links=pl.col("type").str.head(1) + pl.col(other))
+        for one, other in (("start", "end"), ("end", "start"))
+    )
+    table = ends.group_by("id").agg(pl.col("links").unique().sort().str.join(" "))
+    return table.with_columns(checksums(table["links"]))
+
+
+def changes(
+    basis: pl.DataFrame, graph: Contents, recipe: str | None, serve: str | None
+) -> dict[str, Reason]:
+    """Why each concept of `basis` differs in `graph`, in a way that matters to such a run.
+
+    The default recipe has `moved` a concept only if another parent took the place of one. One that
+    just gained or lost a parent is `relinked`, since embedding it anew would lose what it learned.
+    """
+    now = basis_of(graph, basis.drop_nulls("name")["id"])
+    both = basis.join(now, on="id", suffix="_now")
+
+    def differs(column: str) -> pl.Expr:
+        return pl.col(column).ne_missing(pl.col(f"{column}_now"))
+
+    def ids(condition: pl.Expr) -> set[str]:
+        return set(both.filter(condition)["id"])
+
+    old, new = pl.col("parents"), pl.col("parents_now")
+    if recipe == "paper" or serve == "path":
+        under_another, regrouped = differs("parents"), differs("category")
+    else:
+        lost, gained = old.list.set_difference(new), new.list.set_difference(old)
+        under_another = _TRAINED & (lost.list.len() > 0) & (gained.list.len() > 0)
+        regrouped = pl.col("category") != pl.col("category_now")
+    tops = ids(under_another | differs("name") & pl.lit(serve == "path"))
+    moved = _below(graph.edges, tops) | ids(regrouped)
+    relinked = differs("links") | _TRAINED & (differs("parents") | differs("category"))
+    found: dict[str, Reason] = dict.fromkeys(ids(differs("synonyms")), "reworded")
+    if recipe != "paper":
+        found |= dict.fromkeys(ids(relinked), "relinked")
+    found |= dict.fromkeys(moved.intersection(both["id"]), "moved")
+    found |= dict.fromkeys(ids(differs("name")), "renamed")
+    return found
+
+
+def republished(trained: pl.DataFrame, now: pl.DataFrame, fresh: list[bool]) -> pl.DataFrame:
+    """The basis of the default recipe's vectors, once the rows `fresh` of `now` are embedded anew.
+
+    The others keep the place that they were trained in, and only training learns links.
+    """
+    both = now.join(trained, on="id", how="left", suffix="_then", maintain_order="left")
+    kept = ~pl.Series(fresh) & both["parents_then"].is_not_null()
+    return both.with_columns(
+        *(
+            pl.when(kept).then(f"{key}_then").otherwise(key).alias(key)
+            for key in ("parents", "category")
+        ),
+        links=pl.when(pl.col("name").is_not_null()).then("links_then").fill_null(NO_LINKS),
+    ).select(now.columns)
+
+
+def _below(edges: pl.DataFrame, tops: set[str]) -> set[str]:
+    """`tops`, their descendants, and the codes in the CCS categories among those."""
+    reached = _reached(edges.filter(type="IS_A").select(tail="end", head="start"), tops)
+    return reached.union(edges.filter(pl.col("end").is_in(reached), type="GROUPED_IN")["start"])
+
+
+def in_scope(graph: Contents, systems: Sequence[str], under: Sequence[str]) -> pl.Expr:
+    """Whether an `id` is among those that `kg train` takes for these options."""
+    if not (systems or under):
+        return pl.lit(True)
+    upward = graph.edges.filter(pl.col("type").is_in(["IS_A", "GROUPED_IN"]))
+    chosen = graph.concepts
+    if under:
+        inside = _reached(upward.select(tail="end", head="start"), set(under))
+        chosen = chosen.filter(pl.col("id").is_in(inside))
+    if systems:
+        chosen = chosen.filter(system_of("id").is_in(systems))
+    return pl.col("id").is_in(_reached(upward.select(tail="start", head="end"), set(chosen["id"])))
+
+
+def _reached(steps: pl.DataFrame, starts: set[str]) -> set[str]:
+    reached, last = set(starts), starts
+    while last:
+        last = set(steps.filter(pl.col("tail").is_in(last))["head"]) - reached
+        reached |= last
+    return reached

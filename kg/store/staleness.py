@@ -1,0 +1,194 @@
+"""Where the served vectors lag behind the graph, and what an answer must say of that."""
+
+import json
+import logging
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import asdict, dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, Literal
+
+from kg.codes import split_id
+from kg.export.output import replacing
+from kg.runs.record import runs_folder, scope_of
+from kg.store.connection import Graph
+from kg.store.state import State, read_state
+
+log = logging.getLogger(__name__)
+
+Reason = Literal["renamed", "moved", "relinked", "reworded"]
+"""What a load did to a concept that has a vector. `reworded` is to its synonyms alone."""
+
+REASONS: tuple[Reason, ...] = ("renamed", "moved", "relinked", "reworded")
+
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Staleness:
+    """`changed` has the reason of each concept. `added` and `outside` count, by system, the named
+    concepts with no vector: those in the run's scope, and those that --system or --under left out.
+    """
+
+    run: str
+    changed: dict[str, Reason] = field(default_factory=dict)
+    added: dict[str, int] = field(default_factory=dict)
+    outside: dict[str, int] = field(default_factory=dict)
+    loading: bool = False
+
+    def is_stale(self, identifier: str) -> bool:
+        """Whether the concept's vector is out of date."""
+        return self.changed.get(identifier, "reworded") != "reworded"
+
+    def marked(self, row: dict[str, Any]) -> dict[str, Any]:
+        """A concept's row of an answer, with `stale` if it is so."""
+        return row | {"stale": True} if self.is_stale(row["id"]) else row
+
+    def summary(self) -> dict[str, Any]:
+        counts = Counter(self.changed.values())
+        return {
+            "stale": bool(self.changed or self.added),
+            "partial": bool(self.outside),
+            **{reason: counts[reason] for reason in REASONS},
+            "added": self.added,
+            "outside": self.outside,
+            "notes": self.notes(self.changed, None, by_text=True),
+        }
+
+    def notes(
+        self, ids: Iterable[str], systems: Collection[str] | None = (), by_text: bool = False
+    ) -> list[str]:
+        """For an answer that rests on the vectors of `ids`, and that searched `systems` (None for
+        all), by their names if `by_text`. There are none if nothing affects it.
+        """
+        return [*self._on_vectors(ids), *self._on_gaps(systems, by_text)]
+
+    def warn(
+        self, ids: Iterable[str], systems: Collection[str] | None = (), by_text: bool = False
+    ) -> None:
+        """Log the notes. Those that would be the same for each call of a loop are logged once."""
+        gaps = [note for note in self._on_gaps(systems, by_text) if note not in self._said]
+        self._said.update(gaps)
+        for note in (*self._on_vectors(ids), *gaps):
+            log.warning(note)
+
+    @cached_property
+    def _said(self) -> set[str]:
+        return set()
+
+    def _on_vectors(self, ids: Iterable[str]) -> list[str]:
+        notes = ["A load has not finished, so the vectors may be out of date."] * self.loading
+        if stale := list(dict.fromkeys(filter(self.is_stale, ids))):
+            shown = ", ".join(f"{key} was {self.changed[key]}" for key in stale[:_EXAMPLES])
+            more = f", and {len(stale) - _EXAMPLES:,} more changed" * (len(stale) > _EXAMPLES)
+            remedies = {
+                f"Run `kg publish {self.run}` to update them.": {"renamed", "moved"},
+                "Only `kg train` learns other links or further parents.": {"relinked"},
+            }
+            reasons = {self.changed[key] for key in stale}
+            remedy = " ".join(text for text, cures in remedies.items() if cures & reasons)
+            notes.append(f"The vectors of {self.run} are out of date: {shown}{more}. {remedy}")
+        return notes
+
+    def _on_gaps(self, systems: Collection[str] | None, by_text: bool) -> list[str]:
+        publish = f"Run `kg publish {self.run}`."
+        gaps = [
+            (
+                self.added,
+                f"The vectors of {self.run} are out of date. Concepts that were loaded since have "
+                f"none, and cannot be found: {{}}. {publish}",
+            ),
+            (
+                self._with_new_texts if by_text else {},
+                f"The names in {self.run} are out of date. Concepts cannot be found by a new name "
+                f"or synonym: {{}}. {publish}",
+            ),
+            (
+                self.outside,
+                f"The run {self.run} covers only part of the graph. Concepts outside it cannot be "
+                "found: {}. `kg train` without --system and --under covers all.",
+            ),
+        ]
+        notes = []
+        for counts, text in gaps:
+            searched = sorted(counts.keys() if systems is None else counts.keys() & set(systems))
+            if searched:
+                notes.append(text.format(", ".join(f"{counts[s]:,} of {s}" for s in searched)))
+        return notes
+
+    @cached_property
+    def _with_new_texts(self) -> dict[str, int]:
+        changed = (key for key, reason in self.changed.items() if reason in ("renamed", "reworded"))
+        return Counter(split_id(key)[0] for key in changed)
+
+
+def read_staleness(graph: Graph, state: State | None = None) -> Staleness:
+    """That of the served run. It is read once for each state of the graph."""
+    state = state or read_state(graph)
+    run = state.served_run()
+    return _read(
+        graph, run["name"], any(scope_of(run)), (state.publication, state.loads), state.loading
+    )
+
+
+@lru_cache(maxsize=1)
+def _read(graph: Graph, run: str, narrowed: bool, _version: object, loading: bool) -> Staleness:
+    if not (rows := graph.read("internal/read_staleness")):  # published in format version 1
+        missing = without_vectors(graph)
+        return Staleness(run, {}, {} if narrowed else missing, missing if narrowed else {}, loading)
+    (row,) = rows
+    changed = dict(zip(row["stale"], row["reasons"], strict=True))
+    added, outside = (
+        {system: n for system, n in zip(row["systems"], row[kind], strict=True) if n}
+        for kind in ("added", "outside")
+    )
+    return Staleness(
+        run, changed | dict.fromkeys(row["reworded"], "reworded"), added, outside, loading
+    )
+
+
+def without_vectors(graph: Graph) -> dict[str, int]:
+    """How many named concepts have none, by system."""
+    rows = graph.read("internal/count_concepts")
+    return {r["system"]: r["named"] - r["embedded"] for r in rows if r["named"] > r["embedded"]}
+
+
+def write_staleness(graph: Graph, staleness: Staleness, created: str | None) -> None:
+    """Into the graph, and into KG_HOME for `Space.open`. `created` is the run's."""
+    changed = staleness.changed
+    stale = sorted(filter(staleness.is_stale, changed))
+    systems = sorted({*staleness.added, *staleness.outside})
+    properties = {
+        "stale": stale,
+        "reasons": [changed[key] for key in stale],
+        "reworded": sorted(changed.keys() - stale),
+        "systems": systems,
+        "added": [staleness.added.get(system, 0) for system in systems],
+        "outside": [staleness.outside.get(system, 0) for system in systems],
+    }
+    graph.write("internal/write_basis", properties=properties)
+    if runs_folder().is_dir():
+        with replacing(_copy()) as file:
+            file.write(json.dumps(asdict(staleness) | {"created": created}).encode())
+
+
+def delete_staleness(graph: Graph) -> None:
+    """With the basis, when no run is served any more."""
+    graph.write("internal/delete_basis")
+    _copy().unlink(missing_ok=True)
+
+
+def copied_staleness(run: str, created: str) -> Staleness:
+    """With no database: as this KG_HOME's last load or publish left it, if that run is served."""
+    try:
+        fields = json.loads(_copy().read_bytes())
+        if (fields["run"], fields.pop("created")) == (run, created):
+            return Staleness(**fields)
+    except (OSError, ValueError, KeyError, TypeError):
+        log.debug("KG_HOME has no account of the served run")
+    return Staleness(run)
+
+
+def _copy() -> Path:
+    return runs_folder() / ".staleness.json"

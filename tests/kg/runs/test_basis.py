@@ -1,0 +1,63 @@
+import polars as pl
+import pytest
+
+from hcoe import settings
+from hcoe.default import links
+from kg.export import pyg
+from kg.runs.basis import basis_of, changes, in_scope
+from kg.statements import GRAPH_CONCEPTS, GRAPH_EDGES, conformed
+from kg.store.tables import Contents
+
+NAMES = {f"W:{code}": code for code in ("top", "a", "b", "a1", "a1x", "b1")}
+NAMES |= {"ATC:A": "drug", "PHECODE:250": "diabetes"}
+TREE = ["W:a IS_A W:top", "W:b IS_A W:top", "W:a1 IS_A W:a", "W:a1x IS_A W:a1", "W:b1 IS_A W:b"]
+LINK = "ATC:A INDICATED_FOR W:b1"
+
+
+def contents(edges, names=NAMES, **properties):
+    concepts = pl.DataFrame({"id": list(names), "name": list(names.values()), "retired": False})
+    table = pl.DataFrame([edge.split() for edge in edges], ["start", "type", "end"], orient="row")
+    table = table.with_columns(**{key: pl.lit(value) for key, value in properties.items()})
+    return Contents(conformed(GRAPH_CONCEPTS, [concepts]), conformed(GRAPH_EDGES, [table]))
+
+
+BASIS = basis_of(contents([*TREE, LINK]))
+MOVED = [*TREE[:2], "W:a1 IS_A W:b", *TREE[3:], LINK]
+LINKED = {"ATC:A": "relinked", "W:b1": "relinked"}
+
+
+@pytest.mark.parametrize(
+    ("now", "default", "paper"),
+    [
+        (contents([LINK, *TREE]), {}, {}),
+        (contents(MOVED), *[{"W:a1": "moved", "W:a1x": "moved"}] * 2),
+        (contents(TREE), LINKED, {}),
+        (contents([*TREE, LINK, "W:a1x IS_A W:b"]), {"W:a1x": "relinked"}, {"W:a1x": "moved"}),
+        (
+            contents([*TREE, LINK], NAMES | {"W:b": "other"}),
+            {"W:b": "renamed"},
+            {"W:b": "renamed", "W:b1": "moved"},
+        ),
+        (contents([*TREE, LINK, "W:a MAPS_TO PHECODE:250"]), {}, {}),
+        (contents([*TREE, LINK, "W:a MAPS_TO W:new"], NAMES | {"W:new": "new"}), {}, {}),
+        (contents([*TREE, LINK, "W:a CO_OCCURS_WITH W:b"], stratum="all", npmi=0.2), {}, {}),
+        (
+            contents([*TREE, LINK, "W:a CO_OCCURS_WITH W:b"], stratum="all", npmi=0.3),
+            {"W:a": "relinked", "W:b": "relinked"},
+            {},
+        ),
+    ],
+)
+def test_only_what_a_recipe_learned_from_makes_its_vectors_stale(now, default, paper):
+    assert changes(BASIS, now, "default", "node") == default
+    assert changes(BASIS, now, "paper", "path") == paper
+
+
+def test_the_scope_is_what_training_takes():
+    graph = contents([*TREE, LINK])
+    inside = graph.concepts.filter(in_scope(graph, ["W"], ["W:a1"]))["id"]
+    assert inside.to_list() == ["W:top", "W:a", "W:a1", "W:a1x"]
+    assert (links.MIN_NPMI, pyg.UNTRAINED_SYSTEMS) == (
+        settings.MIN_NPMI,
+        settings.UNTRAINED_SYSTEMS,
+    )
