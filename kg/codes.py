@@ -75,7 +75,9 @@ ZERO_PADDED = frozenset({"ICD10PCS", "ICD9CM", "ICD9PROC", "PHECODE"})
 OWN_SYSTEM = r"[A-Za-z][A-Za-z0-9_]{0,39}"
 """The name of an OBO ontology's or a user's system, which is also a label in Neo4j."""
 
-_RESERVED_LABELS = frozenset({"CONCEPT", "RUN", "KGCELL", "KGGRAPH", "KGLOCK", "KGSOURCE"})
+_RESERVED_LABELS = frozenset(
+    {"CONCEPT", "RUN", "KGBASIS", "KGCELL", "KGGRAPH", "KGLOCK", "KGSOURCE"}
+)
 
 _SYSTEM_ALIASES = {
     "9": "ICD9CM",

@@ -8,6 +8,7 @@ from kg.errors import KgError
 from kg.loading import corpus, losses
 from kg.loading.admission import admit
 from kg.loading.demo import is_demo, leave_demo
+from kg.loading.note_text import departing_names
 from kg.loading.plan import Plan, carry_out
 from kg.loading.report import Report
 from kg.loading.sources import Source, stored_sources
@@ -18,6 +19,7 @@ from kg.readers.files import InputFile
 from kg.readers.formats import ANNOTATIONS
 from kg.readers.inputs import HIDDEN, Inputs
 from kg.store.connection import Graph
+from kg.store.leftovers import expect_leftovers, leftovers_expected, purge_leftovers
 from kg.store.locks import changing
 
 Consent = bool | Callable[[str], None]
@@ -43,12 +45,21 @@ def load(graph: Graph, inputs: Inputs, yes: Consent = False) -> Report:
             yes,
         )
         notes = leave_demo(graph, state, plan.sources) if is_demo(state, stored) else []
+        traces = _leaves_traces(graph, stored, plan)
         closing = carry_out(graph, stored, plan)
+    closing += purge_leftovers(graph) if traces else []
     notes += [f"This replaced what was loaded before as {old.name}." for old, _ in replaced]
     notes += [f"Took out the hidden sheet that was loaded as {real[key].name}." for key in hidden]
     report = _report(plan, inputs, new, readings)
     report.notes = [*notes, *_still_loaded(plan, inputs), *report.notes, *closing]
     return report
+
+
+def _leaves_traces(graph: Graph, stored: dict[str, Source], plan: Plan) -> bool:
+    """Whether Neo4j's files will hold deleted text from notes, also of an interrupted load."""
+    if departing := not departing_names(stored, plan.sources).is_empty():
+        expect_leftovers(graph)
+    return departing or leftovers_expected(graph)
 
 
 def _agree(lost: list[str], yes: Consent) -> None:
@@ -131,7 +142,9 @@ def unload(graph: Graph, name: str) -> Report:
             raise KgError(f"No source is called {name!r}. `kg status` lists them.")
         plan = Plan.of({key: source for key, source in stored.items() if key not in found}, graph)
         report = plan.report()
+        traces = _leaves_traces(graph, stored, plan)
         report.notes += carry_out(graph, stored, plan)
+    report.notes += purge_leftovers(graph) if traces else []
     return report
 
 

@@ -33,8 +33,6 @@ def read_terms(path: Path) -> list[str]:
     inner = pl.col("text").str.slice(1).str.head(-1).str.replace_all('""', '"', literal=True)
     text = pl.when(quoted).then(inner).otherwise("text").str.replace_all(TYPED, "", literal=True)
     table = table.with_columns(text=tidy(text)).remove(text="")
-    for line in table.remove(pl.col("text").str.contains(r"[\p{L}\p{N}]"))["line"].head(1):
-        raise InputError(path, line, "the term has no letter or digit. Remove the line.")
     if table.is_empty():
         raise InputError(path, None, "it has no terms. Write one on each line.")
     return table["text"].to_list()

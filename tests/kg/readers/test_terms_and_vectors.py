@@ -40,7 +40,6 @@ def test_terms_in_a_workbook(tmp_path):
     [
         ("a\nX1\tsecret\n", "line 2: there are several columns"),
         ('a\n"X1","secret"\n', "line 2: there are several columns"),
-        ("a\n\n---\n", "line 3: the term has no letter"),
         ("code;term\nX1;secret\nX2;secret", "line 2: there are several columns"),
         ('"secret\npain"', "line 1: a quote does not close"),
         ("\n \n", "no terms"),
