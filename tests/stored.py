@@ -19,9 +19,10 @@ from kg.runs.record import runs_folder
 from kg.runs.space import Space
 from kg.store.connection import connect
 from tests.encoders import write_checkpoint
-from tests.helpers import DATA, NOTES, TABULAR, VOCABULARIES, kg, kg_json
+from tests.helpers import DATA, NOTES, OBO, TABULAR, VOCABULARIES, kg, kg_json
 
-VERSION_1 = DATA / "version-1"
+VERSION_1, VERSION_2 = DATA / "version-1", DATA / "version-2"
+SOURCES = [*VOCABULARIES, OBO, DATA / "gem.txt", DATA / "gps.tsv"]
 FROM_WIDE_RANGES = [f"ATC:A10BA02 INDICATED_FOR {end}" for end in ("ICD10CM:E11", "ICD9CM:250.40")]
 """Version 1 stored these links for E08-E13 and 249-259.99."""
 RUNS = ("stored-paper", "stored-default")
@@ -80,7 +81,7 @@ def check_graph(folder):
 
 def store(folder):
     write_checkpoint(folder / "encoder")
-    kg_json("load", *VOCABULARIES)
+    kg_json("load", *SOURCES)
     kg_json("load", NOTES, "--corpus", "ward", "--min-count", 2)
     for name in RUNS:
         options = "--recipe", name.partition("-")[2], "--dimension", 8, "--epochs", 5
@@ -91,7 +92,7 @@ def store(folder):
     # A dump holds the transaction log too, so the graph is made afresh without that path.
     kg("db", "stop")
     shutil.rmtree(runs_folder().parent / "neo4j")
-    kg_json("load", *VOCABULARIES)
+    kg_json("load", *SOURCES)
     kg_json("load", NOTES, "--corpus", "ward", "--min-count", 2)
     kg("publish", RUNS[-1]).check_returncode()
     answers = {"runs": run_answers(folder), "graph": graph_answers()}
