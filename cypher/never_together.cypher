@@ -6,6 +6,7 @@
 //
 // Both concepts have edges in the corpus, and none joins the two. They may still share a few notes:
 // a pair under --min-count, or beyond --max-edges, has no edge. The nearest 20,000 or so are tried.
+// `stale`: a load has renamed, moved or relinked one of the two since its vector was made.
 OPTIONAL MATCH (graph:KgGraph)
 WITH graph.publication AS publication
 CALL (publication) {
@@ -40,6 +41,7 @@ CALL (publication) {
 OPTIONAL MATCH (now:KgGraph)
 WITH rows WHERE CASE WHEN now.publication = publication THEN true ELSE
   date('The vectors are not complete. Run: ' + coalesce('kg publish ' + now.run, 'kg train')) IS NULL END
+OPTIONAL MATCH (basis:KgBasis)
 UNWIND rows AS row
 RETURN row.id AS id, row.name AS name, row.distance AS distance, row.corpus AS corpus,
-  row.retired AS retired
+  row.retired AS retired, any(id IN basis.stale WHERE id IN [$id, row.id]) AS stale

@@ -10,9 +10,7 @@ from torch_geometric.data import HeteroData
 from hcoe.default.ancestry import usable_maps
 from hcoe.hierarchy import CONCEPT, named_paths, numbered, training_edges
 from hcoe.pairs import PairSet, WeightedPairs
-from hcoe.settings import LEVELS, MASKED
-
-MIN_NPMI = 0.3
+from hcoe.settings import LEVELS, MASKED, MIN_NPMI
 
 _OWN_LINKS = 2.0  # against the weight of 1 for the links of a concept's nearest class
 _FADING = 0.3  # for each class further up

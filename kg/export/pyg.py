@@ -8,14 +8,11 @@ import torch
 from torch_geometric.data import HeteroData
 
 from hcoe.hierarchy import CONCEPT
-from hcoe.settings import LEVELS, MASKED
+from hcoe.settings import LEVELS, MASKED, UNTRAINED_SYSTEMS
 from kg.export.network import Network, checked_hierarchy, select, to_networkx
 from kg.export.output import replacing
 from kg.paths import Paths, family, has_levels
 from kg.store.connection import Graph
-
-UNTRAINED_SYSTEMS = frozenset({"PHECODE", "PHECODEX"})
-"""PheCodes are the paper's unseen test, so their hierarchies are not trained on."""
 
 # Each relation's attributes: a tensor of the given type, or a list of text where that is None.
 _ATTRIBUTES: dict[str, dict[str, torch.dtype | None]] = {

@@ -1,6 +1,5 @@
 """Adds sources to the graph and takes them out."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from kg.loading.demo import is_demo, leave_demo
 from kg.loading.note_text import departing_names
 from kg.loading.plan import Plan, carry_out
 from kg.loading.report import Report
-from kg.loading.sources import Source, stored_sources
+from kg.loading.sources import Source, place_of, stored_sources
 from kg.loading.succession import cautions
 from kg.loading.unknown import unknown_codes
 from kg.readers.collector import Reading
@@ -70,8 +69,7 @@ def _agree(lost: list[str], yes: Consent) -> None:
 
 
 def _at(source: Source, file: str) -> bool:
-    path = str(Path(file).resolve()).encode(errors="surrogateescape")
-    return hashlib.sha256(path).hexdigest()[:16] in source.places
+    return place_of(str(Path(file).resolve())) in source.places
 
 
 def _hidden_sheets(loaded: dict[str, Source], inputs: Inputs) -> list[str]:

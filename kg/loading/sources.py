@@ -48,7 +48,6 @@ class Source:
     def of(cls, format_name: str, reading: Reading, origin: Origin = "user") -> "Source":
         """A corpus is known by its name, and anything else by what it says."""
         digest = reading.statements.digest()
-        paths = [reading.place.encode(errors="surrogateescape")] if reading.place else []
         return cls(
             key=f"corpus:{reading.name}" if format_name == ANNOTATIONS else digest[:12],
             name=reading.name,
@@ -56,7 +55,7 @@ class Source:
             release=reading.release,
             hash=reading.hash,
             origin=origin,
-            places=frozenset(hashlib.sha256(path).hexdigest()[:16] for path in paths),
+            places=frozenset([place_of(reading.place)] if reading.place else []),
             follows=frozenset(),
             digest=digest,
             statements=reading.statements,
@@ -93,6 +92,11 @@ class Source:
         described |= {name: frozenset(node[name]) for name in _SETS}
         described["statements"] = Statements(*tables, tuple(node["lists"]))
         return cls(**described)
+
+
+def place_of(path: str) -> str:
+    """A hash, since a path may hold the name of a user or a study."""
+    return hashlib.sha256(path.encode(errors="surrogateescape")).hexdigest()[:16]
 
 
 def stored_sources(graph: Graph) -> dict[str, Source]:

@@ -45,12 +45,6 @@ class Difference:
     def is_empty(self) -> bool:
         return all(table.is_empty() for table in vars(self).values())
 
-    def moves_vectors(self) -> bool:
-        """Whether a name or a path may be new, so that publishing again gives other vectors."""
-        edges = pl.concat([self.new_edges, self.stale_edges])
-        named = self.new_concepts["name"].count() + len(self.changed_concepts)
-        return named > 0 or edges["type"].is_in(["IS_A", "GROUPED_IN"]).any()
-
 
 def difference(present: Contents, wanted: Assembly) -> Difference:
     """Only an edge that is marked `managed` can be stale. Any other is the user's own."""

@@ -29,6 +29,11 @@ def embedded(graph: Graph, concept: Concept, run: dict[str, Any]) -> Concept:
 
 
 def check_embedded(concept: Concept, run: dict[str, Any]) -> None:
+    if concept.name is None and concept.retired:
+        raise KgError(
+            f"{concept.id} is retired and has no name, and so no vector. `kg show {concept.id}` "
+            "gives its successors."
+        )
     if concept.name is None:
         raise KgError(
             f"{concept.id} has no name, and so no vector. Load a file that names it, or try "

@@ -10,6 +10,7 @@ from itertools import chain, count
 
 from hcoe.encoder import Encoder
 from hcoe.geometry import clamped_share
+from hcoe.hierarchy import CONCEPT
 from hcoe.names import Names
 from hcoe.settings import Settings
 from hcoe.training import check_trainable, checked_device, fit
@@ -75,7 +76,7 @@ def train(
             saw_sample=saw_sample,
             metrics={
                 "concepts": len(embeddings.concepts),
-                "nameless": len(result.node) - len(embeddings.concepts),
+                "nameless": int((~data[CONCEPT].named & ~data[CONCEPT].retired).sum()),
                 "clamped_share": clamped_share(embeddings.path, settings.curvature),
                 "seconds": round(seconds, 1),
                 **result.account,

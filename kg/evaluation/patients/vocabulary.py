@@ -9,11 +9,11 @@ import polars as pl
 from torch_geometric.data import HeteroData
 
 from hcoe.arrays import Integers
-from hcoe.settings import LEVELS, MASKED
+from hcoe.settings import LEVELS, MASKED, UNTRAINED_SYSTEMS
 from kg.codes import coded_ancestors, split_id
 from kg.evaluation.patients.zeros import check_zeros
 from kg.export.network import Network
-from kg.export.pyg import UNTRAINED_SYSTEMS, from_network
+from kg.export.pyg import from_network
 from kg.paths import Paths, has_levels
 from kg.suggestions.kin import Kin
 

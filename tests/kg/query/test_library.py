@@ -78,7 +78,7 @@ def scans(graph, text):
     with graph.session() as session:
         plan = session.run(f"EXPLAIN {text}").consume().plan
     found = [(kind, details) for kind, details in operators(plan) if "Scan" in kind]
-    return [step for step in found if not re.fullmatch(r"\S+:(KgGraph|Run)", step[1])]
+    return [step for step in found if not re.fullmatch(r"\S+:(KgGraph|KgBasis|Run)", step[1])]
 
 
 def test_no_query_about_a_concept_scans(loaded):

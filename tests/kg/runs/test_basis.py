@@ -1,9 +1,6 @@
 import polars as pl
 import pytest
 
-from hcoe import settings
-from hcoe.default import links
-from kg.export import pyg
 from kg.runs.basis import basis_of, changes, in_scope
 from kg.statements import GRAPH_CONCEPTS, GRAPH_EDGES, conformed
 from kg.store.tables import Contents
@@ -57,7 +54,3 @@ def test_the_scope_is_what_training_takes():
     graph = contents([*TREE, LINK])
     inside = graph.concepts.filter(in_scope(graph, ["W"], ["W:a1"]))["id"]
     assert inside.to_list() == ["W:top", "W:a", "W:a1", "W:a1x"]
-    assert (links.MIN_NPMI, pyg.UNTRAINED_SYSTEMS) == (
-        settings.MIN_NPMI,
-        settings.UNTRAINED_SYSTEMS,
-    )

@@ -50,6 +50,9 @@ def holders():
 @pytest.mark.parametrize("reload", [False, True])
 def test_the_names_go_and_the_run_still_works(graph, checkpoint, tmp_path, monkeypatch, reload):
     monkeypatch.setenv("KG_CACHE", str(tmp_path / "cache"))
+    purged = []  # a real purge restarts the server, and is among the tests of faults
+    monkeypatch.setattr("kg.loading.load.expect_leftovers", lambda graph: None)
+    monkeypatch.setattr("kg.loading.load.purge_leftovers", lambda graph: purged.append(1) or [])
     load_notes(graph, tmp_path, name_column="span")
     load_files(graph, OBO)
     run = train(graph, recipe_settings(encoder=checkpoint, epochs=1), name="mine")
@@ -59,7 +62,7 @@ def test_the_names_go_and_the_run_still_works(graph, checkpoint, tmp_path, monke
     assert holders() == ["runs", "served", "cache"]
 
     notes = " ".join((load_notes(graph, tmp_path) if reload else unload(graph, "ward")).notes)
-    assert holders() == []
+    assert (holders(), purged) == ([], [1])
     assert not list(training_folder().glob("*/"))
     assert all(part in notes for part in ("out of mine", "2 names", "checkpoints"))
     assert cypher(graph, "MATCH (c:ICD10CM) WHERE c.embedding IS NOT NULL RETURN c.id") == []
