@@ -30,7 +30,10 @@ def test_distemist_with_medprocner(real_data):
 def test_codiesp(real_data):
     path, notes = real_data / "notes/trainD.tsv", defaultdict(set)
     for row in rows(path, delimiter="\t", fieldnames=["case", "code"]):
-        notes[row["case"]].add(f"ICD10CM:{row['code'].upper()}")
+        code = row["code"].upper()
+        # Some are padded for a seventh character that they lack, as T81.4XX is.
+        code = code.rstrip("X") if len(code) == len("T81.4XX") else code
+        notes[row["case"]].add(f"ICD10CM:{code.rstrip('.')}")
     assert edges_of(counted(path, min_count=5)) == brute_force(list(notes.items()), 5)
 
 

@@ -13,10 +13,11 @@ from kg.loading.report import Report
 from kg.loading.sources import Source, place_of, stored_sources
 from kg.loading.succession import cautions
 from kg.loading.unknown import unknown_codes
+from kg.readers.chooser import HIDDEN
 from kg.readers.collector import Reading
 from kg.readers.files import InputFile
 from kg.readers.formats import ANNOTATIONS
-from kg.readers.inputs import HIDDEN, Inputs
+from kg.readers.inputs import Inputs
 from kg.store.connection import Graph
 from kg.store.leftovers import expect_leftovers, leftovers_expected, purge_leftovers
 from kg.store.locks import changing

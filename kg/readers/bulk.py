@@ -10,8 +10,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hcoe.progress import progress
+from kg.readers.choices import fold
 from kg.readers.files import MAX_LINE_BYTES, MAX_STREAMED_BYTES, InputFile
-from kg.readers.layout import Layout, fold
+from kg.readers.layout import Layout
 from kg.readers.rows import Ledger, Rows
 from kg.readers.table import NULLS, Table
 from kg.readers.text import tidy

@@ -97,6 +97,10 @@ class Usage:
     encoding: str | None = None
     sample: str | None = None
 
+    def leave(self, header: str) -> None:
+        del self.used[header]
+        self.unused.append(header)
+
     def use(self, header: str, role: str) -> None:
         self.used[header] = role
         self.unused = [other for other in self.unused if other != header]

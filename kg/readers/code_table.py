@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from kg.codes import PREFIX_HIERARCHIES, SYSTEMS, ZERO_PADDED, concept_id
-from kg.readers import icd9, own_codes, own_columns
+from kg.readers import icd9, own_codes, own_columns, own_groups, own_maps
 from kg.readers.collector import Collector, Reading
 from kg.readers.files import InputFile
 from kg.readers.layout import Layout
@@ -105,7 +105,10 @@ def read(file: InputFile, system: str | None = None) -> Reading:
     stray = (pl.col("name") + pl.col("parent") == "") & (pl.col("name") != "").any()
     parents = own_codes.parents_of(rows)["above"].implode()
     rows = rows.skip(stray & ~pl.col("code").is_in(parents), "no name, parent or child")
+    own_columns.refuse_other_systems(rows, system)
     rows = own_columns.with_retired(rows)
+    if system in PREFIX_HIERARCHIES and "parent" in (header := layout.header(file)).names:
+        file.usage.leave(header.title("parent"))  # the codes themselves tell their parents
     if system in SYSTEMS:
         _state_known_codes(found, rows, system)
         return found.finish()
@@ -123,7 +126,7 @@ def _state_known_codes(found: Collector, rows: Rows, system: str) -> None:
     rows = rows.identify("code", system)
     found.concepts(rows, Authority.SECOND_HAND)
     own_columns.state_synonyms(found, rows)
-    own_columns.state_maps(found, rows, own=False)
+    own_maps.state_maps(found, rows, own=False)
     if system not in PREFIX_HIERARCHIES:
         edges = own_codes.parents_of(rows).where(~pl.col("above").is_in([*NULLS, "0", "-"]))
         edges = edges.identify("above", system, "parent_id")
@@ -135,15 +138,15 @@ def _state_own_codes(found: Collector, rows: Rows, system: str, headers: dict[st
     found.concepts(rows, Authority.OFFICIAL, retired=pl.col("retired").all().over("id"))
     own_columns.state_synonyms(found, rows)
     own_columns.state_successors(found, rows, system)
-    own_columns.state_maps(found, rows, own=True)
+    own_maps.state_maps(found, rows, own=True)
     groups = []
     if "parent" not in headers:
-        rows = own_columns.with_unheaded_parents(rows, system)
-        groups = [] if (rows["parent"] != "").any() else own_columns.group_columns(rows)
+        rows = own_groups.with_unheaded_parents(rows, system)
+        groups = [] if (rows["parent"] != "").any() else own_groups.group_columns(rows)
     elif "parent" in rows.file.choices.columns and _names_no_row(rows, system):
         groups = ["parent"]
     if groups:
-        own_columns.state_groups(found, rows, system, groups)
+        own_groups.state_groups(found, rows, system, groups)
     else:
         edges = own_codes.with_parent_ids(own_codes.parents_of(rows), rows, system, headers)
         _state_parents(found, edges)

@@ -1,8 +1,6 @@
 """Reads and checks everything that one load is given."""
 
 import hashlib
-import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,23 +10,15 @@ from kg.codes import known_or_own_system
 from kg.cooccurrence.corpus import Corpus
 from kg.cooccurrence.notes import Notes
 from kg.errors import InputError, KgError
-from kg.readers import advice, code_table, formats, links, options, rf2_files
+from kg.readers import advice, formats, options
 from kg.readers.choices import Choices, Usage
+from kg.readers.chooser import Chooser, nothing_found
 from kg.readers.collector import Reading
-from kg.readers.discovery import discover, is_nested_zip
 from kg.readers.files import InputFile
-from kg.readers.formats import ANNOTATIONS, CODE_TABLE, COMPANION, FORMATS, LINK_FORMATS, RF2
-from kg.readers.grids import Sheet
+from kg.readers.formats import ANNOTATIONS, COMPANION, FORMATS
 from kg.readers.notes import gather
 from kg.readers.rows import nothing_usable
 from kg.releases import checked_release
-
-_OF_A_RELEASE = re.compile(r"sct2_|der2_|CONCEPT(_RELATIONSHIP|_SYNONYM)?$")
-_UNKNOWN = "it is in no format that kg reads"
-_ABOUT_PATIENTS = "it holds annotated notes, or other rows about patients"
-HIDDEN = "it is a hidden sheet"
-_NOT_ASKED_FOR = "--sheet does not name it"
-_MAY_BE_ONE_NOTE = (".ann", ".json", ".txt")
 
 
 @dataclass
@@ -67,7 +57,7 @@ def read_inputs(
     system = known_or_own_system(system) if system else None
     release = checked_release(release) if release else None
     choices = choices or Choices()
-    chooser = _Chooser(format_name, system, notes, choices)
+    chooser = Chooser(format_name, system, notes, choices)
     for path in paths:
         chooser.choose(Path(path).expanduser())
     chooser.check_sheets()
@@ -75,7 +65,7 @@ def read_inputs(
     if notes and not annotated:
         raise KgError(f"None of these files holds annotations. {advice.FOR_ANNOTATIONS}")
     if not (groups or annotated):
-        raise KgError(_nothing_found(paths, chooser.passed_over))
+        raise KgError(nothing_found(paths, chooser.passed_over))
 
     if release and not groups:
         raise KgError("--release is for vocabularies and links: a corpus has none. Leave it out.")
@@ -127,125 +117,3 @@ def _read(kind: str, place: Path, files: list[InputFile], system: str | None) ->
     hashes = sorted(file.sha256() for file in files)
     whole = hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()
     return replace(reading, hash=whole, place=str(place.resolve()))
-
-
-class _Chooser:
-    """Sorts files into those to read, by format, and those to pass over."""
-
-    def __init__(
-        self, forced: str | None, system: str | None, corpus: Corpus | None, choices: Choices
-    ) -> None:
-        self._choices = choices
-        self._sheets: set[str] = set()
-        self._forced, self._system, self._corpus = forced, system, corpus
-        self._chosen: dict[Path, tuple[str, InputFile]] = {}
-        self.passed_over: dict[str, str] = {}
-
-    def choose(self, path: Path) -> None:
-        """A file that the user named must give something. What lies in a folder need not."""
-        objections, usable, named = {}, False, path.is_file()
-        with progress("Looking at files", None) as advance:
-            for file in discover(path, self._choices):
-                objection = self._unwanted(file) if isinstance(file, Sheet) else None
-                kind = (
-                    None
-                    if objection
-                    else self._forced or formats.recognise(file, self._system, self._corpus)
-                )
-                if objection := objection or self._objection(file, kind, named):
-                    objections[file.place] = objection
-                elif kind:
-                    usable = True
-                    self._chosen.setdefault(file.place.resolve(), (kind, file))
-                advance(1)
-        causes = {str(place): cause for place, (cause, _) in objections.items()}
-        self.passed_over |= _unnamed(path, causes) if self._corpus and not named else causes
-        if named and not usable:
-            self.check_sheets()
-            objections = {
-                place: why for place, why in objections.items() if why[0] != _NOT_ASKED_FOR
-            } or objections
-            if len(objections) != 1:
-                raise KgError(_nothing_found([path], causes))
-            ((place, (cause, remedy)),) = objections.items()
-            raise InputError(place, None, f"{cause}. {remedy}")
-
-    def _unwanted(self, sheet: Sheet) -> tuple[str, str] | None:
-        """A sheet is hidden because it is not part of the result: rejected rows, or a draft."""
-        self._sheets.add(sheet.title)
-        remedy = f"Give --sheet {sheet.title!r} to read it."
-        if self._choices.sheets:
-            asked = sheet.title.casefold() in map(str.casefold, self._choices.sheets)
-            return None if asked else (_NOT_ASKED_FOR, remedy)
-        return (HIDDEN, remedy) if sheet.hidden else None
-
-    def check_sheets(self) -> None:
-        for title in self._choices.sheets:
-            if title.casefold() not in map(str.casefold, self._sheets):
-                seen = ", ".join(map(repr, sorted(self._sheets))) or "none"
-                raise KgError(
-                    f"No workbook has a filled sheet {title!r}. Give --sheet one of: {seen}."
-                )
-
-    def files(self, wanted: str) -> list[InputFile]:
-        return [file for kind, file in self._chosen.values() if kind == wanted]
-
-    def groups(self) -> dict[tuple[str, Path], list[InputFile]]:
-        """The files of each source, by its format and place."""
-        groups = defaultdict(list)
-        for kind, file in self._chosen.values():
-            if kind in FORMATS:
-                groups[kind, FORMATS[kind].place(file)].append(file)
-        for (kind, _), files in groups.items():
-            if kind == RF2:
-                _, spare = rf2_files.sort_files(files)
-                self.passed_over |= {str(file.place): reason for file, reason in spare.items()}
-                files[:] = [file for file in files if file not in spare] or files
-        return groups
-
-    def _objection(self, file: InputFile, kind: str | None, named: bool) -> tuple[str, str] | None:
-        """The cause and the remedy, which is shown only for a path that was `named`."""
-        if not file.start.strip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"):
-            if _OF_A_RELEASE.match(file.label):  # the rest would load, as if it were whole
-                raise file.error(None, "it is empty. Download or unpack the release again.")
-            return "it is empty", "Download or save it again."
-        if kind in (ANNOTATIONS, COMPANION):
-            objection = _ABOUT_PATIENTS, "Give --corpus NAME to count what occurs together."
-            return None if self._corpus else objection
-        if self._corpus and kind == CODE_TABLE and code_table.may_be_annotations(file):
-            cause = "it may be a vocabulary, or annotations with no known document column"
-            return cause, "Load a vocabulary without --corpus, or give --document-column."
-        if formats.has_patient_rows(file, kind) and not (kind is None and self._corpus):
-            cause = "its rows are about patients, which must not enter the graph"
-            return cause, "Load a table without patient, visit or note ids."
-        layout = FORMATS[kind].layout if kind in LINK_FORMATS and not self._forced else None
-        if layout and links.called_otherwise(file, layout):
-            cause = "its name or title says that its rows are no indications"
-            return cause, f"kg stores indications only. If they are, give --format {kind}."
-        if kind == CODE_TABLE and code_table.system_of_table(file, self._system) is None:
-            return "it has codes and names, but of no known system", "Give --system NAME."
-        if kind is None and is_nested_zip(file):
-            return "it is a zip within a zip", "Unpack the outer one."
-        if kind is None and self._corpus:
-            return (
-                f"{_UNKNOWN}, and lacks a document or a code column",
-                f"{advice.columns_of(file)} {advice.FOR_ANNOTATIONS}".strip(),
-            )
-        return None if kind else (_UNKNOWN, advice.hint(file) if named else "")
-
-
-def _unnamed(folder: Path, causes: dict[str, str]) -> dict[str, str]:
-    """Beside annotations, a file may be a single note and have its id for a name."""
-    listed = {file: cause for file, cause in causes.items() if not file.endswith(_MAY_BE_ONE_NOTE)}
-    if others := len(causes) - len(listed):
-        listed[str(folder)] = f"{others:,} text or JSON files in it are empty or in no known format"
-    return listed
-
-
-def _nothing_found(paths: Sequence[Path | str], passed_over: dict[str, str]) -> str:
-    telling = sorted(passed_over.items(), key=lambda item: item[1] == _UNKNOWN)[:5]
-    reasons = "".join(f"\n  {place}: {reason}" for place, reason in telling)
-    return (
-        f"Nothing in {', '.join(map(str, paths))} is a vocabulary or a link table that kg reads. "
-        f"For annotated notes give --corpus NAME, and for your own codes --system NAME.{reasons}"
-    )

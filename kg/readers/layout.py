@@ -8,8 +8,6 @@ from functools import cache, lru_cache
 from kg.readers.choices import fold
 from kg.readers.files import InputFile
 
-__all__ = ["Candidate", "Header", "Layout", "candidates", "fold", "has_column"]
-
 _DELIMITERS = ",\t;|"
 _HEADER_WITHIN_LINES = 30
 

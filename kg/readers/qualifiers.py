@@ -49,9 +49,10 @@ class Question:
 
     Headers: true rules a row out under one of `true_against`, and false does under one of
     `true_in_favour`. A column headed by a `topic` must be understood, as must one with a
-    `vague_topic` if it tells rows apart. Under a `lenient` header, unknown values hold. `unrelated`
-    columns are never judged. Where `harmless` is set, a column under any other header is refused
-    if it sorts the rows into a few kinds, in a way that their codes do not explain.
+    `vague_topic` if it tells rows apart. Under a `lenient` header, unknown values hold. Under one
+    of `counts`, 0 rules a row out. `unrelated` columns are never judged. Where `harmless` is set, a
+    column under any other header is refused if it sorts the rows into a few kinds, in a way that
+    their codes do not explain.
     """
 
     doubt: str
@@ -62,12 +63,15 @@ class Question:
     topic: str = _NEVER
     vague_topic: str = _NEVER
     lenient: str = _NEVER
+    counts: str = _NEVER
     unrelated: str = _NEVER
     alarming: str = _NEVER
     harmless: str | None = None
 
     def verdict(self, header: str, value: str) -> str | None:
         """HOLDS, a reason against the row, or None if the value is not understood."""
+        if value.isdecimal() and re.fullmatch(self.counts, words(header)):
+            return HOLDS if int(value) else next(iter(self.against))
         if (flag := _flag(value)) is None:
             return self.verdict_of_words(value) if value else HOLDS
         if reason := self.ruled_out_by_true(header):

@@ -41,10 +41,12 @@ PRESENT = Question(
     rf"|history( of)?|active|inactive|resolved|remission|recurrence|completed|stopped|{_ACCEPTED}",
     true_against={NEGATED: _ABSENT, OF_OTHERS: _OTHERS, REJECTED: _REJECTED},
     true_in_favour=rf"(is )?(presen(t|ce)|affirm\w*|asserted|positive|polarity|certain|patient"
+    "|(gold )?label"
     rf"|(term )?exists|{_ACCEPTED})( flag)?",
     topic="assertion|experiencer|certainty|polarity|factuality|presence",
     vague_topic=rf"{_OF_A_FIELD}(status|subject|modality|temporality)",
     lenient="section",
+    counts="count|n|frequency|mentions",
     unrelated="(id|name|text|span|term|description|snippet|sentence|phrase|mention|date)$|^value$",
     alarming=r"(negat|hypothet|experiencer|subject)\w*\W?\s*[=:]|^neg(ated)?[_-]|[_-]neg(ated)?$",
     harmless=r"primary|principal|main|secondary|poa|admission|chronic|acute|histor\w*|abbrev\w*"

@@ -10,7 +10,14 @@ import polars as pl
 from kg.hierarchy import hierarchy_fault
 from kg.readers.files import InputFile
 from kg.readers.layout import Layout
-from kg.readers.spelling import CM_ONLY, FROM_A_SPREADSHEET, WHO_ONLY, malformed, official_ids
+from kg.readers.spelling import (
+    CM_ONLY,
+    FROM_A_SPREADSHEET,
+    WHO_ONLY,
+    is_placeholder,
+    malformed,
+    official_ids,
+)
 from kg.readers.table import Table
 from kg.statements import MAX_EXAMPLES, Unused
 
@@ -73,6 +80,15 @@ class Rows:
 
     def __getitem__(self, column: str) -> pl.Series:
         return self.frame[column]
+
+    def unread(self) -> dict[str, str]:
+        """Those of `others` that have not been put to a use."""
+        used = self.file.usage.used
+        return {column: header for column, header in self.others.items() if header not in used}
+
+    def filled(self, column: str) -> pl.Series:
+        """The cells that are neither empty nor a placeholder."""
+        return self.frame.remove(is_placeholder(pl.col(column)))[column]
 
     def with_columns(self, *columns: pl.Expr, **named: pl.Expr | pl.Series) -> "Rows":
         return replace(self, frame=self.frame.with_columns(*columns, **named))

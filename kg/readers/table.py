@@ -7,9 +7,10 @@ from itertools import islice
 
 import polars as pl
 
+from kg.readers.choices import fold
 from kg.readers.files import InputFile
 from kg.readers.grids import TYPED, UNCOMPUTED, Sheet
-from kg.readers.layout import Layout, fold
+from kg.readers.layout import Layout
 from kg.readers.text import tidy
 
 NULLS = ["NA", "N/A", "#N/A", "NULL", "null", "None", "nan", "NaN", "\\N"]

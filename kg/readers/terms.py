@@ -1,5 +1,6 @@
 """A list of terms to place: one on each line, or in one column of a workbook."""
 
+import logging
 from itertools import islice
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from kg.errors import InputError
 from kg.readers.discovery import single_file
 from kg.readers.grids import TYPED
 from kg.readers.text import tidy
+
+log = logging.getLogger(__name__)
 
 MAX_TERMS = 100_000
 
@@ -22,6 +25,8 @@ def read_terms(path: Path) -> list[str]:
     file = single_file(path)
     numbered = ((number, text) for number, text in enumerate(file.lines(), start=1) if text.strip())
     lines = list(islice(numbered, MAX_TERMS + 1))
+    if encoding := file.usage.encoding:
+        log.warning(f"{path} was read as {encoding}. If that is wrong, save it as UTF-8.")
     if len(lines) > MAX_TERMS:
         raise InputError(path, None, f"it has more than {MAX_TERMS:,} terms. Split it.")
     table = pl.DataFrame(lines, {"line": pl.Int64, "text": pl.String}, orient="row")

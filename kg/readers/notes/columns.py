@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from kg.readers.layout import fold
+from kg.readers.choices import fold
 from kg.readers.rows import Rows
 from kg.readers.spelling import FROM_A_SPREADSHEET
 

@@ -13,9 +13,8 @@ from typing import Any
 import polars as pl
 
 from kg.cooccurrence.corpus import Corpus
-from kg.readers.choices import has_word
+from kg.readers.choices import fold, has_word
 from kg.readers.files import InputFile
-from kg.readers.layout import fold
 from kg.readers.notes import columns
 from kg.readers.notes.findings import Findings
 from kg.readers.notes.mentions import OF_A_NOTE, Mentions
@@ -112,8 +111,7 @@ def _parts(file: InputFile, ledger: Findings, corpus: Corpus, system: str | None
         ledger.count(reason, count, [])
     ledger.unasserted |= bare and not asserted
     for key, values in fields.items():
-        if not file.choices.ignores(key):
-            ledger.suspects.see(file, key, pl.DataFrame(values, ["note", "value"], orient="row"))
+        ledger.suspects.see(file, key, pl.DataFrame(values, ["note", "value"], orient="row"))
 
 
 def _rows(

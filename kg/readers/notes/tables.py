@@ -10,8 +10,9 @@ from hcoe.progress import progress
 from kg.codes import ZERO_PADDED, system_called
 from kg.cooccurrence.corpus import Corpus
 from kg.readers import icd9, mimic
+from kg.readers.choices import fold
 from kg.readers.files import InputFile
-from kg.readers.layout import Header, Layout, fold
+from kg.readers.layout import Header, Layout
 from kg.readers.notes import code_columns, columns, synthea
 from kg.readers.notes.code_columns import CodeColumn
 from kg.readers.notes.findings import Findings

@@ -130,6 +130,17 @@ def test_a_hospitals_list_retires_no_published_code(tmp_path):
     assert list(names(reading)) == ["ICD10CM:E11"]
 
 
+@pytest.mark.parametrize(
+    ("header", "ten", "nine"), [("icd_version", "10", "9"), ("stelsel", "ICD-10", "ICD-9-CM")]
+)
+def test_a_list_that_mixes_systems_is_refused_until_one_is_chosen(tmp_path, header, ten, nine):
+    lines = f"code,name,{header}", f"I10,Pressure,{ten}", f"V10.0,Past cancer,{nine}"
+    with pytest.raises(InputError, match=f"line 3: the column '{header}' gives this row another"):
+        own(tmp_path, *lines, system="ICD10CM")
+    chosen = own(tmp_path, *lines, system="ICD10CM", where=[f"{header}={ten}"])
+    assert list(names(chosen)) == ["ICD10CM:I10"]
+
+
 def test_synonyms_are_parted_by_bars_or_else_semicolons(tmp_path):
     def synonyms(*lines):
         return own(tmp_path, *lines).statements.concepts["synonyms"].to_list()

@@ -33,6 +33,8 @@ def mentions(folder, header, one, other):
         ("negex", "False", "True", NEGATED),
         ("is_hypothetical", "", "1", NEGATED),
         ("polarity", "1", "-1", NEGATED),
+        ("label", "1", "0", NEGATED),
+        ("count", "3", "0", NEGATED),
         ("term_exists", "Y", "N", NEGATED),
         ("affirmed", "yes", "no", NEGATED),
         ("status", "", "Negated", NEGATED),
@@ -86,6 +88,7 @@ def test_a_status_that_is_not_understood_is_refused(tmp_path, header, present, o
         ("died", "1", "1"),
         ("admission_type", "planned surgery", "planned surgery"),
         ("start", "0", "1"),
+        ("count", "1", "2"),
     ],
 )
 def test_other_columns_change_nothing_and_the_lack_of_a_status_is_said(
