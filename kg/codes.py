@@ -45,6 +45,13 @@ SYSTEMS = {
 MARKS = r"[\s.\-\u2013*\u2020\u2021+!%]+$"
 """What may follow a code of a prefix hierarchy: dashes that pad it, a wildcard, a dagger."""
 
+PLACEHOLDER = (
+    r"(?i)^([\W_]*|0(\.0+)?|0{3,}(\.0+)?|00\.00|-[19]+|X{2,}\.?X*|Z{3,}\.?Z*|n\.?/?a\.?|nan|nil"
+    r"|no[ _]?(map|code|dx|pcs|match)|null|none|unk|unkn?own|unmapped|uncoded|missing|pending|blank"
+    r"|tb[cd]|invl|invalid|incn|not (known|coded|stated|applicable|available|recorded))$"
+)
+"""What stands for a lacking code: -, ?, UNK, NoDx, 00000. ICD-9's 00 and 00.0 are codes."""
+
 # Each category, with the fourth characters that an X follows.
 _X_FIFTH = """
 H21.1 H54.02 H60.8 H62.8 H66.3 H72.2 H74.8 H81.8 H83.238 H91.8 H93.38 M20.5 M21.6 M22.238 M23.8

@@ -3,7 +3,15 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from kg.codes import SYSTEMS, coded_ancestors, possible_ids, prefixes, split_id, systems_and_code
+from kg.codes import (
+    PLACEHOLDER,
+    SYSTEMS,
+    coded_ancestors,
+    possible_ids,
+    prefixes,
+    split_id,
+    systems_and_code,
+)
 from kg.errors import KgError
 
 _SHORTEST = 3
@@ -19,7 +27,6 @@ _CODE = (
 _CODES = re.compile(
     rf"({_CODE})([-\u2013]({_CODE}))?[-.*†+!]*|[A-Z][\w-]+: ?\S*\d\S*", re.IGNORECASE
 )
-_PLACEHOLDER = re.compile(r"\W*(no ?dx|unk|unknown|null|none|nan|n/a|missing)?\W*", re.IGNORECASE)
 
 
 class AbsentError(KgError):
@@ -35,7 +42,7 @@ def is_code_shaped(text: str) -> bool:
 
 def is_placeholder(text: str) -> bool:
     """Whether it is what tables have in place of a missing code."""
-    return _PLACEHOLDER.fullmatch(text) is not None
+    return re.fullmatch(PLACEHOLDER, re.sub(r"^\W+|\W+$", "", text)) is not None
 
 
 def explanation(

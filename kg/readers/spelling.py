@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from kg.codes import ENDING_IN_X, MARKS, PREFIX_HIERARCHIES, SYSTEMS, VERHOEFF_STEPS
+from kg.codes import ENDING_IN_X, MARKS, PLACEHOLDER, PREFIX_HIERARCHIES, SYSTEMS, VERHOEFF_STEPS
 
 Choice = TypeVar("Choice")
 
@@ -18,12 +18,6 @@ FROM_A_SPREADSHEET = (
 )
 
 ERROR_CELL = r"^#(NAME\?|REF!|VALUE!|DIV/0!|NUM!|NULL!)$"
-
-_PLACEHOLDER = (
-    r"(?i)^([\W_]*|0(\.0+)?|0{3,}(\.0+)?|00\.00|-[19]+|X{2,}\.?X*|Z{3,}\.?Z*|n\.?/?a\.?|nan|nil"
-    r"|no[ _]?(map|code|dx|pcs|match)|null|none|unk|unkn?own|unmapped|uncoded|missing|pending|blank"
-    r"|tb[cd]|invl|invalid|incn|not (known|coded|stated|applicable|available|recorded))$"
-)
 
 WHO_ONLY = (
     r"^ICD10CM:(A16|B2[1-4]|C97|E1[24]|F00|F38|F6[12]|F92|G41|H0[36]|H1[39]|H45|I64|I84|I98|J46"
@@ -36,8 +30,7 @@ CM_ONLY = r"^ICD10CM:([A-Z].?[A-Z]|...\.(.?[A-Z]|...)|[^MSTV-Y]..\...)"
 
 
 def is_placeholder(cell: pl.Expr) -> pl.Expr:
-    """What stands for a lacking code: -, ?, UNK, NoDx, 00000. ICD-9's 00 and 00.0 are codes."""
-    return cell.str.contains(_PLACEHOLDER)
+    return cell.str.contains(PLACEHOLDER)
 
 
 def joined_codes(cell: pl.Expr) -> pl.Expr:
