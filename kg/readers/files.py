@@ -6,7 +6,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -220,3 +220,9 @@ class InputFile:
             unended = len(block.rpartition(end)[2]) + (0 if end in block else unended)
             line += block.count(end)
             yield block
+
+
+def joint_hash(files: Iterable[InputFile]) -> str:
+    """A file's own hash, or of several the hash of theirs, in whatever order they come."""
+    hashes = sorted(file.sha256() for file in files)
+    return hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()

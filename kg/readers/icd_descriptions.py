@@ -10,7 +10,7 @@ from kg.readers.fixed import follows, matching_rows
 from kg.readers.layout import candidates
 from kg.readers.rows import Rows
 from kg.readers.table import unquoted
-from kg.readers.text import tidy
+from kg.readers.text import tidy, within_quotes
 from kg.statements import Authority
 
 # Any list of numbers and words has this shape, so the file's name or its first line must tell.
@@ -65,8 +65,9 @@ def _with_one_name(rows: Rows) -> Rows:
         ),
     )
     quoted = mark.is_not_null() & rest.str.contains(f"^{_CELL}$")
-    inner = rest.str.slice(1).str.head(-1).str.replace_all('""', '"', literal=True)
-    return rows.with_columns(name=tidy(pl.when(quoted).then(inner).otherwise(unquoted(rest))))
+    return rows.with_columns(
+        name=tidy(pl.when(quoted).then(within_quotes(rest)).otherwise(unquoted(rest)))
+    )
 
 
 def _signed(text: str) -> str | None:

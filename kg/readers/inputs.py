@@ -1,6 +1,5 @@
 """Reads and checks everything that one load is given."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from kg.readers import advice, formats, options
 from kg.readers.choices import Choices, Usage
 from kg.readers.chooser import Chooser, nothing_found
 from kg.readers.collector import Reading
-from kg.readers.files import InputFile
+from kg.readers.files import InputFile, joint_hash
 from kg.readers.formats import ANNOTATIONS, COMPANION, FORMATS
 from kg.readers.notes import gather
 from kg.readers.rows import nothing_usable
@@ -114,6 +113,4 @@ def _read(kind: str, place: Path, files: list[InputFile], system: str | None) ->
     reading = FORMATS[kind].read(files, system)
     if reading.statements.concepts.is_empty() and reading.statements.edges.is_empty():
         raise InputError(place, None, nothing_usable(reading.unused))
-    hashes = sorted(file.sha256() for file in files)
-    whole = hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()
-    return replace(reading, hash=whole, place=str(place.resolve()))
+    return replace(reading, hash=joint_hash(files), place=str(place.resolve()))

@@ -11,7 +11,7 @@ from kg.readers.choices import fold
 from kg.readers.files import InputFile
 from kg.readers.grids import TYPED, UNCOMPUTED, Sheet
 from kg.readers.layout import Layout
-from kg.readers.text import tidy
+from kg.readers.text import tidy, within_quotes
 
 NULLS = ["NA", "N/A", "#N/A", "NULL", "null", "None", "nan", "NaN", "\\N"]
 
@@ -237,5 +237,4 @@ def _quoted(cell: str) -> str:
 def unquoted(cell: pl.Expr) -> pl.Expr:
     """Where a file had no quoting, Excel quotes each cell that has a comma or a quote."""
     excel = cell.str.contains(r'^"([^"]|"")*(,|"")([^"]|"")*"$')
-    inner = cell.str.slice(1).str.head(-1).str.replace_all('""', '"', literal=True)
-    return pl.when(excel).then(inner).otherwise(cell)
+    return pl.when(excel).then(within_quotes(cell)).otherwise(cell)

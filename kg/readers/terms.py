@@ -9,7 +9,7 @@ import polars as pl
 from kg.errors import InputError
 from kg.readers.discovery import single_file
 from kg.readers.grids import TYPED
-from kg.readers.text import tidy
+from kg.readers.text import tidy, within_quotes
 
 log = logging.getLogger(__name__)
 
@@ -35,8 +35,12 @@ def read_terms(path: Path) -> list[str]:
     table = table.with_columns(text).remove(pl.col("text").is_in(["", '""']))
     _check_one_cell_per_line(path, table)
     quoted = pl.col("text").str.contains(r'^"([^"]|"")*"$')
-    inner = pl.col("text").str.slice(1).str.head(-1).str.replace_all('""', '"', literal=True)
-    text = pl.when(quoted).then(inner).otherwise("text").str.replace_all(TYPED, "", literal=True)
+    text = (
+        pl.when(quoted)
+        .then(within_quotes(pl.col("text")))
+        .otherwise("text")
+        .str.replace_all(TYPED, "", literal=True)
+    )
     table = table.with_columns(text=tidy(text)).remove(text="")
     if table.is_empty():
         raise InputError(path, None, "it has no terms. Write one on each line.")

@@ -1,6 +1,5 @@
 """All the files of a corpus, as its notes."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +15,7 @@ from kg.errors import KgError
 from kg.readers.bulk import positions
 from kg.readers.choices import Choices, Usage
 from kg.readers.discovery import single_file
-from kg.readers.files import InputFile
+from kg.readers.files import InputFile, joint_hash
 from kg.readers.layout import has_column
 from kg.readers.notes import codiesp, medcat, stays, tables
 from kg.readers.notes.documents import describe, drawn_lots
@@ -78,9 +77,7 @@ def read(
         problem = f"--name-column {corpus.name_column!r} is no column of names in these files."
         raise files[0].error(None, f"{problem} Give the header of one.")
     result = _numbered(found, documents, corpus, ledger)
-    hashes = "".join(sorted(file.sha256() for file in files))
-    whole = hashes if len(files) == 1 else hashlib.sha256(hashes.encode()).hexdigest()
-    return replace(result, hash=whole, remarks=(_UNASSERTED,) * ledger.unasserted)
+    return replace(result, hash=joint_hash(files), remarks=(_UNASSERTED,) * ledger.unasserted)
 
 
 def usages(files: list[InputFile], corpus: Corpus) -> list[Usage]:

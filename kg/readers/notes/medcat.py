@@ -87,7 +87,7 @@ def _parts(file: InputFile, ledger: Findings, corpus: Corpus, system: str | None
     left_out: Counter[str] = Counter()
     records: list[tuple[str, ...]] = []
     fields: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    asserted = bare = False
+    asserted = annotated = False
     for document in _documents(file, corpus):
         note = (document.id, *(_field(document.fields, keys) for keys in described))
         records.append((*note, document.content, "", ""))
@@ -97,7 +97,8 @@ def _parts(file: InputFile, ledger: Findings, corpus: Corpus, system: str | None
         for annotation in document.annotations:
             annotation = {"cui": annotation} if isinstance(annotation, str) else annotation
             objection = _objection(annotation)
-            asserted, bare = asserted or objection is not None, True
+            annotated = True
+            asserted |= objection is not None
             if objection:
                 left_out[objection] += 1
             else:
@@ -109,7 +110,7 @@ def _parts(file: InputFile, ledger: Findings, corpus: Corpus, system: str | None
     yield _rows(records, file, ledger, system)
     for reason, count in left_out.items():
         ledger.count(reason, count, [])
-    ledger.unasserted |= bare and not asserted
+    ledger.unasserted |= annotated and not asserted
     for key, values in fields.items():
         ledger.suspects.see(file, key, pl.DataFrame(values, ["note", "value"], orient="row"))
 

@@ -103,8 +103,8 @@ class _Plan:
         return "document" not in names or names["document"] == names.get("admission")
 
     @property
-    def published(self) -> bool:
-        """Whether its publisher's layout is known, and with it what the other columns hold."""
+    def is_synthea(self) -> bool:
+        """Its tables have a second column of codes, REASONCODE, which is no event of the visit."""
         cells = set(self.header.cells)
         return cells >= synthea.COLUMNS and bool(cells & {"start", "date"})
 
@@ -184,7 +184,7 @@ def _parts(file: InputFile, plan: _Plan, found: Findings, named: bool) -> Iterat
             advance(len(rows.frame))
             rows = _usable(rows, plan)
             rows = rows.with_columns(verdict=judge.verdicts(rows))
-            if not (named or plan.published):
+            if not (named or plan.is_synthea):
                 code_columns.refuse_unread_codes(rows, plan.system)
             if "patient" not in header.names and not _is_spanish_cases(header):
                 found.suspects.see_others(rows, "document")
