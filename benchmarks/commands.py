@@ -6,12 +6,12 @@ from functools import partial
 from graphs import GRAPHS, KEPT, RECIPES, files
 from scratch import graph_in, measure, print_table, scratch_graph
 
-from hcoe.encoder import Encoder
-from hcoe.names import Names
-from hcoe.settings import ENCODER_ALIASES
+from hcoe.data.names import Names
+from hcoe.encoders.aliases import ENCODER_ALIASES
+from hcoe.encoders.encoder import Encoder
+from kg.common.run_record import run_folder
 from kg.export.pyg import to_pyg
 from kg.runs.embedding import encode_names
-from kg.runs.record import run_folder
 
 
 def main() -> None:

@@ -15,9 +15,9 @@ from graphs import ORDER, files
 from scratch import print_table
 from sentence_transformers import SentenceTransformer
 
-from hcoe.encoder import Encoder
-from hcoe.feature_cache import encode_cached
-from hcoe.settings import ENCODER_ALIASES
+from hcoe.encoders.aliases import ENCODER_ALIASES
+from hcoe.encoders.cache import encode_cached
+from hcoe.encoders.encoder import Encoder
 from kg.readers.inputs import read_inputs
 
 NAMES, ROUNDS = 4000, 3

@@ -11,7 +11,7 @@ import geoopt
 import numpy as np
 import torch
 
-from hcoe.cells import room_of
+from hcoe.geometry.clusters import room_of
 from kg.store.connection import Graph
 
 K = 10

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from scratch import graph_in, measure
 
-from kg.runs.record import run_folder
+from kg.common.run_record import run_folder
 from kg.store.connection import Graph
 from kg.store.state import read_state
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from scratch import measure, print_table, scratch_graph, wipe
 
-from kg.codes import passes_verhoeff
+from kg.terminology.codes import passes_verhoeff
 
 RETIRED_PER_ACTIVE = 0.4
 FSN, SYNONYM = "900000000000003001", "900000000000013009"

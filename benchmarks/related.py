@@ -13,10 +13,10 @@ from exact import HEADERS, Exact
 from graphs import real_graph
 from scratch import KG, print_table, run, scratch_graph
 
+from kg.common.cypher import statement
 from kg.runs.run import Run
 from kg.store.batches import Batches
 from kg.store.connection import Graph
-from kg.store.cypher import statement
 from kg.store.state import FORMAT_VERSION, read_state
 from kg.store.vectors import serve
 

@@ -17,9 +17,9 @@ from kg.loading.assemble import Assembly, assemble
 from kg.loading.load import load
 from kg.loading.sources import Source
 from kg.readers.inputs import read_inputs
-from kg.statements import system_of
 from kg.store.connection import Graph
 from kg.store.tables import read_contents
+from kg.terminology.statements import system_of
 
 ROUNDS = 3
 BATCH = 10_000

@@ -7,7 +7,7 @@ from functools import cache
 import networkx as nx
 import torch
 
-from hcoe.names import Names
+from hcoe.data.names import Names
 from kg.export.pyg import from_network
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import neo4j
 import numpy as np
 
-from kg.loading.admission import admit
 from kg.loading.assemble import assemble
 from kg.loading.load import load, new_sources
+from kg.loading.merging import admit
 from kg.readers.inputs import read_inputs
 from kg.store.vectors import serve
 from tests.processes import Command

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import pytest
 
+from kg.common.run_record import runs_folder
 from kg.export.network import to_networkx
-from kg.runs.record import runs_folder
 from kg.runs.space import Space
 from kg.store.connection import connect
 from tests.encoders import write_checkpoint

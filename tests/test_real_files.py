@@ -13,11 +13,11 @@ from kg.demo.sources import SAMPLE
 from kg.errors import KgError
 from kg.loading.assemble import assemble
 from kg.loading.sources import Source
-from kg.paths import Paths
 from kg.query.describe import describe
 from kg.query.lookup import resolve
-from kg.query.status import status
 from kg.readers.inputs import read_inputs
+from kg.runs.status import status
+from kg.terminology.paths import Paths
 from tests.helpers import concepts, cypher, load_files, names, pairs, read
 
 CCS = "ccs/ccs_dx_icd10cm_2019_1.csv.gz"

@@ -4,7 +4,7 @@ import csv
 import gzip
 from collections import defaultdict
 
-from kg.codes import official_code
+from kg.terminology.codes import official_code
 from tests.corpora import brute_force, counted, edges_of, held, notes_in, written
 
 HOSPITAL = "mimic-iv-demo-2.2/hosp"

@@ -5,8 +5,8 @@ from collections import defaultdict
 import pytest
 
 from hcoe.patients import samples
-from kg.codes import official_code
 from kg.readers.patients.records import read_records
+from kg.terminology.codes import official_code
 from tests.cohorts import codes_by_visit
 from tests.test_real_notes import HOSPITAL, rows
 

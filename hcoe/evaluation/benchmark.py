@@ -11,6 +11,9 @@ import numpy as np
 import torch
 from torch_geometric.data import HeteroData
 
+from hcoe.common.progress import progress
+from hcoe.common.settings import Pooling, Settings
+from hcoe.data.names import Names
 from hcoe.errors import HcoeError
 from hcoe.evaluation import baselines
 from hcoe.evaluation.cases import Cases
@@ -22,10 +25,7 @@ from hcoe.evaluation.rules import rules
 from hcoe.evaluation.spaces import Fixed, Table, Trained
 from hcoe.evaluation.split import TEST, VALIDATION, Split, split
 from hcoe.evaluation.tasks import Outcome, Task, UnavailableError
-from hcoe.names import Names
-from hcoe.progress import progress
-from hcoe.settings import Pooling, Settings
-from hcoe.training import Fit, check_trainable, fit
+from hcoe.recipes.training import Fit, check_trainable, fit
 
 log = logging.getLogger(__name__)
 

@@ -5,6 +5,16 @@ from functools import cached_property
 import torch
 from torch import Generator, Tensor
 
+from hcoe.common.settings import LEVELS, MASKED
+from hcoe.data.hierarchy import (
+    CONCEPT,
+    ancestor_pairs,
+    named_paths,
+    numbered,
+    of_system,
+    training_edges,
+)
+from hcoe.data.pairs import NONE, PairSet, matches
 from hcoe.evaluation.methods import Placing, Question, Relation, Vectors
 from hcoe.evaluation.split import TEST, TRAINING, VALIDATION, Split, parts
 from hcoe.evaluation.tasks import (
@@ -15,16 +25,6 @@ from hcoe.evaluation.tasks import (
     UnavailableError,
     YesOrNo,
 )
-from hcoe.hierarchy import (
-    CONCEPT,
-    ancestor_pairs,
-    named_paths,
-    numbered,
-    of_system,
-    training_edges,
-)
-from hcoe.pairs import NONE, PairSet, matches
-from hcoe.settings import LEVELS, MASKED
 
 NEGATIVES = 10
 MAX_POSITIVES = 5000

@@ -6,9 +6,9 @@ from functools import partial
 
 from torch_geometric.data import HeteroData
 
+from hcoe.data.hierarchy import CONCEPT
 from hcoe.evaluation.cases import Cases
 from hcoe.evaluation.tasks import Task
-from hcoe.hierarchy import CONCEPT
 
 _DIAGNOSES = ("ICD10CM", "ICD9CM", "ICD10")
 _ATC = ("ATC",)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from hcoe.common.settings import Baseline, Pooling, Recipe, Settings, Sides
 from hcoe.errors import HcoeError
-from hcoe.settings import Baseline, Pooling, Recipe, Settings, Sides, recipe_settings
+from hcoe.settings import recipe_settings
 
 _ABLATIONS: dict[str, Sides] = {
     "parent side only": "parent",

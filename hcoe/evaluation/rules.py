@@ -5,12 +5,12 @@ import torch
 from torch import Generator, Tensor
 from torch.nn.functional import normalize
 
+from hcoe.common.settings import LEVELS, MASKED
+from hcoe.data.hierarchy import CONCEPT, named_paths, numbered
+from hcoe.data.names import Names
+from hcoe.data.pairs import matches
 from hcoe.evaluation.methods import Method, Placing, Question
 from hcoe.evaluation.split import Split
-from hcoe.hierarchy import CONCEPT, named_paths, numbered
-from hcoe.names import Names
-from hcoe.pairs import matches
-from hcoe.settings import LEVELS, MASKED
 
 _FADING = 0.3
 

@@ -7,15 +7,15 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from hcoe.common.settings import LEVELS, MASKED
+from hcoe.data.hierarchy import CONCEPT, named_paths, parent_mask
+from hcoe.data.names import Names
 from hcoe.evaluation.methods import Kind, Method, Placing, Question
 from hcoe.evaluation.metrics import UNKNOWN, checked
 from hcoe.evaluation.plan import Entrant
 from hcoe.evaluation.split import Split
-from hcoe.geometry import distances, paired_distances, path_sums
-from hcoe.hierarchy import CONCEPT, named_paths, parent_mask
-from hcoe.names import Names
-from hcoe.settings import LEVELS, MASKED
-from hcoe.training import Fit, Parents
+from hcoe.geometry.poincare import distances, paired_distances, path_sums
+from hcoe.recipes.training import Fit, Parents
 
 DEPTH_WEIGHTS = (0.0, -1.0, -0.5, 0.5, 1.0, 1.5, 2.0, 4.0, 8.0, 16.0, 64.0)
 """For −(d(u, v) + λ (|v| − |u|)), where |x| is the distance from the origin and v the ancestor."""

@@ -6,16 +6,15 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any
 
 import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
-from hcoe.hierarchy import CONCEPT, named_paths, numbered, of_system, removable, training_edges
-from hcoe.names import Names, listed
-from hcoe.pairs import PairSet
-from hcoe.settings import LEVELS, MASKED
+from hcoe.common.settings import LEVELS, MASKED
+from hcoe.data.hierarchy import CONCEPT, named_paths, numbered, of_system, removable, training_edges
+from hcoe.data.names import Names, listed
+from hcoe.data.pairs import PairSet
 
 TRAINING, VALIDATION, TEST = range(3)
 
@@ -104,6 +103,7 @@ def split(data: HeteroData, seed: int) -> Split:
     position = torch.where(kept, kept.cumsum(0) - 1, MASKED)
     training = _subgraph(data, position, hidden)
     left = training[CONCEPT]
+    left.path = left.path.clone()
     left.path[ungrouped[kept], :3] = MASKED
     left.synonyms = [[t for t in terms if _plain(t) not in spoken] for terms in left.synonyms]
 
@@ -144,23 +144,9 @@ def _grouped_by_held_out(data: HeteroData, kept: Tensor) -> Tensor:
 
 
 def _subgraph(data: HeteroData, position: Tensor, hidden: dict[str, Tensor]) -> HeteroData:
-    """PyG's own `subgraph` cannot select from the attributes that are lists."""
-
-    def select(values: Any, mask: Tensor) -> Any:
-        return list(compress(values, mask.tolist())) if isinstance(values, list) else values[mask]
-
-    kept = position != MASKED
-    part = HeteroData()
-    for key, values in data[CONCEPT].items():
-        part[CONCEPT][key] = int(kept.sum()) if key == "num_nodes" else select(values, kept)
-    path = part[CONCEPT].path
-    part[CONCEPT].path = torch.where(path == MASKED, MASKED, position[path])
-    for kind, store in data.edge_items():
-        mask = kept[store.edge_index].all(0) & ~hidden.get(kind[1], torch.tensor(False))
-        for key, values in store.items():
-            ends = key == "edge_index"
-            part[kind][key] = position[values[:, mask]] if ends else select(values, mask)
-    return part
+    """The concepts with a `position`, and their edges but for those that are `hidden`."""
+    shown = {(CONCEPT, kind, CONCEPT): ~mask for kind, mask in hidden.items()}
+    return data.edge_subgraph(shown).subgraph({CONCEPT: position != MASKED})
 
 
 def _distant_pairs(data: HeteroData) -> Tensor:

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from hcoe.common.progress import progress
 from hcoe.evaluation.metrics import Estimate
 from hcoe.patients import samples
 from hcoe.patients.cohort import Cohort
 from hcoe.patients.head import fit_head
-from hcoe.patients.methods import REFERENCE, Lesson, Method
+from hcoe.patients.methods import REFERENCE, Fold, Method
 from hcoe.patients.plan import Plan
 from hcoe.patients.splits import Split, splits
 from hcoe.patients.tasks import Binary, Drugs, Fitted, Outcome, RareDrugs, Scores, Task
-from hcoe.progress import progress
 
 Measured = tuple[Outcome, list[dict[str, float]]]
 """With the validation loss and the penalty of each split's head."""
@@ -67,7 +67,7 @@ def fit(
     """The test samples are read only once all is fitted."""
     training, validation, test = split.of(given)
     visits = cohort.held[np.flatnonzero(split.training[cohort.patient])]
-    lesson = Lesson(number, training, training.history(), validation, visits)
+    lesson = Fold(number, training, training.history(), validation, visits)
     read = method.reader(lesson)
     features, checks = read(lesson.history), read(validation.history())
     del lesson, visits

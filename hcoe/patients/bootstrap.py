@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hcoe.arrays import Floats, Integers
+from hcoe.common.arrays import Floats, Integers
 from hcoe.evaluation.metrics import RESAMPLES, Estimate
 
 

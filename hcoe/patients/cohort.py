@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from hcoe.arrays import Flags, Floats, Integers, Matrix, marks
+from hcoe.common.arrays import Flags, Floats, Integers, Matrix, marks
 
 DAY = 86_400
 

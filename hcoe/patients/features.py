@@ -10,7 +10,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from hcoe.arrays import Flags, Integers, Matrix, marks, sizes
+from hcoe.common.arrays import Flags, Integers, Matrix, marks, sizes
 
 _ROWS_FOR_SCALE = 50_000
 

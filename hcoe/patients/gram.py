@@ -10,10 +10,10 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, embedding_bag
 from torch_geometric.utils import softmax
 
-from hcoe.arrays import Integers, Matrix, marks, sizes
+from hcoe.common.arrays import Integers, Matrix, marks, sizes
 from hcoe.patients import features
 from hcoe.patients.head import log_loss, parts, prior
-from hcoe.patients.methods import Lesson, Method
+from hcoe.patients.methods import Fold, Method
 
 DIMENSION = 128
 
@@ -39,13 +39,13 @@ class Gram(Method):
         self._lines = marks(rows, columns, (len(lines), len(keys)))
         self._own, self._seed = columns[np.cumsum(lengths) - lengths], seed
 
-    def reader(self, lesson: Lesson) -> features.Reader:
+    def reader(self, lesson: Fold) -> features.Reader:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(self._seed)
             vectors = self._trained(lesson)
         return features.pooling(vectors, self.covered, lesson.history)
 
-    def _trained(self, lesson: Lesson) -> Tensor:
+    def _trained(self, lesson: Fold) -> Tensor:
         history, labels = lesson.history, lesson.training.labels
         model = _Attention(self._lines, self._own, prior(labels))
         optimiser = torch.optim.Adam(model.parameters(), lr=_RATE, fused=True)

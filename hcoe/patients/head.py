@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from hcoe.arrays import Integers, Matrix
+from hcoe.common.arrays import Integers, Matrix
 from hcoe.evaluation.metrics import checked
 from hcoe.patients.features import Features
 

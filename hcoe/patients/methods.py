@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hcoe.arrays import Flags, Matrix
+from hcoe.common.arrays import Flags, Matrix
 from hcoe.evaluation.methods import Kind
 from hcoe.evaluation.metrics import checked
 from hcoe.patients import features
@@ -18,7 +18,7 @@ REFERENCE = "multi_hot"
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Fold:
     """All that a method may learn from in the split numbered `split`. It has no test patient.
 
     `history` is that of `training`, and `visits` are all those of the training patients.
@@ -37,7 +37,7 @@ class Method:
     def __init__(self, name: str, remark: str, covered: Flags, kind: Kind = "baseline") -> None:
         self.name, self.remark, self.covered, self.kind = name, remark, covered, kind
 
-    def reader(self, lesson: Lesson) -> features.Reader:
+    def reader(self, lesson: Fold) -> features.Reader:
         raise NotImplementedError
 
 
@@ -50,7 +50,7 @@ class Pooled(Method):
         super().__init__(name, remark, covered, kind)
         self.vectors = checked(vectors, f"The vectors of {name}")
 
-    def reader(self, lesson: Lesson) -> features.Reader:
+    def reader(self, lesson: Fold) -> features.Reader:
         return features.pooling(self.vectors, self.covered, lesson.history)
 
 
@@ -61,7 +61,7 @@ class Grouped(Method):
         self.groups, covered = features.grouping(keys)
         super().__init__(name, remark, covered)
 
-    def reader(self, lesson: Lesson) -> features.Reader:
+    def reader(self, lesson: Fold) -> features.Reader:
         return features.multi_hot(self.groups, lesson.history)
 
 

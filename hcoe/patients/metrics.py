@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hcoe.arrays import Flags, Floats, Integers
+from hcoe.common.arrays import Flags, Floats, Integers
 
 GRID = np.linspace(0, 1, 51)
 """Where curves are given. They hold nothing of a single sample."""

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from hcoe.common.settings import Pooling, Recipe, Settings
 from hcoe.errors import HcoeError
-from hcoe.settings import Pooling, Recipe, Settings, recipe_settings
+from hcoe.settings import recipe_settings
 
 TaskName = Literal["mortality", "readmission", "drugs", "rare_drugs"]
 MethodName = Literal[

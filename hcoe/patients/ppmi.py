@@ -5,10 +5,10 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from hcoe.arrays import Matrix, sizes
+from hcoe.common.arrays import Matrix, sizes
 from hcoe.patients import features
 from hcoe.patients.head import parts
-from hcoe.patients.methods import DIMENSION, Lesson, Method
+from hcoe.patients.methods import DIMENSION, Fold, Method
 
 _CODES_AT_ONCE = 500
 _SPARE_DIMENSIONS, _POWER_STEPS = 32, 4
@@ -21,7 +21,7 @@ class PpmiSvd(Method):
         self._seed = seed
         self._vectors: dict[int, Tensor] = {}
 
-    def reader(self, lesson: Lesson) -> features.Reader:
+    def reader(self, lesson: Fold) -> features.Reader:
         if lesson.split not in self._vectors:
             self._vectors[lesson.split] = factors(ppmi(lesson.visits), DIMENSION, self._seed)
         vectors = self._vectors[lesson.split]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hcoe.arrays import Flags
+from hcoe.common.arrays import Flags
 from hcoe.patients.samples import Samples
 
 TEST_SHARE = 0.2

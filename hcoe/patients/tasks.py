@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from hcoe.arrays import Flags, Floats, Integers, sizes
+from hcoe.common.arrays import Flags, Floats, Integers, sizes
 from hcoe.evaluation.metrics import Estimate
 from hcoe.patients import metrics
 from hcoe.patients.bootstrap import Resamples

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from kg.analysis.pairs import FREQUENT_ABOVE, RARE_BELOW
-from kg.pages import picture_address
+from kg.common.templates import picture_address
 
 CLUSTER_COLOURS = (
     "#0072b2",

@@ -8,7 +8,7 @@ from sklearn.cluster import KMeans
 from sklearn.manifold import TSNE
 from sklearn.preprocessing import StandardScaler
 
-from hcoe.arrays import Floats
+from hcoe.common.arrays import Floats
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from itertools import islice
 
 import polars as pl
 
-from kg.suggestions.kin import Kin
+from kg.suggestions.ancestor_index import AncestorIndex
 
 LISTED = 20
 
@@ -32,7 +32,7 @@ def similar_but_apart(pairs: pl.DataFrame) -> pl.DataFrame:
     return _high_and_low(pairs, "cosine", "npmi").head(LISTED)
 
 
-def similar_but_unrelated(pairs: pl.DataFrame, kin: Kin) -> pl.DataFrame:
+def similar_but_unrelated(pairs: pl.DataFrame, kin: AncestorIndex) -> pl.DataFrame:
     """Of a concept that no loaded hierarchy places, nothing can be said."""
     ranked = pairs.filter(pl.col("cosine") > pl.col("cosine").median())
     ranked = ranked.sort(-pl.col("cosine"), "first", "second")

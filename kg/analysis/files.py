@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from kg.export.output import check_free
+from kg.common.output import check_free
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from hcoe.arrays import Flags, Floats, Integers
-from hcoe.geometry import distances
+from hcoe.common.arrays import Flags, Floats, Integers
+from hcoe.geometry.poincare import distances
 from kg.analysis.setting import Ball
 from kg.cooccurrence.counts import Pairs
 from kg.suggestions.meaning import unit_rows

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
-from hcoe.arrays import Integers
+from hcoe.common.arrays import Integers
 from kg.analysis.measures import Bins, Measure
 from kg.cooccurrence.counts import Counts
 from kg.cooccurrence.edges import Withheld

@@ -7,9 +7,10 @@ import polars as pl
 from kg.analysis import charts, clusters, pairs
 from kg.analysis.files import Destination
 from kg.analysis.study import Study
-from kg.export.output import replacing, together
-from kg.pages import render_page
-from kg.suggestions import kin, trial
+from kg.common.output import replacing, together
+from kg.common.templates import render_page
+from kg.suggestions import ancestor_index as kin
+from kg.suggestions import trial
 
 METRICS = {"recall_at_10": "Recall@10", "mrr": "MRR", "in_a_later_note": "In a later note"}
 

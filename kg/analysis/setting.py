@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hcoe.arrays import Floats
+from hcoe.common.arrays import Floats
 from kg.cooccurrence.notes import Notes
 from kg.errors import KgError
 from kg.export.vectors import vectors_of
 from kg.loading import corpus
-from kg.loading.admission import admit
 from kg.loading.load import without_sample
+from kg.loading.merging import admit
 from kg.loading.sources import Source, stored_sources
 from kg.readers.inputs import Inputs
-from kg.readers.snomed import UNTAGGED_FSN
-from kg.statements import system_of
+from kg.readers.vocabularies.snomed import UNTAGGED_FSN
 from kg.store.connection import Graph
-from kg.store.locks import steady
-from kg.suggestions.kin import Kin
+from kg.store.locks import read_lock
+from kg.suggestions.ancestor_index import AncestorIndex
+from kg.terminology.statements import system_of
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ class Setting:
 
     notes: Notes
     concepts: pl.DataFrame
-    kin: Kin
+    kin: AncestorIndex
     ball: Ball | None
 
 
@@ -52,7 +52,7 @@ def read_setting(graph: Graph, inputs: Inputs) -> Setting:
     if inputs.notes is None:
         raise KgError("There are no notes to analyze. Give read_inputs a Corpus as `notes`.")
     log.info("Reading the vocabularies")
-    with steady(graph) as state:
+    with read_lock(graph) as state:
         new = [Source.of(kind, reading) for kind, reading in inputs.readings]
         sources = list(admit(without_sample(stored_sources(graph)), new).values())
         known = corpus.vocabulary(sources)
@@ -72,7 +72,7 @@ def read_setting(graph: Graph, inputs: Inputs) -> Setting:
         )
     )
     upward = known.edges.filter(pl.col("type").is_in(["IS_A", "GROUPED_IN"]))
-    kin = Kin(list(notes.ids), upward.select("type", "start", "end").iter_rows())
+    kin = AncestorIndex(list(notes.ids), upward.select("type", "start", "end").iter_rows())
     return Setting(notes, concepts, kin, ball)
 
 

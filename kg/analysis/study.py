@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from hcoe.arrays import Floats
-from hcoe.settings import encoder_called
+from hcoe.common.arrays import Floats
+from hcoe.encoders.aliases import encoder_called
 from kg.analysis import contrasts, measures, overview
 from kg.analysis.clusters import cluster
 from kg.analysis.pairs import PairStudy, study_pairs

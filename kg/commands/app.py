@@ -10,9 +10,8 @@ from typing import Annotated
 
 import typer
 
-from hcoe.errors import HcoeError
-from kg.commands.output import say
-from kg.errors import KgError
+from hcoe.errors import Error
+from kg.commands.output import as_flags, say
 
 _INTERRUPTED = 130
 
@@ -87,7 +86,7 @@ class _Narrator(logging.Handler):
     """The library's account of its work goes to standard error, above any progress bar."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage(), "dim", stderr=True)
+        say(as_flags(record.getMessage()), "dim", stderr=True)
 
 
 def _remedy(error: Exception) -> str:
@@ -97,7 +96,7 @@ def _remedy(error: Exception) -> str:
         return ". Make room on the disk, and run the same command again."
     if number not in (errno.EACCES, errno.EPERM, errno.EROFS) or path is None:
         return ""
-    from kg.home import cache, home
+    from kg.common.home import cache, home
 
     for variable, folder in (("KG_CACHE", cache()), ("KG_HOME", home())):
         if str(path).startswith(f"{folder}{os.sep}") or str(path) == str(folder):
@@ -117,8 +116,8 @@ def main() -> None:
     logging.getLogger("neo4j").addHandler(logging.NullHandler())
     try:
         application(*sys.argv[1:2])(prog_name="kg")
-    except (KgError, HcoeError, OSError) as error:
-        say(f"Error: {error}{_remedy(error)}", "red", stderr=True)
+    except (Error, OSError) as error:
+        say(f"Error: {as_flags(str(error))}{_remedy(error)}", "red", stderr=True)
         sys.exit(1)
     except (SystemExit, KeyboardInterrupt) as end:
         if getattr(end, "code", _INTERRUPTED) != _INTERRUPTED:

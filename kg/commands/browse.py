@@ -24,10 +24,10 @@ def browse(
     import webbrowser
     from importlib.resources import files
 
+    from kg.common.cypher import STYLE
     from kg.query.browse import browser_address
     from kg.query.lookup import resolve
     from kg.store.connection import connect
-    from kg.store.cypher import STYLE
 
     with connect() as graph:
         identifier = resolve(graph, " ".join(words)).id if words else None

@@ -11,7 +11,7 @@ from kg.cooccurrence.corpus import Corpus
 from kg.errors import KgError
 
 if TYPE_CHECKING:
-    from kg.readers.choices import Choices, Usage
+    from kg.parsing.choices import Choices, Usage
 
 
 def _option(text: str, metavar: str, default: object = None) -> Any:
@@ -78,7 +78,7 @@ def corpus_choices(context: typer.Context) -> dict[str, Any]:
 
 def table_choices(context: typer.Context, with_corpus: bool) -> "Choices":
     """With a corpus, --code-column and --name-column are about its notes."""
-    from kg.readers.choices import Choices
+    from kg.parsing.choices import Choices
 
     given = context.params
     columns = {role: given.get(f"{role}_column") for role in ("parent", "drug")}

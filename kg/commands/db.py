@@ -57,7 +57,7 @@ def dump(
     path: Annotated[Path, typer.Argument(help="The file to write.")], yes: YesOption = False
 ) -> None:
     """Write the local graph with its vectors to a file that only you can read."""
-    from kg.runs.record import runs_folder
+    from kg.common.run_record import runs_folder
     from kg.store import dumps
 
     confirm_replacing(path, yes)
@@ -70,7 +70,7 @@ def restore(
     path: Annotated[Path, typer.Argument(help="A file from `kg db dump`.")], yes: YesOption = False
 ) -> None:
     """Replace the local graph by the one in a dump."""
-    from kg.runs.record import run_folder
+    from kg.common.run_record import run_folder
     from kg.server.local import LocalServer
     from kg.store import dumps
 

@@ -26,11 +26,11 @@ def expand(
     as_json: JsonOption = False,
 ) -> None:
     """Make a code set for review: descendants, mapped codes and near neighbours, as CSV."""
-    from kg.export.code_set import as_csv
-    from kg.export.output import check_suffix, replacing
+    from kg.common.output import check_suffix, replacing
+    from kg.errors import AbsentError
     from kg.query import expand as expansion
+    from kg.query.code_set import as_csv
     from kg.query.lookup import resolve_batch, resolve_substance
-    from kg.query.unknown import AbsentError
     from kg.store.connection import connect
 
     if out:

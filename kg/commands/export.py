@@ -16,21 +16,24 @@ FileArgument = Annotated[Path, typer.Argument(help="The file to write.")]
 @app.command()
 def graph(path: FileArgument, yes: YesOption = False) -> None:
     """Write the graph as PyTorch Geometric's HeteroData, for torch.load."""
-    from kg.export.output import check_suffix
-    from kg.export.pyg import save_pyg
+    import torch
+
+    from kg.common.output import check_suffix, replacing
+    from kg.export.pyg import to_pyg
     from kg.store.connection import connect
 
     check_suffix(path, "a PyTorch file", ".pt", ".pth")
     confirm_replacing(path, yes)
-    with connect() as opened:
-        data = save_pyg(opened, path)
+    with connect() as opened, replacing(path) as file:
+        data = to_pyg(opened)
+        torch.save(data, file)
     say(f"Wrote {data.num_nodes:,} concepts and {data.num_edges:,} edges to {path}")
 
 
 @app.command()
 def vectors(path: FileArgument, yes: YesOption = False) -> None:
     """Write the served vectors as a Parquet table of id, name and embedding."""
-    from kg.export.output import check_suffix
+    from kg.common.output import check_suffix
     from kg.export.vectors import save_vectors
     from kg.store.connection import connect
 

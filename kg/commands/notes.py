@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from hcoe.settings import ENCODER_ALIASES
+from hcoe.encoders.aliases import ENCODER_ALIASES
 from kg.commands import corpus as shared
 from kg.commands.output import JsonOption, marked, print_json, print_table, say
 from kg.commands.train import DeviceOption
+from kg.common.home import home
 from kg.cooccurrence.corpus import Corpus
-from kg.home import home
 
 if TYPE_CHECKING:
     from kg.analysis.study import Study

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
@@ -14,6 +15,7 @@ from rich.text import Text
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_ARGUMENT = re.compile(r"`(?P<name>[a-z_]+)=(?P<value>[^`]*)`")
 _PIPE_WIDTH = 200
 _ID = re.compile(r"[A-Z][A-Z0-9]+:\S+")
 
@@ -28,6 +30,20 @@ def _console(stderr: bool = False) -> Console:
 def visible(text: str) -> str:
     """With the characters that would steer a terminal spelled out."""
     return _CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def as_flags(text: str) -> str:
+    """Show the arguments that a library's message names as flags: `recipe="paper"`, `k=`."""
+
+    def flag(found: re.Match[str]) -> str:
+        name, value = found["name"], found["value"]
+        option = "-k" if name == "k" else "--" + name.replace("_", "-")
+        if value in ("", "True"):
+            return option
+        quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
+        return f"{option} {shlex.quote(value[1:-1]) if quoted else value}"
+
+    return _ARGUMENT.sub(flag, text)
 
 
 def _literal(text: str, style: str = "") -> Text:
@@ -86,6 +102,6 @@ def concept_cells(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def remarks(row: dict[str, Any]) -> str:
-    """On a row of ranked concepts: its folded twins, and whether its vector is out of date."""
-    twins = {0: "", 1: "+1 twin"}.get(row["twins"], f"+{row['twins']} twins")
-    return ", ".join(filter(None, [twins, "out of date" * ("stale" in row)]))
+    """On a row of ranked concepts: its folded variants, and whether its vector is out of date."""
+    variants = {0: "", 1: "+1 variant"}.get(row["variants"], f"+{row['variants']} variants")
+    return ", ".join(filter(None, [variants, "out of date" * ("stale" in row)]))

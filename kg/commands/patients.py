@@ -77,7 +77,7 @@ def patients(
 
 
 def _print_result(result: dict[str, Any]) -> None:
-    from kg.evaluation.patients import sheets
+    from kg.evaluation.patients import tables as sheets
 
     for line in sheets.preamble(result):
         say(line)

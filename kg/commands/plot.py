@@ -24,7 +24,7 @@ def plot(
     as_json: JsonOption = False,
 ) -> None:
     """Draw a concept's subtree as a Poincaré map."""
-    from kg.export.output import replacing
+    from kg.common.output import replacing
     from kg.query.lookup import resolve
     from kg.store.connection import connect
 

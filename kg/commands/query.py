@@ -18,9 +18,9 @@ from kg.commands.output import (
 from kg.errors import KgError
 
 if TYPE_CHECKING:
+    from kg.common.cypher import Query
     from kg.query.lookup import Concept
     from kg.store.connection import Graph
-    from kg.store.cypher import Query
 
 _NUMBERS_SHOWN = 8
 
@@ -56,8 +56,7 @@ def print_related(
     graph: "Graph", origins: list["Concept"], k: int = 10, system: str | None = None
 ) -> None:
     """The nearest by embedding, with twins folded and recorded indications marked."""
-    from kg.query.related import nearest, recorded_links, warn_of, with_vectors
-    from kg.query.twins import folded
+    from kg.query.related import folded, nearest, recorded_links, warn_of, with_vectors
 
     origins = with_vectors(graph, origins)
     named = [(origin.id, origin.name) for origin in origins]
@@ -80,7 +79,10 @@ def print_related(
     else:
         say(f"Nothing else is related to {title}")
     if own_twins:
-        say(f"Left out: {own_twins} of its own laterality and encounter twins. See --json.", "dim")
+        say(
+            f"Left out: {own_twins} of its own laterality and encounter variants. See --json.",
+            "dim",
+        )
     if across:
         say(
             "A near drug and diagnosis are the model's guess, and no advice. `recorded`: a loaded "
@@ -111,9 +113,9 @@ def query(
 
     For example: kg query ancestors --param id=E11.21
     """
+    from kg.common.cypher import query_called, shipped_queries
     from kg.query.adhoc import parse_parameters, run_query
     from kg.store.connection import connect
-    from kg.store.cypher import query_called, shipped_queries
 
     parameters = parse_parameters(param or [])
     if list_queries:

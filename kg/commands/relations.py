@@ -5,8 +5,8 @@ from typing import Annotated, Any, cast, get_args
 
 import typer
 
+from hcoe.common.settings import Baseline, Recipe
 from hcoe.evaluation.plan import Plan
-from hcoe.settings import Baseline, Recipe
 from kg.commands import benchmarks as shared
 from kg.commands.benchmarks import repeated
 from kg.commands.output import JsonOption, print_json, print_table, say

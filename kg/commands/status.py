@@ -9,7 +9,7 @@ _ORIGINS = {"user": "you", "demo": "the demo", "sample": "the demo: a model-writ
 
 def status(as_json: JsonOption = False) -> None:
     """Show what is loaded, and which run is served."""
-    from kg.query.status import status as read_status
+    from kg.runs.status import status as read_status
     from kg.store.connection import connect
 
     with connect() as graph:

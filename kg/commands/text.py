@@ -23,8 +23,8 @@ def search(
     as_json: JsonOption = False,
 ) -> None:
     """Find concepts from free text, or from a code."""
-    from kg.query.related import check_k
-    from kg.query.twins import folded
+    from kg.common.limits import check_k
+    from kg.query.related import folded
 
     check_k(k)
     text = " ".join(words)
@@ -47,9 +47,9 @@ def search(
 @contextmanager
 def _explained_by_the_graph(text: str) -> Iterator[None]:
     """A code that the run lacks may be in the graph, which can say more of it in any case."""
+    from kg.errors import AbsentError
     from kg.query.lookup import resolve
     from kg.query.related import embedded
-    from kg.query.unknown import AbsentError
     from kg.store.connection import connect
     from kg.store.state import read_state
 

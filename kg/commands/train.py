@@ -5,10 +5,12 @@ from typing import Annotated
 
 import typer
 
-from hcoe.settings import ENCODER_ALIASES, Pooling, Recipe, Sides, Vector, recipe_settings
+from hcoe.common.settings import Pooling, Recipe, Sides, Vector
+from hcoe.encoders.aliases import ENCODER_ALIASES
+from hcoe.settings import recipe_settings
 from kg.commands.output import JsonOption, print_json, print_table, say
+from kg.common.run_record import DEMO_RUN, list_runs, read_record
 from kg.errors import KgError
-from kg.runs.record import DEMO_RUN, list_runs, read_record
 
 DeviceOption = Annotated[str, typer.Option(help="Where to compute: cpu, cuda, cuda:1.")]
 PoolingOption = Annotated[Pooling | None, typer.Option(help="In place of the usual one.")]

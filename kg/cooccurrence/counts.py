@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from hcoe.arrays import Flags, Floats, Integers, Matrix, marks
-from hcoe.progress import progress
+from hcoe.common.arrays import Flags, Floats, Integers, Matrix, marks
+from hcoe.common.progress import progress
 
 BLOCK_CELLS = 2_000_000
 """A block's concepts times all concepts, at most."""

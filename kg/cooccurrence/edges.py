@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from hcoe.arrays import Flags, Floats, Integers
+from hcoe.common.arrays import Flags, Floats, Integers
 from kg.cooccurrence.corpus import Corpus
 from kg.cooccurrence.counts import Counts, Pairs
 

@@ -7,11 +7,11 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from hcoe.arrays import Flags, Integers, Matrix
+from hcoe.common.arrays import Flags, Integers, Matrix
 from kg.cooccurrence.corpus import Corpus
 from kg.cooccurrence.counts import Counts, membership
 from kg.cooccurrence.strata import ALL, EARLY, LATE
-from kg.statements import Unused
+from kg.terminology.statements import Unused
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from kg.cooccurrence.edges import choose_edges
 from kg.cooccurrence.notes import Notes
 from kg.cooccurrence.strata import ALL
 from kg.cooccurrence.withholding import Withholding
-from kg.statements import edge_table
+from kg.terminology.statements import edge_table
 
 
 def corpus_edges(notes: Notes) -> tuple[pl.DataFrame, dict[str, int]]:

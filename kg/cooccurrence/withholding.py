@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from hcoe.arrays import Flags, Integers
+from hcoe.common.arrays import Flags, Integers
 from kg.cooccurrence.corpus import Corpus
 from kg.cooccurrence.counts import Counts, Pairs
 from kg.cooccurrence.notes import Notes

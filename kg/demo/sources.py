@@ -10,7 +10,7 @@ from kg.fetching.catalogue import source_called
 from kg.loading.load import new_sources
 from kg.loading.sources import Source
 from kg.readers.inputs import read_inputs
-from kg.statements import Statements
+from kg.terminology.statements import Statements
 
 CHAPTERS = "EIJN"
 """Endocrine, circulatory, respiratory and genitourinary, by the first letter of their codes."""

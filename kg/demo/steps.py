@@ -3,15 +3,15 @@
 import logging
 
 from hcoe.settings import recipe_settings
+from kg.common.home import exclusive, home
+from kg.common.run_record import DEMO_RUN, delete_run
 from kg.demo.sources import demo_sources
-from kg.home import exclusive, home
 from kg.loading.plan import Plan, carry_out
 from kg.loading.report import Report
 from kg.loading.sources import stored_sources
 from kg.query.lookup import Concept, find
-from kg.runs.record import DEMO_RUN, delete_run
 from kg.store.connection import Graph
-from kg.store.locks import changing
+from kg.store.locks import write_lock
 from kg.store.state import read_state
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ EXAMPLE = "ICD10CM:E11.21"
 
 def load_demo(graph: Graph, full: bool = False) -> Report | None:
     """Make the graph the demo's. One that holds the user's own data is left alone: None."""
-    with changing(graph):
+    with write_lock(graph):
         stored = stored_sources(graph)
         if any(source.origin == "user" for source in stored.values()):
             return None

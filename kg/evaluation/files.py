@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from kg.export.output import check_free, replacing, together
-from kg.home import home
+from kg.common.home import home
+from kg.common.output import check_free, replacing, together
 
 
 @dataclass(frozen=True)

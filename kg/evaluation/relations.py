@@ -8,21 +8,22 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from hcoe.encoder import Encoder
+from hcoe.common.settings import Pooling
+from hcoe.data.hierarchy import CONCEPT
+from hcoe.data.names import Names
+from hcoe.encoders.encoder import Encoder
 from hcoe.evaluation.baselines import check_installed
 from hcoe.evaluation.benchmark import benchmark
 from hcoe.evaluation.plan import Plan
-from hcoe.hierarchy import CONCEPT
-from hcoe.names import Names
-from hcoe.settings import Pooling
-from hcoe.training import check_trainable, checked_device
+from hcoe.recipes.training import check_trainable, checked_device
 from kg.evaluation.vectors import read_tables
-from kg.export.network import to_networkx
-from kg.export.pyg import from_network
+from kg.export.tables import to_tables
+from kg.export.tensors import from_tables
 from kg.query.lookup import loaded_system, resolve
 from kg.runs.embedding import encode_names
 from kg.store.connection import Graph
 from kg.store.state import read_state
+from kg.terminology.statements import system_of
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +52,9 @@ def evaluate_relations(
 
     log.info("Exporting the graph")
     sources = graph.read("internal/list_sources")
-    data = from_network(to_networkx(graph), systems, under, whole=["PHECODE"])
+    contents = to_tables(graph)
+    wanted_too = system_of("id") == "PHECODE"
+    data = from_tables(contents.only(contents.in_scope(systems, under) | wanted_too))
     check_trainable(data)
     tables = read_tables(vectors, data[CONCEPT].id)
 

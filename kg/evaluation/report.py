@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from kg.pages import render_page
+from kg.common.templates import render_page
 
 Result = dict[str, Any]
 

@@ -1,87 +1,57 @@
-"""The graph as PyTorch Geometric's HeteroData, which is all that training reads."""
+"""The graph in Neo4j as PyTorch Geometric's HeteroData."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
+import polars as pl
 import torch
-from torch_geometric.data import HeteroData
 
-from hcoe.hierarchy import CONCEPT
-from hcoe.settings import LEVELS, MASKED, UNTRAINED_SYSTEMS
-from kg.export.network import Network, checked_hierarchy, select, to_networkx
-from kg.export.output import replacing
-from kg.paths import Paths, family, has_levels
+from hcoe.data.graph import ConceptGraph
+from hcoe.geometry.poincare import tangents
+from kg.export.tables import to_tables
+from kg.export.tensors import from_tables
+from kg.export.vectors import vectors_of
 from kg.store.connection import Graph
+from kg.store.locks import read_lock
+from kg.terminology.contents import Contents
+from kg.terminology.statements import GRAPH_CONCEPTS, GRAPH_EDGES
 
-# Each relation's attributes: a tensor of the given type, or a list of text where that is None.
-_ATTRIBUTES: dict[str, dict[str, torch.dtype | None]] = {
-    "IS_A": {},
-    "GROUPED_IN": {"inferred": torch.bool},
-    "MAPS_TO": {
-        "source": None,
-        "approximate": torch.bool,
-        "combination": torch.bool,
-        "scenario": torch.long,
-        "choice_list": torch.long,
-        "association": None,
-    },
-    "REPLACED_BY": {"association": None},
-    "INDICATED_FOR": {"source": None, "ingredient": None, "range": None},
-    "CO_OCCURS_WITH": {"corpus": None, "stratum": None, "count": torch.long, "npmi": torch.float64},
-}
+if TYPE_CHECKING:
+    import networkx as nx
 
 
-def to_pyg(graph: Graph, systems: Sequence[str] = (), under: Sequence[str] = ()) -> HeteroData:
-    """The graph, or the part that `select` gives. Nodes are in the order of their ids."""
-    return from_network(to_networkx(graph), systems, under)
+def to_pyg(
+    graph: Graph, systems: Sequence[str] = (), under: Sequence[str] = (), *, typed: bool = False
+) -> ConceptGraph:
+    """Export the graph for PyTorch Geometric.
+
+    Args:
+        graph: An open connection.
+        systems: Only the concepts of these systems, and all above them.
+        under: Only the concepts at or below these ids, and all above them.
+        typed: Whether each system is a node type. Otherwise the one type is `concept`.
+
+    Returns:
+        A HeteroData. Its `x` has the served run's tangent vectors, or with no run marks the level.
+
+    Example:
+        >>> to_pyg(graph, typed=True)["ATC"].x.shape[1]
+        256
+    """
+    with read_lock(graph) as state:
+        contents = to_tables(graph)
+        contents = contents.only(contents.in_scope(systems, under))
+        if state.run is None:
+            return from_tables(contents, typed=typed)
+        served = vectors_of(graph, contents.concepts["id"].to_list()).drop_nulls("embedding")
+    points = served["embedding"].list.to_array(state.run["dimension"]).to_numpy(writable=True)
+    x = tangents(torch.from_numpy(points), state.run["curvature"]).float()
+    return from_tables(contents, served.select("id", x=pl.Series(x.numpy())), typed)
 
 
-def from_network(
-    network: Network,
-    systems: Sequence[str] = (),
-    under: Sequence[str] = (),
-    whole: Sequence[str] = (),
-) -> HeteroData:
-    """The systems in `whole` are taken whatever `systems` and `under` say."""
-    added = (key for key in network if network.nodes[key]["system"] in whole)
-    ids = sorted(select(checked_hierarchy(network), systems, under).union(added))
-    index = {identifier: row for row, identifier in enumerate(ids)}
-    edges: dict[str, list[tuple[str, str, dict[str, Any]]]] = {kind: [] for kind in _ATTRIBUTES}
-    for start, end, properties in network.edges(data=True):
-        if start in index and end in index:
-            edges[properties["type"]].append((start, end, properties))
-    paths = Paths((kind, start, end) for kind, rows in edges.items() for start, end, _ in rows)
-
-    data = HeteroData()
-    concepts = data[CONCEPT]
-    concepts.num_nodes = len(ids)
-    concepts.id = ids
-    concepts.system = [network.nodes[identifier]["system"] for identifier in ids]
-    concepts.name = [network.nodes[identifier]["name"] or "" for identifier in ids]
-    concepts.synonyms = [network.nodes[identifier]["synonyms"] for identifier in ids]
-    concepts.family = list(map(family, ids, concepts.name))
-    concepts.retired = torch.tensor([network.nodes[key]["retired"] for key in ids]).bool()
-    concepts.named = torch.tensor(list(map(bool, concepts.name)), dtype=torch.bool)
-    concepts.trainable = torch.tensor([s not in UNTRAINED_SYSTEMS for s in concepts.system]).bool()
-    concepts.fixed_levels = torch.tensor(list(map(has_levels, ids)), dtype=torch.bool)
-    concepts.level = torch.tensor(list(map(paths.level, ids)), dtype=torch.long)
-    steps = [[index[step] if step else MASKED for step in paths.of(key)] for key in ids]
-    concepts.path = torch.tensor(steps, dtype=torch.long).view(-1, LEVELS)
-    for kind, rows in edges.items():
-        store = data[CONCEPT, kind, CONCEPT]
-        ends = [[index[start] for start, _, _ in rows], [index[end] for _, end, _ in rows]]
-        store.edge_index = torch.tensor(ends, dtype=torch.long)
-        for name, dtype in _ATTRIBUTES[kind].items():
-            values = [properties.get(name, 0 if dtype else "") for _, _, properties in rows]
-            store[name] = torch.tensor(values, dtype=dtype) if dtype else values
-    data.validate(raise_on_error=True)
-    return data
-
-
-def save_pyg(graph: Graph, path: Path) -> HeteroData:
-    """Write the whole graph to a file for `torch.load`."""
-    with replacing(path) as file:
-        data = to_pyg(graph)
-        torch.save(data, file)
-    return data
+def from_network(network: "nx.MultiDiGraph[str]", *, typed: bool = False) -> ConceptGraph:
+    """As `to_pyg`, for a graph of the form that `to_networkx` gives, such as an edited one."""
+    concepts = [{"id": key, **facts} for key, facts in network.nodes(data=True)]
+    edges = [{"start": a, "end": b, **facts} for a, b, facts in network.edges(data=True)]
+    tables = pl.DataFrame(concepts, GRAPH_CONCEPTS), pl.DataFrame(edges, GRAPH_EDGES)
+    return from_tables(Contents(*tables), typed=typed)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import polars as pl
 
-from hcoe.progress import progress
-from kg.export.output import replacing
+from hcoe.common.progress import progress
+from kg.common.output import replacing
 from kg.store.connection import Graph
-from kg.store.locks import steady
-from kg.store.staleness import read_staleness
+from kg.store.locks import read_lock
+from kg.store.stored_staleness import read_staleness
 
 _ROWS_PER_READ = 2000
 _SCHEMA = pl.Schema({"id": pl.String(), "name": pl.String(), "embedding": pl.List(pl.Float64)})
@@ -17,7 +17,7 @@ _SCHEMA = pl.Schema({"id": pl.String(), "name": pl.String(), "embedding": pl.Lis
 
 def read_vectors(graph: Graph) -> pl.DataFrame:
     """`id`, `name` and `embedding` of every concept that has a vector, in the order of the ids."""
-    with steady(graph) as state:
+    with read_lock(graph) as state:
         state.served_run()
         return _all_vectors(graph)
 
@@ -44,7 +44,7 @@ def save_vectors(graph: Graph, path: Path) -> tuple[int, float]:
 
     If any vectors are out of date, the metadata's `stale` lists their ids, as JSON.
     """
-    with replacing(path) as file, steady(graph) as state:
+    with replacing(path) as file, read_lock(graph) as state:
         curvature, table = state.served_run()["curvature"], _all_vectors(graph)
         metadata = {"curvature": repr(curvature)}
         if stale := list(filter(read_staleness(graph, state).is_stale, table["id"])):

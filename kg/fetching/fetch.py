@@ -12,13 +12,13 @@ from pathlib import Path
 import pooch
 import requests
 
-from hcoe.progress import progress
+from hcoe.common.progress import progress
+from kg.common.home import cache
+from kg.common.output import streaming
 from kg.errors import InputError, KgError
-from kg.export.output import streaming
 from kg.fetching.catalogue import Download, OpenSource
-from kg.home import cache
-from kg.readers.discovery import discover
-from kg.readers.files import MAX_BYTES, InputFile
+from kg.parsing.discovery import discover
+from kg.parsing.files import MAX_BYTES, InputFile
 
 log = logging.getLogger(__name__)
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from kg.codes import system_called
 from kg.errors import KgError
-from kg.hierarchy import hierarchy_fault
 from kg.loading import joins
 from kg.loading.hierarchy import inferred_groups, prefix_parents
 from kg.loading.joins import IS_RANGE, IS_XREF
 from kg.loading.sources import Source
-from kg.loading.succession import in_force
-from kg.releases import release_key
-from kg.statements import (
+from kg.loading.versioning import in_force
+from kg.terminology.codes import system_called
+from kg.terminology.hierarchy import hierarchy_fault
+from kg.terminology.releases import release_key
+from kg.terminology.statements import (
     GRAPH_CONCEPTS,
     GRAPH_EDGES,
     INGREDIENT,

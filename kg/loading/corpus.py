@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import polars as pl
 
-from kg.codes import SYSTEMS
 from kg.cooccurrence.counts import Counts
 from kg.cooccurrence.notes import Notes
 from kg.cooccurrence.statements import corpus_edges
 from kg.loading.assemble import Assembly, assemble
 from kg.loading.sources import Source
-from kg.readers.collector import Reading
+from kg.parsing.rows import SkippedRows
 from kg.readers.formats import ANNOTATIONS
-from kg.readers.rows import Ledger
-from kg.statements import (
+from kg.readers.vocabularies.collector import ParsedSource
+from kg.terminology.contents import successors
+from kg.terminology.statements import (
     STATED_CONCEPTS,
     Authority,
     Statements,
@@ -22,8 +22,7 @@ from kg.statements import (
     conformed,
     system_of,
 )
-
-_CERTAIN = ["same as", "replaced by"]
+from kg.terminology.systems import SYSTEMS
 
 
 def vocabulary(sources: Sequence[Source]) -> Assembly:
@@ -31,24 +30,24 @@ def vocabulary(sources: Sequence[Source]) -> Assembly:
     return assemble(source for source in sources if source.format != ANNOTATIONS)
 
 
-def counted(notes: Notes, sources: Sequence[Source]) -> Reading:
+def counted(notes: Notes, sources: Sequence[Source]) -> ParsedSource:
     """The corpus beside `sources`."""
     if _may_change_ids(notes.ids, sources):
         notes = resolved(notes, vocabulary(sources))
-    corpus, ledger = notes.corpus, Ledger(notes.corpus.name)
-    concepts = _concepts(notes, notes.counts(), ledger)
+    corpus, skipped = notes.corpus, SkippedRows(notes.corpus.name)
+    concepts = _concepts(notes, notes.counts(), skipped)
     edges, left_out = corpus_edges(notes)
     for reason, pairs in left_out.items():
-        ledger.count(reason, pairs, [])
+        skipped.count(reason, pairs, [])
     statements = Statements(conformed(STATED_CONCEPTS, [concepts]), edges)
-    unused = [*notes.unused, *ledger.entries()]
-    return Reading(corpus.name, statements, unused, hash=notes.hash, summary=notes.summary())
+    unused = [*notes.unused, *skipped.entries()]
+    return ParsedSource(corpus.name, statements, unused, hash=notes.hash, summary=notes.summary())
 
 
-def _concepts(notes: Notes, counts: Counts, ledger: Ledger) -> pl.DataFrame:
+def _concepts(notes: Notes, counts: Counts, skipped: SkippedRows) -> pl.DataFrame:
     """What is rare can identify someone, so it is counted and never named."""
     common = counts.support >= notes.corpus.min_count
-    ledger.count(f"concepts in {notes.rare} (--min-count)", int((~common).sum()), [])
+    skipped.count(f"concepts in {notes.rare} (--min-count)", int((~common).sum()), [])
     concepts = pl.DataFrame({"id": notes.ids, "name": notes.names(), "notes": counts.alone})
     return concepts.filter(common).with_columns(authority=int(Authority.NOTES))
 
@@ -79,21 +78,6 @@ def _respellings(ids: pl.Series, known: Assembly) -> dict[str, str]:
     unlisted = _own(ids).to_frame().join(listed, on="id", how="anti").with_columns(folded=folded)
     found = unlisted.join(listed.filter(pl.col("folded").is_unique()), on="folded")
     return dict(found.select("id", "id_right").iter_rows())
-
-
-def successors(ids: Sequence[str] | pl.Series, edges: pl.DataFrame) -> dict[str, str]:
-    """For those of `ids` that have one certain successor, the last of that line."""
-    certain = edges.filter(pl.col("association").is_in(_CERTAIN), type="REPLACED_BY")
-    single = certain.select("start", "end").unique().filter(pl.col("start").is_unique())
-    following: dict[str, str] = dict(single.iter_rows())
-    found = {}
-    for identifier in filter(following.__contains__, ids):
-        line = [identifier]
-        while line[-1] in following and line[-1] not in line[:-1]:
-            line.append(following[line[-1]])
-        if line[-1] not in following:  # and so no circle
-            found[identifier] = line[-1]
-    return found
 
 
 def outdated_corpora(sources: Sequence[Source], wanted: Assembly) -> Iterator[str]:

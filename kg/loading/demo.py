@@ -1,7 +1,7 @@
 """The user's first load, which takes the demo's sample out of the graph."""
 
+from kg.common.run_record import DEMO_RUN, delete_run
 from kg.loading.sources import Source
-from kg.runs.record import DEMO_RUN, delete_run
 from kg.store import vectors
 from kg.store.connection import Graph
 from kg.store.state import State

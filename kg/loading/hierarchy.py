@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from kg.codes import PREFIX_HIERARCHIES
-from kg.statements import system_of
+from kg.terminology.statements import system_of
+from kg.terminology.systems import PREFIX_HIERARCHIES
 
 _START, _END = pl.col("start"), pl.col("end")
 

@@ -5,22 +5,22 @@ from pathlib import Path
 
 from kg.errors import KgError
 from kg.loading import corpus, losses
-from kg.loading.admission import admit
 from kg.loading.demo import is_demo, leave_demo
+from kg.loading.merging import admit
 from kg.loading.note_text import departing_names
 from kg.loading.plan import Plan, carry_out
 from kg.loading.report import Report
 from kg.loading.sources import Source, place_of, stored_sources
-from kg.loading.succession import cautions
 from kg.loading.unknown import unknown_codes
+from kg.loading.versioning import cautions
+from kg.parsing.files import InputFile
 from kg.readers.chooser import HIDDEN
-from kg.readers.collector import Reading
-from kg.readers.files import InputFile
 from kg.readers.formats import ANNOTATIONS
 from kg.readers.inputs import Inputs
+from kg.readers.vocabularies.collector import ParsedSource
 from kg.store.connection import Graph
 from kg.store.leftovers import expect_leftovers, leftovers_expected, purge_leftovers
-from kg.store.locks import changing
+from kg.store.locks import write_lock
 
 Consent = bool | Callable[[str], None]
 """True to go on whatever is lost, or a function that is told the loss, and raises to stop."""
@@ -32,7 +32,7 @@ def load(graph: Graph, inputs: Inputs, yes: Consent = False) -> Report:
     Without `yes`, a load is refused if it replaces a source by one that is not plainly its new
     edition, or keeps most of a corpus out of the graph.
     """
-    with changing(graph) as state:
+    with write_lock(graph) as state:
         stored = stored_sources(graph)
         real = without_sample(stored)
         new, readings = new_sources(inputs, real)
@@ -103,7 +103,9 @@ def without_sample(stored: dict[str, Source]) -> dict[str, Source]:
     return {key: source for key, source in stored.items() if source.origin != "sample"}
 
 
-def new_sources(inputs: Inputs, loaded: dict[str, Source]) -> tuple[list[Source], list[Reading]]:
+def new_sources(
+    inputs: Inputs, loaded: dict[str, Source]
+) -> tuple[list[Source], list[ParsedSource]]:
     """A source for each reading, and one for the notes, counted beside all the others."""
     new = [Source.of(format_name, reading) for format_name, reading in inputs.readings]
     readings = [reading for _, reading in inputs.readings]
@@ -113,7 +115,7 @@ def new_sources(inputs: Inputs, loaded: dict[str, Source]) -> tuple[list[Source]
     return new, readings
 
 
-def _report(plan: Plan, inputs: Inputs, new: list[Source], readings: list[Reading]) -> Report:
+def _report(plan: Plan, inputs: Inputs, new: list[Source], readings: list[ParsedSource]) -> Report:
     report = plan.report([source.key for source in new])
     report.unused[:0] = [unused for reading in readings for unused in reading.unused]
     report.passed_over = inputs.passed_over
@@ -134,7 +136,7 @@ def _report(plan: Plan, inputs: Inputs, new: list[Source], readings: list[Readin
 
 def unload(graph: Graph, name: str) -> Report:
     """Take out the source with this name, key or file name, as if it had never been loaded."""
-    with changing(graph) as state:
+    with write_lock(graph) as state:
         stored = stored_sources(graph)
         found = _called(stored, name) or _called(stored, InputFile(Path(name)).label)
         if not found and not state.loading:  # an interrupted unload has only its writing left

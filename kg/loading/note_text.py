@@ -11,7 +11,7 @@ from kg.runs.forgetting import forget, unnamed
 from kg.runs.freshness import served_basis, store_basis
 from kg.store import vectors
 from kg.store.connection import Graph
-from kg.store.tables import Contents
+from kg.terminology.contents import Contents
 
 _NAMES = pl.Schema({"id": pl.String(), "name": pl.String()})
 

@@ -13,10 +13,11 @@ from kg.loading.note_text import departing_names, remove_note_text
 from kg.loading.report import Report, SourceSummary
 from kg.loading.sources import Source
 from kg.runs.freshness import adopt_bases, assess
-from kg.statements import VOUCHED, system_of
 from kg.store.connection import Graph
 from kg.store.state import FORMAT_VERSION, read_state
-from kg.store.tables import Contents, read_contents
+from kg.store.tables import read_contents
+from kg.terminology.contents import Contents
+from kg.terminology.statements import VOUCHED, system_of
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +57,7 @@ class Plan:
 
 
 def carry_out(graph: Graph, stored: dict[str, Source], plan: Plan) -> list[str]:
-    """Put the plan's sources in place of `stored`, and return notes. The caller holds `changing`.
+    """Put the plan's sources in place of `stored`, and return notes. The caller holds `write_lock`.
 
     The sources are stored first, so that whichever load comes next finishes an interrupted one.
     Text from notes leaves the runs before that, while its corpus still tells which it is.

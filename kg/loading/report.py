@@ -6,10 +6,10 @@ from typing import Any
 from kg.loading import sync
 from kg.loading.assemble import Assembly
 from kg.loading.sources import Source
-from kg.loading.succession import successors
 from kg.loading.unknown import UnknownCode
-from kg.readers.choices import Usage
-from kg.statements import Unused
+from kg.loading.versioning import successors
+from kg.parsing.choices import Usage
+from kg.terminology.statements import Unused
 
 
 @dataclass(frozen=True)

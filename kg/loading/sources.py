@@ -13,11 +13,11 @@ from typing import Any, Literal
 import polars as pl
 
 from kg.cooccurrence.withholding import without_telling_edges
-from kg.readers.collector import Reading
 from kg.readers.formats import ANNOTATIONS, LINK_FORMATS, PHECODE_MAP
-from kg.releases import without_release
-from kg.statements import STATED_CONCEPTS, STATED_EDGES, Statements, conformed
+from kg.readers.vocabularies.collector import ParsedSource
 from kg.store.connection import Graph
+from kg.terminology.releases import without_release
+from kg.terminology.statements import STATED_CONCEPTS, STATED_EDGES, Statements, conformed
 
 Origin = Literal["user", "demo", "sample"]
 """Who loaded a source: the user, the demo from a real file, or the demo from its sample."""
@@ -45,7 +45,7 @@ class Source:
     statements: Statements = field(compare=False)
 
     @classmethod
-    def of(cls, format_name: str, reading: Reading, origin: Origin = "user") -> "Source":
+    def of(cls, format_name: str, reading: ParsedSource, origin: Origin = "user") -> "Source":
         """A corpus is known by its name, and anything else by what it says."""
         digest = reading.statements.digest()
         return cls(

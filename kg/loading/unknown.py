@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from kg.codes import coded_ancestors
 from kg.loading.assemble import Assembly
 from kg.loading.joins import IS_RANGE, IS_XREF
 from kg.loading.sources import Source
-from kg.statements import VOUCHED, system_of
+from kg.terminology.codes import coded_ancestors
+from kg.terminology.statements import VOUCHED, system_of
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.path import Path
 from matplotlib.transforms import Bbox
 
-from hcoe.cells import Points
+from hcoe.geometry.clusters import Points
 
 _DIRECTIONS = np.exp(2j * np.pi * np.arange(24) / 24)
 _GAPS = (9, 18, 32, 50, 75, 105, 140, 180, 230)

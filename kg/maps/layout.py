@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import torch
 from scipy.stats import spearmanr
 
-from hcoe.cells import Points
-from hcoe.geometry import distances
-from hcoe.poincare_map import neighbour_preservation, poincare_map
-from kg.codes import split_id
+from hcoe.geometry.clusters import Points
+from hcoe.geometry.poincare import distances
+from hcoe.geometry.poincare_map import neighbour_preservation, poincare_map
 from kg.errors import KgError
 from kg.maps.subtree import Node, sampled, tree_of, upward
 from kg.query.lookup import Concept
 from kg.query.related import embedded
 from kg.store.connection import Graph
-from kg.store.staleness import read_staleness
 from kg.store.state import one_run
+from kg.store.stored_staleness import read_staleness
+from kg.terminology.codes import split_id
 
 LIMITS = range(3, 5001)
 PRESERVED = 10

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from kg.common.templates import render_page
 from kg.maps import style
-from kg.pages import render_page
 
 if TYPE_CHECKING:
     from kg.maps.layout import Map

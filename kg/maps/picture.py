@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 from matplotlib.transforms import Bbox
 
-from hcoe.cells import Points
+from hcoe.geometry.clusters import Points
 from kg.maps import labels, style
 
 if TYPE_CHECKING:

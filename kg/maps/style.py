@@ -1,7 +1,7 @@
 """What the picture and the page share: each concept's colour, size and label."""
 
-from kg.codes import split_id
 from kg.maps.subtree import Node
+from kg.terminology.codes import split_id
 
 INK = "#22252b"
 

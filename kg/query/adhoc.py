@@ -9,15 +9,16 @@ from typing import Any
 
 import neo4j
 
-from kg.codes import possible_ids, split_id
+from kg.common.cypher import Query, query_called, shipped_queries
+from kg.common.limits import MAX_K
 from kg.errors import KgError
 from kg.query.lookup import Concept, find, known_system, resolve
-from kg.query.related import MAX_K, check_corpus, embedded, warn_of
+from kg.query.related import check_corpus, embedded, warn_of
 from kg.store.connection import Graph, Rows
-from kg.store.cypher import Query, query_called, shipped_queries
 from kg.store.faults import explained
-from kg.store.staleness import read_staleness
 from kg.store.state import read_state
+from kg.store.stored_staleness import read_staleness
+from kg.terminology.codes import possible_ids, split_id
 
 _ALWAYS_TEXT = re.compile(r"(.*_)?(id|code|name|corpus|source)", re.IGNORECASE)
 _ONLY_TELLS = re.compile(r"dbms\.(components|info|list\w+|queryJmx|showCurrentUser)")

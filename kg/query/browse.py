@@ -2,9 +2,9 @@
 
 from urllib.parse import quote, urlencode, urlsplit
 
+from kg.common.cypher import Query
 from kg.errors import KgError
 from kg.store.address import Address
-from kg.store.cypher import Query
 
 
 def browser_address(server: Address, identifier: str | None = None, at: str | None = None) -> str:

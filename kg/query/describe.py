@@ -4,10 +4,10 @@ from collections.abc import Callable
 from operator import itemgetter
 from typing import Any
 
-from kg.codes import split_id
-from kg.paths import Paths
 from kg.query.lookup import Concept, find
 from kg.store.connection import Graph, Rows
+from kg.terminology.codes import split_id
+from kg.terminology.paths import Paths
 
 _LINK = ("source", "ingredient", "range", "inherited_from")
 _MAP = ("source", "approximate", "combination", "scenario", "choice_list", "association")

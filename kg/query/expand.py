@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from kg.codes import GROUPERS, split_id
+from kg.common.limits import MAX_K
 from kg.errors import KgError
 from kg.query.lookup import Concept, find, loaded_system, successors_of
-from kg.query.related import MAX_K, nearest, warn_of
+from kg.query.related import nearest, warn_of
 from kg.store.connection import Graph
 from kg.store.search_aids import LISTED
 from kg.store.state import one_run, read_state
+from kg.terminology.codes import split_id
+from kg.terminology.systems import PATH_GROUPERS
 
 NEIGHBOURS = 10
 MAX_SEEDS = 1000
@@ -19,8 +21,8 @@ MAX_SEEDS = 1000
 _GUESS = "a model's guess"
 _STALE_GUESS = f"{_GUESS}, by vectors that are out of date"
 _PHECODES = ("PHECODE", "PHECODEX")
-_ICD = frozenset({"ICD10", *GROUPERS})
-_GROUPS = frozenset({*_PHECODES, *GROUPERS.values()})
+_ICD = frozenset({"ICD10", *PATH_GROUPERS})
+_GROUPS = frozenset({*_PHECODES, *PATH_GROUPERS.values()})
 """The systems whose concepts stand for sets of other systems' codes."""
 
 

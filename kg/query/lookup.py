@@ -3,15 +3,15 @@
 import logging
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
 
-from kg.codes import SYSTEMS, checked_system, possible_ids, systems_and_code
-from kg.errors import KgError
-from kg.query.unknown import AbsentError, explanation, is_code_shaped, is_placeholder
+from kg.errors import AbsentError, KgError
 from kg.store.connection import Graph
 from kg.store.state import read_state
+from kg.terminology.codes import checked_system, possible_ids, systems_and_code
+from kg.terminology.systems import SYSTEMS
+from kg.terminology.unknown import ambiguous, explanation, is_code_shaped, is_placeholder
 
 log = logging.getLogger(__name__)
 
@@ -105,7 +105,7 @@ def successors_of(graph: Graph, ids: list[str]) -> dict[str, str]:
         return {}
     import polars as pl  # it is slow to import, and seldom needed
 
-    from kg.loading.corpus import successors
+    from kg.terminology.contents import successors
 
     return successors(ids, pl.DataFrame(rows, dict.fromkeys(rows[0], pl.String)))
 
@@ -116,12 +116,6 @@ def in_use(graph: Graph, concepts: list[Concept]) -> list[Concept]:
     for old, new in later.items():
         log.info(f"{old} is retired, and is taken for its successor {new}.")
     return find(graph, [later.get(concept.id, concept.id) for concept in concepts])
-
-
-def ambiguous(text: str, candidates: Sequence[tuple[Any, ...]]) -> KgError:
-    """`candidates` are ids with their names."""
-    lines = "".join(f"\n  {key}  {name or '(no name)'}" for key, name in candidates)
-    return KgError(f"{text!r} is ambiguous. Give one of these ids:{lines}")
 
 
 def known_system(graph: Graph, text: str) -> str:

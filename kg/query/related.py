@@ -1,16 +1,18 @@
 """A concept's nearest concepts, by embedding or by co-occurrence."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from kg.codes import checked_system, split_id, system_called
+from kg.common.limits import MAX_K, check_k
 from kg.errors import KgError
 from kg.query.lookup import Concept, in_use, known_system
 from kg.store.connection import Graph, Rows
-from kg.store.staleness import read_staleness
 from kg.store.state import one_run, read_state
+from kg.store.stored_staleness import read_staleness
+from kg.terminology.codes import checked_system, split_id, system_called
+from kg.terminology.variants import fold_variants
 
-MAX_K = 1000
+_WIDENING = 6
 
 
 def by_embedding(graph: Graph, concept: Concept, k: int = 10, system: str | None = None) -> Rows:
@@ -93,6 +95,22 @@ def nearest(graph: Graph, origins: Sequence[Concept], k: int, system: str | None
     return [row for key, row in found.items() if key not in own][:k]
 
 
+def folded(
+    ranked: Callable[[int], Rows], k: int, origins: Sequence[tuple[str, str | None]] = ()
+) -> tuple[Rows, int]:
+    """Ask `ranked` for more rows until `k` are left once variants are folded.
+
+    Returns them, and how many variants of `origins` were left out.
+    """
+    asked = k
+    while True:
+        rows = ranked(asked)
+        distinct = fold_variants(rows, origins)
+        if len(distinct) >= k or len(rows) < asked or asked == MAX_K:
+            return distinct[:k], len(rows) - sum(1 + row["variants"] for row in distinct)
+        asked = min(MAX_K, asked * _WIDENING)
+
+
 def warn_of(graph: Graph, origins: Sequence[Concept], rows: Rows, *systems: str | None) -> None:
     """Say if stale or missing vectors affect `rows`, found in `systems`, of which None is all.
 
@@ -137,8 +155,3 @@ def check_corpus(graph: Graph, corpus: str | None) -> None:
         raise KgError("No notes are loaded. Run `kg load PATH... --corpus NAME`.")
     if corpus is not None and corpus not in corpora:
         raise KgError(f"There is no corpus {corpus!r}. Choose from {', '.join(corpora)}.")
-
-
-def check_k(k: int) -> None:
-    if not 1 <= k <= MAX_K:
-        raise KgError(f"-k is {k}. Give 1 to {MAX_K}.")

@@ -2,9 +2,9 @@
 
 import re
 
+from kg.parsing.files import InputFile
+from kg.parsing.layout import candidates, has_column
 from kg.readers import formats
-from kg.readers.files import InputFile
-from kg.readers.layout import candidates, has_column
 
 FOR_ANNOTATIONS = (
     "A table of them needs a document column, such as note_id, and a code column, such as code, "

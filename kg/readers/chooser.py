@@ -5,15 +5,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from hcoe.progress import progress
+from hcoe.common.progress import progress
 from kg.cooccurrence.corpus import Corpus
 from kg.errors import InputError, KgError
-from kg.readers import advice, code_table, formats, links, rf2_files
-from kg.readers.choices import Choices
-from kg.readers.discovery import discover, is_nested_zip
-from kg.readers.files import InputFile
+from kg.parsing.choices import Choices
+from kg.parsing.discovery import discover, is_nested_zip
+from kg.parsing.files import InputFile
+from kg.parsing.grids import Sheet
+from kg.readers import advice, formats
 from kg.readers.formats import ANNOTATIONS, CODE_TABLE, COMPANION, FORMATS, LINK_FORMATS, RF2
-from kg.readers.grids import Sheet
+from kg.readers.vocabularies import code_table, links, rf2_files
 
 _OF_A_RELEASE = re.compile(r"sct2_|der2_|CONCEPT(_RELATIONSHIP|_SYNONYM)?$")
 _UNKNOWN = "it is in no format that kg reads"

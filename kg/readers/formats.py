@@ -5,7 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kg.cooccurrence.corpus import Corpus
-from kg.readers import (
+from kg.parsing.files import InputFile
+from kg.parsing.layout import Layout, candidates, has_column
+from kg.readers.notes import codiesp, gather, medcat, tables
+from kg.readers.notes.columns import is_identifying
+from kg.readers.vocabularies import (
     atc,
     athena,
     ccs,
@@ -25,12 +29,8 @@ from kg.readers import (
     rf2_files,
     snomed,
 )
-from kg.readers.collector import Reading
-from kg.readers.files import InputFile
-from kg.readers.icd_column import DIAGNOSIS_SYSTEMS
-from kg.readers.layout import Layout, candidates, has_column
-from kg.readers.notes import codiesp, gather, medcat, tables
-from kg.readers.notes.columns import is_identifying
+from kg.readers.vocabularies.collector import ParsedSource
+from kg.readers.vocabularies.icd_column import DIAGNOSIS_SYSTEMS
 
 ANNOTATIONS, CODE_TABLE, RF2 = "annotations", "code-table", "snomed-rf2"
 PHECODE_MAP, ICD_DESCRIPTIONS = "phecode-map", "icd-descriptions"
@@ -38,7 +38,7 @@ COMPANION = "notes-or-admissions"
 """A table that is read for the sake of a corpus's annotations, and is no source by itself."""
 LINK_FORMATS = ("atc-icd-links", "medi")
 
-FileReader = Callable[[InputFile, str | None], Reading]
+FileReader = Callable[[InputFile, str | None], ParsedSource]
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Format:
     """`read` takes the files that are at one `place`, and the user's --system."""
 
     matches: Callable[[InputFile], bool]
-    read: Callable[[list[InputFile], str | None], Reading]
+    read: Callable[[list[InputFile], str | None], ParsedSource]
     place: Callable[[InputFile], Path] = lambda file: file.place
     layout: Layout | None = None
 

@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from hcoe.progress import progress
-from kg.codes import known_or_own_system
+from hcoe.common.progress import progress
 from kg.cooccurrence.corpus import Corpus
 from kg.cooccurrence.notes import Notes
 from kg.errors import InputError, KgError
+from kg.parsing.choices import Choices, Usage
+from kg.parsing.files import InputFile, joint_hash
+from kg.parsing.rows import nothing_usable
 from kg.readers import advice, formats, options
-from kg.readers.choices import Choices, Usage
 from kg.readers.chooser import Chooser, nothing_found
-from kg.readers.collector import Reading
-from kg.readers.files import InputFile, joint_hash
 from kg.readers.formats import ANNOTATIONS, COMPANION, FORMATS
 from kg.readers.notes import gather
-from kg.readers.rows import nothing_usable
-from kg.releases import checked_release
+from kg.readers.vocabularies.collector import ParsedSource
+from kg.terminology.codes import known_or_own_system
+from kg.terminology.releases import checked_release
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Inputs:
     was used of each file, and `remarks` are for the report. `selected` is whether --where applied.
     """
 
-    readings: list[tuple[str, Reading]] = field(default_factory=list)
+    readings: list[tuple[str, ParsedSource]] = field(default_factory=list)
     passed_over: dict[str, str] = field(default_factory=dict)
     notes: Notes | None = None
     tables: list[Usage] = field(default_factory=list)
@@ -109,7 +109,7 @@ def _read_notes(
     }
 
 
-def _read(kind: str, place: Path, files: list[InputFile], system: str | None) -> Reading:
+def _read(kind: str, place: Path, files: list[InputFile], system: str | None) -> ParsedSource:
     reading = FORMATS[kind].read(files, system)
     if reading.statements.concepts.is_empty() and reading.statements.edges.is_empty():
         raise InputError(place, None, nothing_usable(reading.unused))

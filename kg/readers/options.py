@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
-from kg.codes import system_called
 from kg.errors import KgError
-from kg.readers.choices import Choices, Usage, fold, names_column
-from kg.statements import Statements, system_of
+from kg.parsing.choices import Choices, Usage, fold, names_column
+from kg.terminology.codes import system_called
+from kg.terminology.statements import Statements, system_of
 
 _EDITIONS = {"ICD9CM": "9", "ICD9PROC": "9", "ICD10CM": "10", "ICD10PCS": "10", "ICD10": "WHO"}
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import polars as pl
 
 from kg.errors import InputError
-from kg.readers.discovery import single_file
-from kg.readers.grids import TYPED
-from kg.readers.text import tidy, within_quotes
+from kg.parsing.discovery import single_file
+from kg.parsing.grids import TYPED
+from kg.parsing.text import tidy, within_quotes
 
 log = logging.getLogger(__name__)
 

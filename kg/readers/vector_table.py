@@ -10,11 +10,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kg.codes import possible_ids, system_called
 from kg.errors import InputError
-from kg.readers.discovery import single_file
-from kg.readers.files import InputFile
-from kg.readers.grids import TYPED, ParquetFile
+from kg.parsing.discovery import single_file
+from kg.parsing.files import InputFile
+from kg.parsing.grids import TYPED, ParquetFile
+from kg.terminology.codes import possible_ids, system_called
 
 log = logging.getLogger(__name__)
 

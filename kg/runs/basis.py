@@ -6,15 +6,14 @@ null for a nameless concept. `parents` and `category` are its place in the hiera
 """
 
 import zlib
-from collections.abc import Sequence
 
 import polars as pl
 
-from hcoe.settings import MIN_NPMI, UNTRAINED_SYSTEMS
-from kg.loading.corpus import successors
-from kg.statements import system_of
+from hcoe.common.settings import MIN_NPMI
 from kg.store.staleness import Reason
-from kg.store.tables import Contents
+from kg.terminology.contents import Contents, descendants, successors
+from kg.terminology.statements import system_of
+from kg.terminology.systems import UNTRAINED_SYSTEMS
 
 NO_LINKS = 0
 
@@ -123,27 +122,5 @@ def republished(trained: pl.DataFrame, now: pl.DataFrame, fresh: list[bool]) -> 
 
 def _below(edges: pl.DataFrame, tops: set[str]) -> set[str]:
     """`tops`, their descendants, and the codes in the CCS categories among those."""
-    reached = _reached(edges.filter(type="IS_A").select(tail="end", head="start"), tops)
+    reached = descendants(edges.filter(type="IS_A"), tops)
     return reached.union(edges.filter(pl.col("end").is_in(reached), type="GROUPED_IN")["start"])
-
-
-def in_scope(graph: Contents, systems: Sequence[str], under: Sequence[str]) -> pl.Expr:
-    """Whether an `id` is among those that `kg train` takes for these options."""
-    if not (systems or under):
-        return pl.lit(True)
-    upward = graph.edges.filter(pl.col("type").is_in(["IS_A", "GROUPED_IN"]))
-    chosen = graph.concepts
-    if under:
-        inside = _reached(upward.select(tail="end", head="start"), set(under))
-        chosen = chosen.filter(pl.col("id").is_in(inside))
-    if systems:
-        chosen = chosen.filter(system_of("id").is_in(systems))
-    return pl.col("id").is_in(_reached(upward.select(tail="start", head="end"), set(chosen["id"])))
-
-
-def _reached(steps: pl.DataFrame, starts: set[str]) -> set[str]:
-    reached, last = set(starts), starts
-    while last:
-        last = set(steps.filter(pl.col("tail").is_in(last))["head"]) - reached
-        reached |= last
-    return reached

@@ -7,11 +7,11 @@ from functools import cached_property
 
 import polars as pl
 
-from kg.codes import SYSTEMS, possible_ids, split_id, systems_and_code
-from kg.errors import KgError
-from kg.query.lookup import ambiguous
-from kg.query.unknown import AbsentError, ancestors_by_spelling, explanation, is_code_shaped
+from kg.errors import AbsentError, KgError
 from kg.runs.run import Run
+from kg.terminology.codes import possible_ids, split_id, systems_and_code
+from kg.terminology.systems import SYSTEMS
+from kg.terminology.unknown import ambiguous, ancestors_by_spelling, explanation, is_code_shaped
 
 _EXPLAINED = 10
 

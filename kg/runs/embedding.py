@@ -7,16 +7,14 @@ import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
-from hcoe.encoder import Encoder
-from hcoe.feature_cache import encode_cached
-from hcoe.geometry import path_sums
-from hcoe.hierarchy import CONCEPT, named_paths, parent_mask
-from hcoe.names import Names
-from hcoe.settings import Vector
+from hcoe.common.settings import Vector
+from hcoe.data.hierarchy import CONCEPT, named_paths, parent_mask
+from hcoe.data.names import Names
+from hcoe.encoders.cache import encode_cached
+from hcoe.encoders.encoder import Encoder
+from hcoe.geometry.poincare import path_sums
+from kg.common.run_record import RunRecord, names_cache
 from kg.errors import KgError
-from kg.runs.record import RunRecord, names_cache
-from kg.statements import GRAPH_CONCEPTS, GRAPH_EDGES, conformed
-from kg.store.tables import Contents
 
 
 @dataclass(frozen=True)
@@ -65,24 +63,6 @@ def concept_table(data: HeteroData) -> pl.DataFrame:
     numbers = {"level": concepts.level, "retired": concepts.retired, "parent": parent_mask(data)}
     table = pl.DataFrame({"id": concepts.id, "name": concepts.name}, {"id": str, "name": str})
     return table.with_columns(pl.Series(key, values.numpy()) for key, values in numbers.items())
-
-
-def contents_of(data: HeteroData) -> Contents:
-    """As tables again, with the properties that a basis needs."""
-    nodes = data[CONCEPT]
-    columns = {"id": nodes.id, "name": [name or None for name in nodes.name]}
-    columns |= {"synonyms": nodes.synonyms, "retired": nodes.retired.tolist()}
-    concepts = pl.DataFrame(columns, {key: GRAPH_CONCEPTS[key] for key in columns})
-    edges = []
-    for (_, kind, _), store in data.edge_items():
-        start, end = (concepts["id"].gather(rows) for rows in store.edge_index.numpy())
-        keys = [key for key in ("combination", "stratum", "npmi", "association") if key in store]
-        values = (x.numpy() if isinstance(x := store[key], Tensor) else x for key in keys)
-        properties = dict(zip(keys, values, strict=True))
-        edges.append(
-            pl.DataFrame({"start": start, "end": end, **properties}).with_columns(type=pl.lit(kind))
-        )
-    return Contents(concepts, conformed(GRAPH_EDGES, edges))
 
 
 def encode_names(encoder: Encoder, names: list[str]) -> Tensor:

@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 from safetensors import SafetensorError, safe_open
 
-from hcoe.damage import are_sound, checksum, has_blank_sector
+from hcoe.common.damage import are_sound, checksum, has_blank_sector
+from kg.common.run_record import CHECKSUMS, RECORD_FILE, editions_folder
 from kg.errors import KgError
-from kg.runs.record import CHECKSUMS, RECORD_FILE, editions_folder
 
 CONCEPTS, NAMES, BASIS = "concepts.parquet", "names.parquet", "basis.parquet"
 MODEL, VECTORS = "model.safetensors", "vectors.safetensors"

@@ -9,9 +9,17 @@ import numpy as np
 import polars as pl
 from safetensors.numpy import load_file, save_file
 
-from hcoe import shards
+from hcoe.encoders import shards
+from kg.common.home import exclusive
+from kg.common.run_record import (
+    RECORD_FILE,
+    editions_folder,
+    names_cache,
+    read_folder,
+    runs_folder,
+    training_folder,
+)
 from kg.errors import KgError
-from kg.home import exclusive
 from kg.runs.folder import (
     BASIS,
     CONCEPTS,
@@ -24,14 +32,6 @@ from kg.runs.folder import (
     seal,
     verify,
     writing,
-)
-from kg.runs.record import (
-    RECORD_FILE,
-    editions_folder,
-    names_cache,
-    read_folder,
-    runs_folder,
-    training_folder,
 )
 
 log = logging.getLogger(__name__)
@@ -117,7 +117,7 @@ def _clean(folder: Path, names: pl.DataFrame, label: str) -> bool | str:
 
 def _write_without(folder: Path, ids: pl.Series, copy: Path) -> bool:
     """Copy the run without these concepts, unless too little is left."""
-    from hcoe.default.pieces import hashed  # scikit-learn is slow to import
+    from hcoe.recipes.default.pieces import hashed  # scikit-learn is slow to import
 
     concepts, names = read_table(folder / CONCEPTS), read_table(folder / NAMES)
     kept = ~concepts["id"].is_in(ids.implode())

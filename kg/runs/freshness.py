@@ -7,14 +7,15 @@ from typing import Any
 
 import polars as pl
 
+from kg.common.run_record import list_runs, run_folder, scope_of, served_folder
 from kg.errors import KgError
-from kg.runs.basis import basis_of, changes, checksums, in_scope
+from kg.runs.basis import basis_of, changes, checksums
 from kg.runs.folder import BASIS, CONCEPTS, is_sealed, read_table, reading, writing
-from kg.runs.record import list_runs, run_folder, scope_of, served_folder
-from kg.statements import system_of
 from kg.store.connection import Graph
-from kg.store.staleness import Reason, Staleness, write_staleness
-from kg.store.tables import Contents
+from kg.store.staleness import Reason, Staleness
+from kg.store.stored_staleness import write_staleness
+from kg.terminology.contents import Contents
+from kg.terminology.statements import system_of
 
 
 def packed(basis: pl.DataFrame) -> bytes:
@@ -88,7 +89,7 @@ def assess(graph: Graph, served: dict[str, Any], contents: Contents) -> Stalenes
     )
     embedded = set(contents.concepts.filter(has_vector)["id"])
     missing = contents.concepts.drop_nulls("name").remove(has_vector)
-    inside = in_scope(contents, *scope_of(served))
+    inside = contents.in_scope(*scope_of(served))
     added, outside = (
         dict(missing.filter(part).group_by(system_of("id")).len().sort("system").iter_rows())
         for part in (inside, ~inside)

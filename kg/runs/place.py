@@ -9,19 +9,19 @@ import polars as pl
 import torch
 from torch import Tensor
 
-from hcoe.default.placement import Calibration, find
-from hcoe.names import Names
-from hcoe.progress import progress
-from hcoe.settings import LEVELS
-from hcoe.training import Parents
-from kg.codes import GROUPERS
-from kg.errors import KgError
-from kg.paths import has_levels
-from kg.query.related import check_k
-from kg.query.unknown import AbsentError, is_placeholder
+from hcoe.common.progress import progress
+from hcoe.common.settings import LEVELS
+from hcoe.data.names import Names
+from hcoe.recipes.default.placement import Calibration, find
+from hcoe.recipes.training import Parents
+from kg.common.limits import check_k
+from kg.errors import AbsentError, KgError
 from kg.runs.code_index import Query
 from kg.runs.search import matches, similarity, warn_of
 from kg.runs.space import Space
+from kg.terminology.paths import has_levels
+from kg.terminology.systems import PATH_GROUPERS
+from kg.terminology.unknown import is_placeholder
 
 log = logging.getLogger(__name__)
 
@@ -112,7 +112,9 @@ def _scaled(parent: dict[str, Any], share: float) -> dict[str, Any]:
 
 def _usual_systems(space: Space, level: int | None) -> list[str]:
     systems = [system for system in USUAL_SYSTEMS if system in space.systems]
-    systems = systems or [system for system in space.systems if system not in GROUPERS.values()]
+    systems = systems or [
+        system for system in space.systems if system not in PATH_GROUPERS.values()
+    ]
     return [s for s in systems if level in (None, LEVELS) or has_levels(f"{s}:")] or space.systems[
         :1
     ]
@@ -144,8 +146,8 @@ def _candidates(space: Space, system: str, level: int | None) -> tuple[str, int 
                 f"give {LEVELS} for its leaves."
             )
     else:
-        level = level or (3 if system in GROUPERS.values() else 4)
-        system = GROUPERS.get(system, system) if level <= 3 else system
+        level = level or (3 if system in PATH_GROUPERS.values() else 4)
+        system = PATH_GROUPERS.get(system, system) if level <= 3 else system
         current.append(pl.col("level") == level)
     return system, level, space.where(pl.col("system") == system, *current)
 

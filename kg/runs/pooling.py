@@ -8,13 +8,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hcoe.arrays import marks
-from hcoe.geometry import tangents
+from hcoe.common.arrays import marks
+from hcoe.common.settings import Vector
+from hcoe.geometry.poincare import tangents
 from hcoe.patients.features import mean_pooled
-from hcoe.settings import Vector
-from kg.codes import checked_system, coded_ancestors, possible_ids, split_id, systems_and_code
 from kg.errors import KgError
 from kg.runs.space import Space
+from kg.terminology.codes import (
+    checked_system,
+    coded_ancestors,
+    possible_ids,
+    split_id,
+    systems_and_code,
+)
 
 log = logging.getLogger(__name__)
 

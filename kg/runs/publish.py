@@ -10,21 +10,22 @@ import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
-from hcoe.hierarchy import CONCEPT
-from hcoe.names import Names
-from hcoe.training import checked_device, extend
+from hcoe.data.hierarchy import CONCEPT
+from hcoe.data.names import Names
+from hcoe.recipes.training import checked_device, extend
+from kg.common.run_record import RECORD_FILE, editions_folder, read_record, run_folder
 from kg.errors import KgError
-from kg.export.pyg import to_pyg
+from kg.export.tables import to_tables
+from kg.export.tensors import from_tables
 from kg.query.lookup import releases
 from kg.runs.basis import basis_of, changes, republished
-from kg.runs.embedding import Embeddings, concept_table, contents_of, encode_names, encoder_of
+from kg.runs.embedding import Embeddings, concept_table, encode_names, encoder_of
 from kg.runs.freshness import packed
-from kg.runs.record import RECORD_FILE, editions_folder, read_record, run_folder
 from kg.runs.resuming import UNPUBLISHED, unpublished_runs
 from kg.runs.run import Run
 from kg.store import vectors
 from kg.store.connection import Graph
-from kg.store.locks import changing
+from kg.store.locks import write_lock
 from kg.store.staleness import Reason
 
 log = logging.getLogger(__name__)
@@ -38,7 +39,7 @@ def publish(graph: Graph, run: Run, device: str = "cpu") -> int:
     result is kept as an edition beside the runs, for `served_space`.
     """
     processor = checked_device(device)
-    with changing(graph):
+    with write_lock(graph):
         run = _as_saved(run)
         record, settings = run.record, run.record.settings
         log.info(f"Publishing {record.name}")
@@ -94,13 +95,14 @@ def _current(
 ) -> tuple[Embeddings, pl.DataFrame, dict[str, Reason]]:
     """The vectors for the graph as it is now, their basis, and those that stay out of date."""
     settings = run.record.settings
-    data = to_pyg(graph, run.record.systems, run.record.under)
+    contents = to_tables(graph)
+    contents = contents.only(contents.in_scope(run.record.systems, run.record.under)).ordered()
+    data = from_tables(contents)
     if not data[CONCEPT].named.any():
         raise KgError(
             f"The graph has no named concept in the scope of {run.record.name}. "
             "Load what it was trained on."
         )
-    contents = contents_of(data)
     now = basis_of(contents)
     if (trained := run.basis) is None:
         log.info(f"{run.record.name} has no record of its parents and links: the graph's stand in.")

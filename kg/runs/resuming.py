@@ -9,22 +9,22 @@ from dataclasses import asdict
 from pathlib import Path
 
 import torch
-from torch_geometric.data import HeteroData
 
 import hcoe
-from hcoe.checkpoint import Checkpoints
-from hcoe.settings import Settings
-from kg.home import exclusive
-from kg.runs.record import runs_folder, training_folder
+from hcoe.common.checkpoint import Checkpoints
+from hcoe.common.settings import Settings
+from hcoe.data.graph import ConceptGraph
+from kg.common.home import exclusive
+from kg.common.run_record import runs_folder, training_folder
 
 UNPUBLISHED = "unpublished"
 """A file in the folder of a run that has never been served. It holds the run's `fingerprint`."""
 
 
-def fingerprint(data: HeteroData, settings: Settings, *others: object) -> str:
+def fingerprint(data: ConceptGraph, settings: Settings, *others: object) -> str:
     """A hash of all that decides the vectors, the training code among it."""
     digest = hashlib.sha256(json.dumps([asdict(settings), torch.__version__, *others]).encode())
-    for store in data.stores:
+    for store in data.plain().stores:
         for key, value in sorted(store.items()):
             digest.update(key.encode())
             is_tensor = isinstance(value, torch.Tensor)

@@ -7,11 +7,18 @@ from pathlib import Path
 import polars as pl
 from safetensors.torch import load_file, save_file
 
-from hcoe.training import Model, restore
-from kg.home import exclusive
+from hcoe.recipes.training import Model, restore
+from kg.common.home import exclusive
+from kg.common.run_record import (
+    RECORD_FILE,
+    RunRecord,
+    name_taken,
+    read_folder,
+    read_record,
+    run_folder,
+)
 from kg.runs import folder as files
 from kg.runs.embedding import Embeddings
-from kg.runs.record import RECORD_FILE, RunRecord, name_taken, read_folder, read_record, run_folder
 from kg.runs.resuming import UNPUBLISHED
 
 

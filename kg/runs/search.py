@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from hcoe.default.model import TextModel
-from hcoe.default.pieces import hashed
-from hcoe.names import Names
-from kg.query.related import check_k
+from hcoe.data.names import Names
+from hcoe.recipes.default.model import TextModel
+from hcoe.recipes.default.pieces import hashed
+from kg.common.limits import check_k
 from kg.runs.code_index import Query
 from kg.runs.space import Space
 

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import polars as pl
 
+from kg.common.home import home
+from kg.common.run_record import run_folder, served_folder
 from kg.errors import KgError
-from kg.home import home
 from kg.query.lookup import releases
-from kg.runs.record import run_folder, served_folder
 from kg.runs.run import Run
 from kg.runs.space import Space
 from kg.store.connection import Graph
-from kg.store.staleness import read_staleness
 from kg.store.state import read_state
+from kg.store.stored_staleness import read_staleness
 
 
 def served_space(graph: Graph) -> Space:

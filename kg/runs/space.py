@@ -9,18 +9,18 @@ import polars as pl
 import torch
 from torch import Tensor, nn
 
-from hcoe.encoder import Encoder
-from hcoe.geometry import distances, tangents
-from hcoe.names import Names
-from hcoe.settings import LEVELS, Vector
-from kg.codes import checked_system
+from hcoe.common.settings import LEVELS, Vector
+from hcoe.data.names import Names
+from hcoe.encoders.encoder import Encoder
+from hcoe.geometry.poincare import distances, tangents
+from kg.common.run_record import latest_edition, list_runs, read_record
 from kg.errors import KgError
 from kg.runs.code_index import CodeIndex
 from kg.runs.embedding import encoder_of
-from kg.runs.record import latest_edition, list_runs, read_record
 from kg.runs.run import Run
-from kg.statements import system_of
 from kg.store.staleness import Staleness, copied_staleness
+from kg.terminology.codes import checked_system
+from kg.terminology.statements import system_of
 
 Codes = str | Sequence[str]
 """An id or a bare code, dotted or not, in any case; or several."""

@@ -8,17 +8,18 @@ from datetime import UTC, datetime
 from functools import partial
 from itertools import chain, count
 
-from hcoe.encoder import Encoder
-from hcoe.geometry import clamped_share
-from hcoe.hierarchy import CONCEPT
-from hcoe.names import Names
-from hcoe.settings import Settings
-from hcoe.training import check_trainable, checked_device, fit
-from kg.export.pyg import to_pyg
+from hcoe.common.settings import Settings
+from hcoe.data.hierarchy import CONCEPT
+from hcoe.data.names import Names
+from hcoe.encoders.encoder import Encoder
+from hcoe.geometry.poincare import clamped_share
+from hcoe.recipes.training import check_trainable, checked_device, fit
+from kg.common.run_record import RunRecord, name_taken, run_folder
+from kg.export.tables import to_tables
+from kg.export.tensors import from_tables
 from kg.query.lookup import loaded_system, releases, resolve
 from kg.runs.basis import basis_of
-from kg.runs.embedding import Embeddings, contents_of, encode_names
-from kg.runs.record import RunRecord, name_taken, run_folder
+from kg.runs.embedding import Embeddings, encode_names
 from kg.runs.resuming import checkpoints_of, fingerprint, unpublished_runs
 from kg.runs.run import Run
 from kg.store.connection import Graph
@@ -52,7 +53,9 @@ def train(
     encoder = Encoder(settings.encoder, settings.pooling, processor)
     log.info("Exporting the graph")
     saw_sample = any(row["origin"] == "sample" for row in graph.read("internal/list_sources"))
-    data = to_pyg(graph, systems, under)
+    contents = to_tables(graph)
+    contents = contents.only(contents.in_scope(systems, under)).ordered()
+    data = from_tables(contents)
     loaded = releases(graph)
     check_trainable(data)
     inputs = fingerprint(data, settings, encoder.fingerprint, systems, under, str(processor))
@@ -84,7 +87,7 @@ def train(
             calibrations=[asdict(calibration) for calibration in result.calibrations],
             releases=loaded,
         )
-        run = Run(record, result.model, embeddings, basis_of(contents_of(data)))
+        run = Run(record, result.model, embeddings, basis_of(contents))
         log.info(f"Saved the run in {run.save(unpublished=inputs)}")
     return run
 

@@ -5,8 +5,8 @@ import zipfile
 from importlib.resources import files
 from pathlib import Path
 
-from kg.pages import render_page
-from kg.store.cypher import STYLE, shipped_queries
+from kg.common.cypher import STYLE, shipped_queries
+from kg.common.templates import render_page
 
 
 def with_own_browser(folder: Path, jars: list[Path]) -> list[Path]:

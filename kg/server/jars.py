@@ -10,9 +10,9 @@ from pathlib import Path
 
 from jgo.maven import Artifact, MavenContext
 
-from hcoe.progress import progress
+from hcoe.common.progress import progress
+from kg.common.home import cache, exclusive
 from kg.errors import KgError
-from kg.home import cache, exclusive
 
 log = logging.getLogger(__name__)
 

@@ -16,9 +16,9 @@ from typing import BinaryIO
 
 import psutil
 
+from kg.common.home import exclusive, home
+from kg.common.privacy import PRIVATE_FILE, PRIVATE_FOLDER
 from kg.errors import KgError
-from kg.home import exclusive, home
-from kg.privacy import PRIVATE_FILE, PRIVATE_FOLDER
 from kg.server.config import USUAL_PORTS, Ports, free_ports, write_config
 from kg.server.java import java_command, java_environment
 from kg.server.process import ProcessFile, Running

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol, Self, TypeVar
 
-from hcoe.progress import progress
+from hcoe.common.progress import progress
 from kg.store.connection import Graph
 from kg.store.faults import DeadlockError, TooLargeError
 

@@ -8,10 +8,10 @@ from typing import Any
 import neo4j
 from neo4j import exceptions
 
+from kg.common.cypher import statement, with_label
 from kg.errors import KgError
 from kg.server.local import LocalServer
 from kg.store.address import Address, local_server, own_server
-from kg.store.cypher import statement, with_label
 from kg.store.faults import OLDEST_NEO4J, explained, never_retried_if_too_large, too_old
 
 Rows = list[dict[str, Any]]

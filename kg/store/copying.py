@@ -11,12 +11,12 @@ from typing import Any
 
 import neo4j
 
+from kg.common.cypher import statement
 from kg.errors import KgError
 from kg.server.local import LocalServer
 from kg.store.address import Address
 from kg.store.batches import Batches
 from kg.store.connection import Graph, Rows, connect
-from kg.store.cypher import statement
 
 log = logging.getLogger(__name__)
 

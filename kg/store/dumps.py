@@ -4,9 +4,9 @@ import logging
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
+from kg.common.output import streaming
+from kg.common.privacy import PRIVATE_FILE
 from kg.errors import KgError
-from kg.export.output import streaming
-from kg.privacy import PRIVATE_FILE
 from kg.server.local import DATABASE, LocalServer
 from kg.store.address import Address, own_server
 from kg.store.connection import connect

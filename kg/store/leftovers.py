@@ -2,8 +2,8 @@
 
 import shutil
 
+from kg.common.home import home
 from kg.errors import KgError
-from kg.home import home
 from kg.server.local import DATABASE, LocalServer
 from kg.store.address import Address
 from kg.store.connection import Graph, connect
@@ -26,7 +26,7 @@ def leftovers_expected(graph: Graph) -> bool:
 
 
 def purge_leftovers(graph: Graph) -> list[str]:
-    """Call it after removing text from notes, outside `changing`. Returns notes for the user.
+    """Call it after removing text from notes, outside `write_lock`. Returns notes for the user.
 
     The local server is restarted, and `graph` stays usable. A purge that fails is one of the notes.
     """

@@ -8,10 +8,10 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 
 from neo4j import exceptions
 
+from kg.common.cypher import statement
+from kg.common.home import exclusive, home
 from kg.errors import KgError
-from kg.home import exclusive, home
 from kg.store.connection import Graph
-from kg.store.cypher import statement
 from kg.store.faults import explained
 from kg.store.state import ANOTHER_DATABASE, State, read_state
 
@@ -27,7 +27,7 @@ def home_lock() -> AbstractContextManager[None]:
 
 
 @contextmanager
-def steady(graph: Graph) -> Iterator[State]:
+def read_lock(graph: Graph) -> Iterator[State]:
     """For a long read. Writers with this KG_HOME wait, and one from elsewhere makes it fail.
 
     It needs to write nothing, so that it works for a read-only user and in a read-only home.
@@ -46,7 +46,7 @@ def steady(graph: Graph) -> Iterator[State]:
 
 
 @contextmanager
-def changing(graph: Graph) -> Iterator[State]:
+def write_lock(graph: Graph) -> Iterator[State]:
     """For a load or a publish: any other waits, on whatever machine it runs."""
     with home_lock():
         read_state(graph)

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from hcoe.cells import Cell, Points, Rows, partition
-from hcoe.neighbours import NONE, Neighbours
-from hcoe.progress import progress
+from hcoe.common.progress import progress
+from hcoe.geometry.clusters import Cell, Points, Rows, partition
+from hcoe.geometry.neighbours import NONE, Neighbours
 
 LISTED = 64
 """The length of a list, which cypher/related.cypher knows too."""

@@ -4,16 +4,13 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import asdict, dataclass, field
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from kg.codes import split_id
-from kg.export.output import replacing
-from kg.runs.record import runs_folder, scope_of
-from kg.store.connection import Graph
-from kg.store.state import State, read_state
+from kg.common.run_record import runs_folder
+from kg.terminology.codes import split_id
 
 log = logging.getLogger(__name__)
 
@@ -123,66 +120,10 @@ class Staleness:
         return Counter(split_id(key)[0] for key in changed)
 
 
-def read_staleness(graph: Graph, state: State | None = None) -> Staleness:
-    """That of the served run. It is read once for each state of the graph."""
-    state = state or read_state(graph)
-    run = state.served_run()
-    return _read(
-        graph, run["name"], any(scope_of(run)), (state.publication, state.loads), state.loading
-    )
-
-
-@lru_cache(maxsize=1)
-def _read(graph: Graph, run: str, narrowed: bool, _version: object, loading: bool) -> Staleness:
-    if not (rows := graph.read("internal/read_staleness")):  # published in format version 1
-        missing = without_vectors(graph)
-        return Staleness(run, {}, {} if narrowed else missing, missing if narrowed else {}, loading)
-    (row,) = rows
-    changed = dict(zip(row["stale"], row["reasons"], strict=True))
-    added, outside = (
-        {system: n for system, n in zip(row["systems"], row[kind], strict=True) if n}
-        for kind in ("added", "outside")
-    )
-    return Staleness(
-        run, changed | dict.fromkeys(row["reworded"], "reworded"), added, outside, loading
-    )
-
-
-def without_vectors(graph: Graph) -> dict[str, int]:
-    """How many named concepts have none, by system."""
-    rows = graph.read("internal/count_concepts")
-    return {r["system"]: r["named"] - r["embedded"] for r in rows if r["named"] > r["embedded"]}
-
-
-def write_staleness(graph: Graph, staleness: Staleness, created: str | None) -> None:
-    """Into the graph, and into KG_HOME for `Space.open`. `created` is the run's."""
-    changed = staleness.changed
-    stale = sorted(filter(staleness.is_stale, changed))
-    systems = sorted({*staleness.added, *staleness.outside})
-    properties = {
-        "stale": stale,
-        "reasons": [changed[key] for key in stale],
-        "reworded": sorted(changed.keys() - stale),
-        "systems": systems,
-        "added": [staleness.added.get(system, 0) for system in systems],
-        "outside": [staleness.outside.get(system, 0) for system in systems],
-    }
-    graph.write("internal/write_basis", properties=properties)
-    if runs_folder().is_dir():
-        with replacing(_copy()) as file:
-            file.write(json.dumps(asdict(staleness) | {"created": created}).encode())
-
-
-def delete_staleness(graph: Graph) -> None:
-    """With the basis, when no run is served any more."""
-    graph.write("internal/delete_basis")
-    _copy().unlink(missing_ok=True)
-
-
 def copied_staleness(run: str, created: str) -> Staleness:
     """With no database: as this KG_HOME's last load or publish left it, if that run is served."""
     try:
-        fields = json.loads(_copy().read_bytes())
+        fields = json.loads(copy_path().read_bytes())
         if (fields["run"], fields.pop("created")) == (run, created):
             return Staleness(**fields)
     except (OSError, ValueError, KeyError, TypeError):
@@ -190,5 +131,5 @@ def copied_staleness(run: str, created: str) -> Staleness:
     return Staleness(run)
 
 
-def _copy() -> Path:
+def copy_path() -> Path:
     return runs_folder() / ".staleness.json"

@@ -4,33 +4,26 @@ They travel as columns and not as a map for each row, which costs several times 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
 from kg.errors import KgError
-from kg.statements import EDGE_KEY, EDGE_PROPERTIES, GRAPH_CONCEPTS, GRAPH_EDGES, system_of
 from kg.store.batches import Batches, write_rows
 from kg.store.connection import Graph, Rows
+from kg.terminology.contents import Contents
+from kg.terminology.statements import (
+    EDGE_KEY,
+    EDGE_PROPERTIES,
+    GRAPH_CONCEPTS,
+    system_of,
+)
 
 _ROWS_PER_BATCH = 10_000
 _ROWS_PER_PAGE = 100_000
 """Concepts and edges together."""
 
 _PROPERTIES = pl.Schema({**EDGE_PROPERTIES, "managed": pl.Boolean()})
-
-
-@dataclass(frozen=True)
-class Contents:
-    """GRAPH_CONCEPTS, and GRAPH_EDGES with `managed`: whether kg wrote the edge."""
-
-    concepts: pl.DataFrame
-    edges: pl.DataFrame
-
-    @classmethod
-    def empty(cls) -> "Contents":
-        return cls(GRAPH_CONCEPTS.to_frame(), pl.Schema({**GRAPH_EDGES, **_PROPERTIES}).to_frame())
 
 
 def read_contents(graph: Graph) -> Contents:

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from hcoe.cells import Points, room_of
-from kg.codes import split_id
+from hcoe.geometry.clusters import Points, room_of
 from kg.errors import KgError
 from kg.store.batches import Batches, write_rows
 from kg.store.connection import Graph
 from kg.store.search_aids import Lists, SearchAids
-from kg.store.staleness import Reason, Staleness, delete_staleness, without_vectors, write_staleness
+from kg.store.staleness import Reason, Staleness
+from kg.store.stored_staleness import delete_staleness, without_vectors, write_staleness
+from kg.terminology.codes import split_id
 
 _BATCH = 1000
 

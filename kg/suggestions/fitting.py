@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import optimize, special
 
-from hcoe.arrays import Floats, Integers
+from hcoe.common.arrays import Floats, Integers
 from kg.cooccurrence.notes import Notes
 from kg.suggestions.scoring import WEIGHTS
 from kg.suggestions.trial import MAX_HIDDEN, Background, drawn, held_out

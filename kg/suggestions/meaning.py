@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hcoe.arrays import Floats
-from hcoe.progress import progress
-from hcoe.settings import encoder_called
-from kg.home import cache
+from hcoe.common.arrays import Floats
+from hcoe.common.progress import progress
+from hcoe.encoders.aliases import encoder_called
+from kg.common.home import cache
 
 
 def name_vectors(
@@ -20,9 +20,11 @@ def name_vectors(
     flags = [False] * len(names) if private is None else private
     if not any(names):
         return np.zeros((len(names), 1), np.float32)
-    from hcoe.encoder import Encoder  # torch is slow to import, and not needed without names
-    from hcoe.feature_cache import encode_cached
-    from hcoe.training import checked_device
+    from hcoe.encoders.cache import encode_cached
+    from hcoe.encoders.encoder import (
+        Encoder,  # torch is slow to import, and not needed without names
+    )
+    from hcoe.recipes.training import checked_device
 
     model = Encoder(encoder_called(encoder), "words", checked_device(device))
     public = sorted(

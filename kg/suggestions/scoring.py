@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from hcoe.arrays import Flags, Floats, Integers, Matrix
-from kg.suggestions.kin import Kin
+from hcoe.common.arrays import Flags, Floats, Integers, Matrix
+from kg.suggestions.ancestor_index import AncestorIndex
 from kg.suggestions.meaning import unit_rows
 
 Method = Literal["default", "paper", "popularity"]
@@ -35,7 +35,7 @@ class Scorer:
     notes: Integers
     npmi: Matrix
     vectors: Floats
-    kin: Kin
+    kin: AncestorIndex
 
     @cached_property
     def candidates(self) -> Integers:

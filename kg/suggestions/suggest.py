@@ -7,18 +7,18 @@ import numpy as np
 import polars as pl
 from scipy.special import softmax
 
-from hcoe.arrays import Integers
-from kg.codes import possible_ids, split_id
-from kg.errors import KgError
+from hcoe.common.arrays import Integers
+from kg.common.limits import check_k
+from kg.errors import AbsentError, KgError
 from kg.loading.sources import Source
 from kg.query.lookup import Concept, find, in_use, resolve, resolve_batch
-from kg.query.related import check_corpus, check_k
-from kg.query.unknown import AbsentError
+from kg.query.related import check_corpus
 from kg.store.connection import Graph, Rows
 from kg.store.state import read_state
-from kg.suggestions.kin import Kin
+from kg.suggestions.ancestor_index import AncestorIndex
 from kg.suggestions.meaning import name_vectors, unit_rows
 from kg.suggestions.scoring import Method, Scorer, best, symmetric
+from kg.terminology.codes import possible_ids, split_id
 
 _PAIRS_SHOWN = 3
 _KINSHIP_SHOWN = 0.1
@@ -65,7 +65,7 @@ def suggest(
         np.array([counts.get(key, 0) for key in ids]),
         symmetric(first, second, edges["npmi"].to_numpy(), len(ids)),
         name_vectors(names, encoder, device, [name in texts for name in names]),
-        Kin(ids, ((edge["type"], edge["start"], edge["end"]) for edge in above)),
+        AncestorIndex(ids, ((edge["type"], edge["start"], edge["end"]) for edge in above)),
     )
     note = np.searchsorted(ids, sorted({concept.id for concept in given}))
     (scores,) = scorer.scores(method, note)

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 import torch
 
-from hcoe.arrays import Flags, Floats, Integers
+from hcoe.common.arrays import Flags, Floats, Integers
+from hcoe.common.progress import progress
 from hcoe.evaluation.metrics import Bootstrap
-from hcoe.progress import progress
 from kg.cooccurrence.edges import choose_edges
 from kg.cooccurrence.notes import Notes
-from kg.suggestions.kin import Kin
+from kg.suggestions.ancestor_index import AncestorIndex
 from kg.suggestions.scoring import Method, Scorer, best, symmetric
 
 K = 10
@@ -33,7 +33,7 @@ class Background:
     vectors: Floats
     from_notes: Flags
     unlisted: Flags
-    kin: Kin
+    kin: AncestorIndex
 
     def scorer(self, notes: Notes, chosen: Flags | None = None) -> Scorer:
         """What `kg suggest` would have, had only the `chosen` notes been loaded."""

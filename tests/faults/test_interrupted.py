@@ -7,19 +7,19 @@ from itertools import count
 import pytest
 import torch
 
-from hcoe.default import training
 from hcoe.errors import HcoeError
+from hcoe.recipes.default import training
 from hcoe.settings import recipe_settings
+from kg.common.cypher import shipped_queries
+from kg.common.run_record import list_runs, runs_folder
 from kg.errors import KgError
 from kg.export.vectors import read_vectors
 from kg.query.lookup import resolve
 from kg.query.related import by_embedding
-from kg.query.status import status
 from kg.runs.publish import publish
-from kg.runs.record import list_runs, runs_folder
 from kg.runs.run import Run
+from kg.runs.status import status
 from kg.runs.train import train
-from kg.store.cypher import shipped_queries
 from tests.helpers import (
     ATC,
     CCS,
@@ -37,8 +37,8 @@ from tests.processes import Command, Fault, limit_files, limit_files_on_saving, 
 
 WRITE = "kg.store.connection:Graph.write"
 STEP = {
-    "default": "hcoe.default.optimiser:Optimiser.step",
-    "paper": "hcoe.paper.training:_Trainer.step",
+    "default": "hcoe.recipes.default.optimiser:Optimiser.step",
+    "paper": "hcoe.recipes.paper.training:_Trainer.step",
 }
 
 

@@ -12,10 +12,10 @@ import pytest
 import torch
 
 from hcoe.settings import recipe_settings
+from kg.common.home import cache
 from kg.errors import KgError
 from kg.export.vectors import read_vectors
-from kg.home import cache
-from kg.query.status import status
+from kg.runs.status import status
 from kg.runs.train import train
 from kg.server.local import LocalServer
 from kg.server.process import MAIN_CLASS
@@ -132,7 +132,7 @@ def test_the_server_is_killed_under_a_load_training_and_publishing(local, checkp
         assert snapshot(graph) == expected
 
     command = ("train", "--encoder", checkpoint, "--epochs", "1", "--name", "struck")
-    without_server("hcoe.default.optimiser:Optimiser.step", *command)
+    without_server("hcoe.recipes.default.optimiser:Optimiser.step", *command)
     without_server("kg.store.vectors:_build_indexes", *command)
     assert "kg publish struck" in refusal(kg("related", "E11.21"))
     assert kg_json(*command)["name"] == "struck"

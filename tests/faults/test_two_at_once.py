@@ -11,13 +11,13 @@ import psutil
 import pytest
 
 from hcoe.settings import recipe_settings
+from kg.common.cypher import Query
+from kg.common.run_record import runs_folder
 from kg.errors import KgError
 from kg.export.vectors import read_vectors
-from kg.query.status import status
-from kg.runs.record import runs_folder
+from kg.runs.status import status
 from kg.runs.train import train
-from kg.store.cypher import Query
-from kg.store.locks import changing, steady
+from kg.store.locks import read_lock, write_lock
 from kg.store.state import one_run
 from tests.helpers import ATC, VOCABULARIES, cypher, kg, load_files, serve_random, snapshot, wipe
 from tests.processes import Command, Fault, wait_for
@@ -65,7 +65,7 @@ def test_the_lock_ends_with_its_holder(loaded, elsewhere):
 
 
 def test_a_writer_that_has_lost_the_lock_stops(loaded):
-    with changing(loaded):
+    with write_lock(loaded):
         idle = cypher(loaded, "SHOW TRANSACTIONS YIELD * WHERE activeLockCount > 0")
         cypher(loaded, "TERMINATE TRANSACTIONS $ids", ids=[row["transactionId"] for row in idle])
         with pytest.raises(KgError):
@@ -84,7 +84,7 @@ def test_a_second_publish_waits(loaded, checkpoint, elsewhere):
 
 
 def test_a_long_read_notices_a_change_from_elsewhere(graph, elsewhere):
-    with pytest.raises(KgError, match="changed the graph meanwhile"), steady(graph):
+    with pytest.raises(KgError, match="changed the graph meanwhile"), read_lock(graph):
         kg("load", ATC, **elsewhere)
     serve_random(graph)
     with pytest.raises(KgError, match="`kg publish drawn` replaced"), one_run(graph):

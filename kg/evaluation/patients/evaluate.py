@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from hcoe.hierarchy import CONCEPT
+from hcoe.data.hierarchy import CONCEPT
 from hcoe.patients.benchmark import benchmark
 from hcoe.patients.plan import Plan
-from hcoe.training import checked_device
+from hcoe.recipes.training import checked_device
+from kg.common.run_record import RunRecord, list_runs, read_record
 from kg.errors import KgError
-from kg.evaluation.patients.contenders import Contenders, encoders_for, saw_a_corpus
+from kg.evaluation.patients.methods import Contenders, encoders_for, saw_a_corpus
 from kg.evaluation.patients.vocabulary import coverage, place_codes
 from kg.evaluation.vectors import read_tables
 from kg.export.network import to_networkx
 from kg.readers.patients.records import Records
-from kg.runs.record import RunRecord, list_runs, read_record
 from kg.store.connection import Graph
 from kg.store.state import read_state
 

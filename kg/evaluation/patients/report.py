@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from hcoe.patients.tasks import K
-from kg.evaluation.patients import sheets
-from kg.pages import picture_address, render_page
+from kg.common.templates import picture_address, render_page
+from kg.evaluation.patients import tables as sheets
 
 _COLOURS = {
     "model": ("#0057b8", "#d7191c", "#7b3294"),

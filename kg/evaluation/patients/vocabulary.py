@@ -2,20 +2,21 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
+from typing import Any
 
 import networkx as nx
 import numpy as np
 import polars as pl
 from torch_geometric.data import HeteroData
 
-from hcoe.arrays import Integers
-from hcoe.settings import LEVELS, MASKED, UNTRAINED_SYSTEMS
-from kg.codes import coded_ancestors, split_id
+from hcoe.common.arrays import Integers
+from hcoe.common.settings import LEVELS, MASKED
 from kg.evaluation.patients.zeros import check_zeros
-from kg.export.network import Network
 from kg.export.pyg import from_network
-from kg.paths import Paths, has_levels
-from kg.suggestions.kin import Kin
+from kg.suggestions.ancestor_index import AncestorIndex
+from kg.terminology.codes import coded_ancestors, split_id
+from kg.terminology.paths import Paths, has_levels
+from kg.terminology.systems import UNTRAINED_SYSTEMS
 
 MATCHES = ("exact", "ancestor", "name", "none")
 """The graph has the code; or an ancestor; or the download names it; or nothing is known of it."""
@@ -41,7 +42,7 @@ class Vocabulary:
         return np.array([index.get(_first_in(line, index) or "", MASKED) for line in lines])
 
 
-def place_codes(network: Network, codes: pl.DataFrame) -> Vocabulary:
+def place_codes(network: Any, codes: pl.DataFrame) -> Vocabulary:
     """`codes` has an `id` and the download's `name`. Co-occurrence edges are left out, since they
     may have been counted from the very patients that are held out.
     """
@@ -53,7 +54,7 @@ def place_codes(network: Network, codes: pl.DataFrame) -> Vocabulary:
     anchors = [_first_in([key, *coded_ancestors(key)], network) or key for key in codes["id"]]
     lines = [
         list(dict.fromkeys([key, *line]))
-        for key, line in zip(codes["id"], Kin(anchors, upward).lines, strict=True)
+        for key, line in zip(codes["id"], AncestorIndex(anchors, upward).lines, strict=True)
     ]
     names = codes["name"].to_list()
     matches = [_match(line, name, named) for line, name in zip(lines, names, strict=True)]
@@ -90,11 +91,11 @@ def _inner_concepts(named: set[str], upward: list[tuple[str, str, str]]) -> set[
         if has_levels(key) and split_id(key)[0] not in UNTRAINED_SYSTEMS
         if paths.level(key) < LEVELS
     ]
-    return set().union(*Kin(inner, upward).lines)
+    return set().union(*AncestorIndex(inner, upward).lines)
 
 
-def _without_cooccurrence(network: Network, keys: set[str]) -> Network:
-    part: Network = nx.MultiDiGraph()
+def _without_cooccurrence(network: Any, keys: set[str]) -> Any:
+    part: Any = nx.MultiDiGraph()
     part.add_nodes_from((key, facts) for key, facts in network.nodes(data=True) if key in keys)
     part.add_edges_from(
         (start, end, properties)

@@ -1,16 +1,16 @@
 """Sees from the graph that a spreadsheet has taken the leading zeros off a cohort's ICD-9 codes."""
 
 from collections.abc import Iterable
+from typing import Any
 
-from kg.codes import concept_id, official_code, split_id
 from kg.errors import KgError
-from kg.export.network import Network
-from kg.readers.spelling import FROM_A_SPREADSHEET
+from kg.terminology.code_cells import FROM_A_SPREADSHEET
+from kg.terminology.codes import concept_id, official_code, split_id
 
 _MIN_SIGNS = 2
 
 
-def check_zeros(network: Network, ids: Iterable[str]) -> None:
+def check_zeros(network: Any, ids: Iterable[str]) -> None:
     """MIMIC has billable codes only. 008.45 is one, and 845, which it would become, is not."""
 
     def billable(key: str) -> bool:

@@ -7,15 +7,16 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from kg.codes import SYSTEMS, known_or_own_system
 from kg.errors import InputError
-from kg.readers.choices import fold, has_word, words
-from kg.readers.files import InputFile
-from kg.readers.grids import TYPED
-from kg.readers.layout import Candidate, candidates
-from kg.readers.rows import Rows
-from kg.readers.spelling import CM_ONLY, is_placeholder, joined_codes, official_ids
-from kg.readers.table import NULLS
+from kg.parsing.choices import fold, has_word, words
+from kg.parsing.files import InputFile
+from kg.parsing.grids import TYPED
+from kg.parsing.layout import Candidate, candidates
+from kg.parsing.rows import Rows
+from kg.parsing.table import NULLS
+from kg.terminology.code_cells import CM_ONLY, is_placeholder, joined_codes, official_ids
+from kg.terminology.codes import known_or_own_system
+from kg.terminology.systems import SYSTEMS
 
 _DIAGNOSIS = "dx|diagnos[ie]s|diagnose|diag|dgns|ecode|condition"
 _PROCEDURE = "procedures?|proc|prcdr|opertn|operation|pcs|pc|pr|px"

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import polars as pl
 
-from kg.codes import SYSTEMS, can_name_own_system, system_called
-from kg.readers.own_codes import FROM_A_NUMBER, MAX_CODE_LENGTH, unprefixed
-from kg.readers.rows import Rows
-from kg.readers.spelling import ERROR_CELL, FROM_A_SPREADSHEET, is_placeholder, joined_codes
+from kg.parsing.rows import Rows
+from kg.readers.vocabularies.own_codes import FROM_A_NUMBER, MAX_CODE_LENGTH, unprefixed
+from kg.terminology.code_cells import ERROR_CELL, FROM_A_SPREADSHEET, is_placeholder, joined_codes
+from kg.terminology.codes import can_name_own_system, system_called
+from kg.terminology.systems import SYSTEMS
 
 NO_CODE = ["NOMAP", "NO_CODE", "NODX"]
 

@@ -9,14 +9,14 @@ from dataclasses import replace
 
 import polars as pl
 
-from kg.codes import SYSTEMS
 from kg.cooccurrence.corpus import Corpus
-from kg.readers.files import InputFile
-from kg.readers.layout import candidates
+from kg.parsing.files import InputFile
+from kg.parsing.layout import candidates
+from kg.parsing.rows import Rows, SkippedRows
 from kg.readers.notes.mentions import UNCODED, Mentions
 from kg.readers.notes.tables import LAYOUT
-from kg.readers.rows import Ledger, Rows
-from kg.readers.spelling import fitting
+from kg.terminology.code_cells import fitting
+from kg.terminology.systems import SYSTEMS
 
 _CASE = re.compile(r"(es)?s\d{4}[\dx]{15,}")
 _KINDS = {"diagnostico": "ICD10CM", "procedimiento": "ICD10PCS"}
@@ -56,14 +56,14 @@ def _delimiter(file: InputFile) -> str:
     return max("\t,;|", key="".join(file.head[:30]).count)
 
 
-def read(file: InputFile, corpus: Corpus, ledger: Ledger, system: str | None) -> Mentions:
+def read(file: InputFile, corpus: Corpus, skipped: SkippedRows, system: str | None) -> Mentions:
     if _has_kinds(file):
-        return Mentions.of(_with_kinds(file, corpus, ledger), None)
+        return Mentions.of(_with_kinds(file, corpus, skipped), None)
     mixed = _has_cases(_two_cells(file)) and system in (None, "ICD10CM", "ICD10PCS")
-    return Mentions.of(_parts(file, ledger, system, mixed), system or "ICD10CM")
+    return Mentions.of(_parts(file, skipped, system, mixed), system or "ICD10CM")
 
 
-def _with_kinds(file: InputFile, corpus: Corpus, ledger: Ledger) -> Iterator[Rows]:
+def _with_kinds(file: InputFile, corpus: Corpus, skipped: SkippedRows) -> Iterator[Rows]:
     layout = replace(
         LAYOUT,
         optional={**LAYOUT.optional, "name": ("span",) * (corpus.name_column in ("span", "text"))},
@@ -71,7 +71,7 @@ def _with_kinds(file: InputFile, corpus: Corpus, ledger: Ledger) -> Iterator[Row
         bare_tabs=True,
         home_made=False,
     )
-    for rows in Rows.in_parts(file, layout, ledger):
+    for rows in Rows.in_parts(file, layout, skipped):
         rows = rows.with_columns(pl.col("system").str.to_lowercase().replace(_KINDS))
         yield _without_partial_procedures(rows.skip(pl.col("code") == "", UNCODED))
 
@@ -81,7 +81,9 @@ def _without_partial_procedures(rows: Rows) -> Rows:
     return rows.blank("code", partial, "procedures with only the start of a code")
 
 
-def _parts(file: InputFile, ledger: Ledger, system: str | None, mixed: bool) -> Iterator[Rows]:
+def _parts(
+    file: InputFile, skipped: SkippedRows, system: str | None, mixed: bool
+) -> Iterator[Rows]:
     """In a `mixed` file, each row shows whether it has a diagnosis or a procedure."""
     layout, code = (
         replace(LAYOUT, headless=(_delimiter(file), ("document", "code")), home_made=False),
@@ -93,7 +95,7 @@ def _parts(file: InputFile, ledger: Ledger, system: str | None, mixed: bool) -> 
         procedure &= (dotted | code.str.contains(_NO_DIAGNOSIS)).any() | (system == "ICD10PCS")
     else:
         procedure &= system == "ICD10PCS"
-    for rows in Rows.in_parts(file, layout, ledger):
+    for rows in Rows.in_parts(file, layout, skipped):
         rows = rows.skip(code == "", UNCODED)
         rows.refuse(
             pl.col("document") == "", "the first cell is empty. Fill it, or remove the row."

@@ -4,9 +4,9 @@ import re
 
 import polars as pl
 
-from kg.readers.choices import fold
-from kg.readers.rows import Rows
-from kg.readers.spelling import FROM_A_SPREADSHEET
+from kg.parsing.choices import fold
+from kg.parsing.rows import Rows
+from kg.terminology.code_cells import FROM_A_SPREADSHEET
 
 NOTE = ("note_id", "document_id", "doc_id", "document", "doc", "filename")
 VISIT = (

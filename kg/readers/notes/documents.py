@@ -6,12 +6,12 @@ import polars as pl
 
 from kg.cooccurrence.corpus import Corpus
 from kg.cooccurrence.strata import placement
-from kg.readers.files import InputFile
+from kg.parsing.files import InputFile
+from kg.parsing.rows import Rows, SkippedRows
+from kg.parsing.times import with_seconds
 from kg.readers.notes import stays
 from kg.readers.notes.findings import Findings
 from kg.readers.notes.mentions import Mentions
-from kg.readers.notes.times import with_seconds
-from kg.readers.rows import Ledger, Rows
 
 _TIMES = ("time", "admitted", "discharged")
 _STAY = ("admitted", "admitted_is_date", "discharged", "discharged_is_date")
@@ -31,7 +31,7 @@ def describe(
     notes: list[InputFile],
     admissions: list[InputFile],
     corpus: Corpus,
-    ledger: Findings,
+    skipped: Findings,
 ) -> pl.DataFrame:
     """`document`, `patient`, `admission`, `time` and `placement`, null where they are unknown."""
     staged = bool(admissions) or any((item.notes["admitted"] != "").any() for item in mentions)
@@ -39,11 +39,11 @@ def describe(
     wanted = pl.concat([rows["document"] for rows in said]).unique()
     if wanted.is_empty():
         raise said[0].file.error(None, "it has no annotation with a code. Check the code column.")
-    said += [stays.read_notes(file, ledger, corpus, wanted, staged) for file in notes]
+    said += [stays.read_notes(file, skipped, corpus, wanted, staged) for file in notes]
     documents = _agreed(said, "document", "note")
-    if tables := [stays.read_admissions(file, ledger, corpus) for file in admissions]:
+    if tables := [stays.read_admissions(file, skipped, corpus) for file in admissions]:
         documents = _with_stays(documents, said, tables)
-    documents = _with_patients(documents, said, ledger, joined=bool(notes or admissions))
+    documents = _with_patients(documents, said, skipped, joined=bool(notes or admissions))
     # A visit lasts the whole stay, so it is neither early nor late.
     timed = ~pl.col("visit") & staged
     return documents.select(
@@ -108,7 +108,7 @@ def _with_stays(documents: pl.DataFrame, said: list[Rows], tables: list[Rows]) -
 
 
 def _with_patients(
-    documents: pl.DataFrame, said: list[Rows], ledger: Ledger, joined: bool
+    documents: pl.DataFrame, said: list[Rows], skipped: SkippedRows, joined: bool
 ) -> pl.DataFrame:
     """Either every note has a patient, or none has."""
     # A MIMIC note's id starts with that of its patient.
@@ -121,7 +121,7 @@ def _with_patients(
         problem = "this note has no patient, and others of the corpus have. Give all of them one."
         raise said[unknown["file"][0]].file.error(unknown["line"][0], problem)
     # Such a note may be of a patient who is counted already, and so lift a pair over the limit.
-    ledger.count("notes of no known patient", len(unknown), [])
+    skipped.count("notes of no known patient", len(unknown), [])
     return documents.drop_nulls("patient")
 
 

@@ -1,10 +1,10 @@
 """What the readers of one corpus learn beside its mentions."""
 
+from kg.parsing.rows import SkippedRows
 from kg.readers.notes.patient_column import Suspects
-from kg.readers.rows import Ledger
 
 
-class Findings(Ledger):
+class Findings(SkippedRows):
     """The rows left out, the columns that could be the patient, and `unasserted`: whether some
     notes' mentions come with no word on negation.
     """

@@ -7,21 +7,21 @@ from typing import Literal
 
 import polars as pl
 
-from hcoe.progress import progress
+from hcoe.common.progress import progress
 from kg.cooccurrence.corpus import Corpus
 from kg.cooccurrence.counts import membership
 from kg.cooccurrence.notes import Notes
 from kg.errors import KgError
-from kg.readers.bulk import positions
-from kg.readers.choices import Choices, Usage
-from kg.readers.discovery import single_file
-from kg.readers.files import InputFile, joint_hash
-from kg.readers.layout import has_column
+from kg.parsing.bulk import positions
+from kg.parsing.choices import Choices, Usage
+from kg.parsing.discovery import single_file
+from kg.parsing.files import InputFile, joint_hash
+from kg.parsing.layout import has_column
 from kg.readers.notes import codiesp, medcat, stays, tables
 from kg.readers.notes.documents import describe, drawn_lots
 from kg.readers.notes.findings import Findings
 from kg.readers.notes.mentions import Mentions
-from kg.readers.snomed import without_semantic_tag
+from kg.readers.vocabularies.snomed import without_semantic_tag
 
 _UNASSERTED = (
     "Annotations with no negation status count as present, and some files have none at all. There, "
@@ -60,24 +60,24 @@ def read(
     `notes` and `admissions` are the tables that describe them.
     """
     _check_columns([*files, *notes, *admissions], corpus)
-    ledger, mentions = Findings(corpus.name), []
+    skipped, mentions = Findings(corpus.name), []
     with progress("Reading annotation files", len(files) if len(files) > 20 else 0) as advance:
         for file in files:
-            mentions.append(_mentions(file, ledger, corpus, system))
+            mentions.append(_mentions(file, skipped, corpus, system))
             advance(1)
-    documents = describe(mentions, notes, admissions, corpus, ledger)
-    _check_choices(documents, corpus, ledger)
+    documents = describe(mentions, notes, admissions, corpus, skipped)
+    _check_choices(documents, corpus, skipped)
     found = pl.concat((item.found for item in mentions), how="diagonal", rechunk=False)
     if (undescribed := positions(found["document"], documents["document"]) < 0).any():
         found = found.filter(~undescribed)
     if found.is_empty():
-        reasons = "".join(f" Left out: {item.count:,} {item.reason}." for item in ledger.entries())
+        reasons = "".join(f" Left out: {item.count:,} {item.reason}." for item in skipped.entries())
         raise files[0].error(None, f"no annotation has a code that counts.{reasons}")
     if corpus.name_column and "name" not in found.columns:
         problem = f"--name-column {corpus.name_column!r} is no column of names in these files."
         raise files[0].error(None, f"{problem} Give the header of one.")
-    result = _numbered(found, documents, corpus, ledger)
-    return replace(result, hash=joint_hash(files), remarks=(_UNASSERTED,) * ledger.unasserted)
+    result = _numbered(found, documents, corpus, skipped)
+    return replace(result, hash=joint_hash(files), remarks=(_UNASSERTED,) * skipped.unasserted)
 
 
 def usages(files: list[InputFile], corpus: Corpus) -> list[Usage]:
@@ -127,16 +127,16 @@ def _check_choices(documents: pl.DataFrame, corpus: Corpus, found: Findings) -> 
             )
 
 
-def _mentions(file: InputFile, ledger: Findings, corpus: Corpus, system: str | None) -> Mentions:
+def _mentions(file: InputFile, skipped: Findings, corpus: Corpus, system: str | None) -> Mentions:
     if medcat.matches(file):
-        return medcat.read(file, ledger, corpus, system)
+        return medcat.read(file, skipped, corpus, system)
     if not tables.layout_for(file, corpus).matches(file) and codiesp.matches(file, system, True):
-        return codiesp.read(file, corpus, ledger, system)
-    return tables.read(file, ledger, corpus, system)
+        return codiesp.read(file, corpus, skipped, system)
+    return tables.read(file, skipped, corpus, system)
 
 
 def _numbered(
-    found: pl.DataFrame, documents: pl.DataFrame, corpus: Corpus, ledger: Findings
+    found: pl.DataFrame, documents: pl.DataFrame, corpus: Corpus, skipped: Findings
 ) -> Notes:
     """From here on, notes, patients and admissions are numbers."""
     unit = _unit(documents)
@@ -162,7 +162,7 @@ def _numbered(
         texts,
         len(found),
         unit,
-        ledger.entries(),
+        skipped.entries(),
     )
 
 

@@ -13,15 +13,15 @@ from typing import Any
 import polars as pl
 
 from kg.cooccurrence.corpus import Corpus
-from kg.readers.choices import fold, has_word
-from kg.readers.files import InputFile
+from kg.parsing.choices import fold, has_word
+from kg.parsing.files import InputFile
+from kg.parsing.questions import NEGATED, OF_OTHERS, PRESENT, REJECTED
+from kg.parsing.rows import Rows
+from kg.parsing.text import tidy
 from kg.readers.notes import columns
 from kg.readers.notes.findings import Findings
 from kg.readers.notes.mentions import OF_A_NOTE, Mentions
 from kg.readers.notes.tables import with_umls
-from kg.readers.questions import NEGATED, OF_OTHERS, PRESENT, REJECTED
-from kg.readers.rows import Rows
-from kg.readers.text import tidy
 
 UNVALIDATED = "annotations that nobody has validated"
 
@@ -64,10 +64,10 @@ def matches(file: InputFile) -> bool:
     return any(map(_KEY.search, (file.opening, further)))
 
 
-def read(file: InputFile, ledger: Findings, corpus: Corpus, system: str | None) -> Mentions:
+def read(file: InputFile, skipped: Findings, corpus: Corpus, system: str | None) -> Mentions:
     """A document counts as a note even if none of its annotations does."""
     try:
-        return Mentions.of(_parts(file, ledger, corpus, system), system or "SNOMED")
+        return Mentions.of(_parts(file, skipped, corpus, system), system or "SNOMED")
     except json.JSONDecodeError as error:
         problem = f"this is not whole JSON, at column {error.colno}. Write it again with json.dump."
         raise file.error(error.lineno, problem) from error
@@ -79,7 +79,9 @@ def read(file: InputFile, ledger: Findings, corpus: Corpus, system: str | None) 
         ) from error
 
 
-def _parts(file: InputFile, ledger: Findings, corpus: Corpus, system: str | None) -> Iterator[Rows]:
+def _parts(
+    file: InputFile, skipped: Findings, corpus: Corpus, system: str | None
+) -> Iterator[Rows]:
     wanted = fold(corpus.name_column or "")
     name = next((key for key in _NAMES if fold(key) == wanted), None)
     patient = columns.preferring(corpus.patient_header, columns.PATIENT)
@@ -105,22 +107,22 @@ def _parts(file: InputFile, ledger: Findings, corpus: Corpus, system: str | None
                 code, text = annotation["cui"] or "NOMAP", annotation.get(name) or ""
                 records.append((*note, document.content, str(code), str(text)))
         if len(records) >= _ROWS_AT_ONCE:
-            yield _rows(records, file, ledger, system)
+            yield _rows(records, file, skipped, system)
             records = []
-    yield _rows(records, file, ledger, system)
+    yield _rows(records, file, skipped, system)
     for reason, count in left_out.items():
-        ledger.count(reason, count, [])
-    ledger.unasserted |= annotated and not asserted
+        skipped.count(reason, count, [])
+    skipped.unasserted |= annotated and not asserted
     for key, values in fields.items():
-        ledger.suspects.see(file, key, pl.DataFrame(values, ["note", "value"], orient="row"))
+        skipped.suspects.see(file, key, pl.DataFrame(values, ["note", "value"], orient="row"))
 
 
 def _rows(
-    records: list[tuple[str, ...]], file: InputFile, ledger: Findings, system: str | None
+    records: list[tuple[str, ...]], file: InputFile, skipped: Findings, system: str | None
 ) -> Rows:
     frame = pl.DataFrame(records, dict.fromkeys((*OF_A_NOTE, "code", "name"), str), orient="row")
     frame = frame.with_columns(tidy(pl.all()), line=pl.lit(None, pl.Int64), system=pl.lit(""))
-    rows = Rows(frame, file, ledger, private=True)
+    rows = Rows(frame, file, skipped, private=True)
     return rows if system else with_umls(rows)
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from kg.parsing.rows import Rows
 from kg.readers.notes import columns
 from kg.readers.notes.codes import concepts_of
-from kg.readers.rows import Rows
 
 MAX_NAME_LENGTH = 200
 """A longer text is a passage of the note, and no name."""

@@ -9,10 +9,10 @@ from collections import defaultdict
 
 import polars as pl
 
-from kg.readers.choices import fold, has_word
-from kg.readers.files import InputFile
-from kg.readers.rows import Rows
-from kg.readers.spelling import is_placeholder
+from kg.parsing.choices import fold, has_word
+from kg.parsing.files import InputFile
+from kg.parsing.rows import Rows
+from kg.terminology.code_cells import is_placeholder
 
 _A_PERSON = (
     r"pa[tcz]ient\w*|pat|pt|p(at|t)?id|pat(no|nr|num)|subj\w*|usubjid|person\w*|member\w*|bene\w*"

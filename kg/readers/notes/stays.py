@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import polars as pl
 
-from hcoe.progress import progress
+from hcoe.common.progress import progress
 from kg.cooccurrence.corpus import Corpus
-from kg.readers.files import InputFile
-from kg.readers.layout import Layout
+from kg.parsing.files import InputFile
+from kg.parsing.layout import Layout
+from kg.parsing.rows import Rows
+from kg.parsing.times import with_seconds
 from kg.readers.notes import columns
 from kg.readers.notes.findings import Findings
-from kg.readers.notes.times import with_seconds
-from kg.readers.rows import Rows
 
 _ADMISSIONS = Layout(
     required={
@@ -62,7 +62,7 @@ def is_admissions(file: InputFile) -> bool:
 
 
 def read_notes(
-    file: InputFile, ledger: Findings, corpus: Corpus, wanted: pl.Series, with_stays: bool
+    file: InputFile, skipped: Findings, corpus: Corpus, wanted: pl.Series, with_stays: bool
 ) -> Rows:
     """`document`, `patient`, `admission` and `time` of the `wanted` notes. No text is kept."""
     layout = _notes_layout(corpus.document_column, corpus.patient_header)
@@ -75,12 +75,12 @@ def read_notes(
         )
     frames = []
     with progress("Reading notes", None) as advance:
-        for part in Rows.in_parts(file, layout, ledger):
+        for part in Rows.in_parts(file, layout, skipped):
             if "patient" not in names:
-                ledger.suspects.see_others(part, "document")
+                skipped.suspects.see_others(part, "document")
             frames.append(part.frame.drop(part.others))
             advance(len(part.frame))
-    rows = Rows(pl.concat(frames), file, ledger, private=True)
+    rows = Rows(pl.concat(frames), file, skipped, private=True)
     rows = columns.with_plain_ids(rows, "document", "patient", "admission")
     rows = with_seconds(rows, "time", needed=with_stays)
     document, known = pl.col("document"), wanted.implode()
@@ -91,13 +91,13 @@ def read_notes(
     return rows
 
 
-def read_admissions(file: InputFile, ledger: Findings, corpus: Corpus) -> Rows:
+def read_admissions(file: InputFile, skipped: Findings, corpus: Corpus) -> Rows:
     """`admission`, `patient`, `admitted` and `discharged`."""
     patient = columns.preferring(corpus.patient_header, columns.PATIENT)
     layout = replace(_ADMISSIONS, optional={"patient": patient})
     layout = _SYNTHEA_ENCOUNTERS if _SYNTHEA_ENCOUNTERS.matches(file) else layout
-    rows = columns.with_plain_ids(Rows.read(file, layout, ledger), "admission", "patient")
+    rows = columns.with_plain_ids(Rows.read(file, layout, skipped), "admission", "patient")
     if "patient" not in layout.header(file).names:
-        ledger.suspects.see_others(rows, "admission")
+        skipped.suspects.see_others(rows, "admission")
     rows = replace(rows, frame=rows.frame.drop(rows.others).filter(pl.col("admission") != ""))
     return with_seconds(rows, "admitted", "discharged")

@@ -2,10 +2,10 @@
 
 import re
 
-from kg.readers.files import InputFile
-from kg.readers.layout import Header
+from kg.parsing.files import InputFile
+from kg.parsing.layout import Header
 from kg.readers.notes.code_columns import sample
-from kg.readers.spelling import fitting
+from kg.terminology.code_cells import fitting
 
 COLUMNS = {"patient", "encounter", "code", "description"}
 

@@ -6,21 +6,22 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from hcoe.progress import progress
-from kg.codes import ZERO_PADDED, system_called
+from hcoe.common.progress import progress
 from kg.cooccurrence.corpus import Corpus
-from kg.readers import icd9, mimic
-from kg.readers.choices import fold
-from kg.readers.files import InputFile
-from kg.readers.layout import Header, Layout
+from kg.parsing.choices import fold
+from kg.parsing.files import InputFile
+from kg.parsing.layout import Header, Layout
+from kg.parsing.qualifiers import Judge
+from kg.parsing.questions import PRESENT
+from kg.parsing.rows import Rows
+from kg.parsing.table import Table
 from kg.readers.notes import code_columns, columns, synthea
 from kg.readers.notes.code_columns import CodeColumn
 from kg.readers.notes.findings import Findings
 from kg.readers.notes.mentions import UNCODED, Mentions
-from kg.readers.qualifiers import Judge
-from kg.readers.questions import PRESENT
-from kg.readers.rows import Rows
-from kg.readers.table import Table
+from kg.readers.vocabularies import icd9, mimic
+from kg.terminology.codes import system_called
+from kg.terminology.systems import code_system
 
 UMLS_CODE = r"(?i)^C\d{7}(\s*\+\s*C\d{7})*$"
 
@@ -146,7 +147,7 @@ def _plan(file: InputFile, corpus: Corpus, given: str | None) -> _Plan:
     padded = (
         key
         for key, column in keyed.items()
-        if column.system_in(system) in ZERO_PADDED or "version" in header.names
+        if code_system(column.system_in(system) or "").zero_padded or "version" in header.names
     )
     layout = replace(
         layout,

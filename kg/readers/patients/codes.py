@@ -5,19 +5,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from hcoe.arrays import Matrix
+from hcoe.common.arrays import Matrix
 from hcoe.patients.cohort import DAY
-from kg.readers import bulk, mimic
-from kg.readers.layout import Layout
+from kg.parsing import bulk
+from kg.parsing.layout import Layout
+from kg.parsing.rows import Rows, SkippedRows
+from kg.parsing.times import with_seconds
 from kg.readers.notes.codes import NO_CODE, concepts_of
 from kg.readers.notes.columns import with_plain_ids
 from kg.readers.notes.mentions import MAX_NAME_LENGTH
-from kg.readers.notes.times import with_seconds
 from kg.readers.patients.drugs import DrugMap
 from kg.readers.patients.folder import Folder
-from kg.readers.rows import Ledger, Rows
-from kg.readers.snomed import without_semantic_tag
-from kg.readers.spelling import FROM_A_SPREADSHEET
+from kg.readers.vocabularies import mimic
+from kg.readers.vocabularies.snomed import without_semantic_tag
+from kg.terminology.code_cells import FROM_A_SPREADSHEET
 
 _ICD = Layout(
     required={"visit": ("hadm_id",), "code": ("icd_code",), "detail": ("icd_version",)},
@@ -58,9 +59,9 @@ class Coded:
     rows: dict[str, int]
 
 
-def read_rows(folder: Folder, kind: str, ledger: Ledger) -> Rows:
+def read_rows(folder: Folder, kind: str, skipped: SkippedRows) -> Rows:
     layout = _SYNTHEA if folder.source == "Synthea" else _PRESCRIPTIONS if kind == "drugs" else _ICD
-    return bulk.read(folder.tables[kind], layout, ledger)
+    return bulk.read(folder.tables[kind], layout, skipped)
 
 
 def codes_in(
@@ -162,7 +163,7 @@ def _icd(cells: Rows, folder: Folder, kind: str) -> pl.DataFrame:
     cells = cells.with_columns(system=pl.col("version").replace_strict(_SYSTEMS[kind]))
     names = pl.DataFrame(schema=dict.fromkeys(("code", "version", "name"), pl.String))
     if file := folder.tables.get(f"names of {kind}"):
-        listed = bulk.read(file, mimic.LAYOUT, Ledger(file.label), text=True)
+        listed = bulk.read(file, mimic.LAYOUT, SkippedRows(file.label), text=True)
         names = listed.frame.drop("line").with_columns(pl.col("version").str.strip_suffix(".0"))
         _check_zeros(cells, names)
     undotted = pl.col("code").str.replace(".", "", literal=True).str.to_uppercase()

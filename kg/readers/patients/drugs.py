@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from kg.readers import bulk
-from kg.readers.files import InputFile
-from kg.readers.layout import Layout
+from kg.parsing import bulk
+from kg.parsing.files import InputFile
+from kg.parsing.layout import Layout
+from kg.parsing.rows import Rows, SkippedRows
 from kg.readers.patients.routes import UNKNOWN, misfit
-from kg.readers.rows import Ledger, Rows
-from kg.readers.spelling import FROM_A_SPREADSHEET, unguarded
+from kg.terminology.code_cells import FROM_A_SPREADSHEET, unguarded
 
 _LAYOUT = Layout(
     required={"code": ("atc5", "atc", "atc_code")},
@@ -37,7 +37,7 @@ class DrugMap:
     def read(cls, file: InputFile, by_ndc: bool) -> "DrugMap":
         column = "ndc" if by_ndc else "rxcui"
         layout = replace(_LAYOUT, required={**_LAYOUT.required, column: (column,)})
-        rows = bulk.read(file, layout, Ledger(file.label))
+        rows = bulk.read(file, layout, SkippedRows(file.label))
         rows = rows.where((pl.col("code") != "") & (pl.col(column) != ""))
         codes = replace(rows, frame=rows.frame.unique("code", keep="first", maintain_order=True))
         ids = bulk.as_text(codes).identify("code", "ATC").frame.select("code", "id")

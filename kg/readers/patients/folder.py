@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 from kg.errors import InputError
-from kg.readers.discovery import discover
-from kg.readers.files import InputFile
+from kg.parsing.discovery import discover
+from kg.parsing.files import InputFile
 
 Source = Literal["MIMIC-IV", "Synthea"]
 

@@ -10,15 +10,15 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from hcoe.arrays import Matrix, marks, sizes
+from hcoe.common.arrays import Matrix, marks, sizes
 from hcoe.patients.cohort import Cohort
 from hcoe.patients.samples import transfers
-from kg.readers.discovery import single_file
+from kg.parsing.discovery import single_file
+from kg.parsing.rows import SkippedRows
 from kg.readers.patients.codes import Coded, codes_in, read_rows
 from kg.readers.patients.drugs import DrugMap
 from kg.readers.patients.folder import KINDS, Folder, Source, find_tables
 from kg.readers.patients.visits import read_visits
-from kg.readers.rows import Ledger
 
 NO_DRUG_MAP = "no --drug-map was given, such as ndc_map's table of NDC, RxCUI and ATC codes"
 
@@ -63,14 +63,14 @@ def read_records(
     path: Path | str, drug_map: Path | str | None = None, stays: Sequence[str] = ()
 ) -> Records:
     """`stays` are the classes of visit that count as admissions, if not all do."""
-    folder, ledger = find_tables(Path(path).expanduser()), Ledger("patients")
+    folder, skipped = find_tables(Path(path).expanduser()), SkippedRows("patients")
     file = single_file(Path(drug_map).expanduser()) if drug_map else folder.tables.get("drug map")
     absent = {kind: folder.absence(kind) for kind in KINDS if kind not in folder.tables}
     absent = ({} if file else {"drugs": NO_DRUG_MAP}) | absent
     with ThreadPoolExecutor(1) as pool:  # the drugs take as long as all the rest
         mapping = pool.submit(DrugMap.read, file, folder.source == "MIMIC-IV") if file else None
-        others = pool.submit(_without_drugs, folder, ledger, stays)
-        drugs = None if "drugs" in absent else read_rows(folder, "drugs", ledger)
+        others = pool.submit(_without_drugs, folder, skipped, stays)
+        drugs = None if "drugs" in absent else read_rows(folder, "drugs", skipped)
     visits, parts = others.result()
     if drugs and mapping:
         parts["drugs"] = codes_in(drugs, folder, "drugs", visits, mapping.result())
@@ -89,19 +89,19 @@ def read_records(
         codes,
         {kind: part.rows for kind, part in parts.items()},
         absent,
-        {entry.reason: entry.count for entry in ledger.entries()},
+        {entry.reason: entry.count for entry in skipped.entries()},
     )
 
 
 def _without_drugs(
-    folder: Folder, ledger: Ledger, stays: Sequence[str]
+    folder: Folder, skipped: SkippedRows, stays: Sequence[str]
 ) -> tuple[pl.DataFrame, dict[str, Coded]]:
     """The visits in time order, with their patients' `number`, and their other codes."""
-    visits = read_visits(folder, ledger, stays)
+    visits = read_visits(folder, skipped, stays)
     visits = visits.with_columns(number=pl.col("patient").rank("dense").cast(pl.Int64) - 1)
     visits = visits.sort("number", "start", "end", "visit").cast({"visit": pl.Categorical})
     kinds = [kind for kind in KINDS if kind in folder.tables and kind != "drugs"]
-    return visits, {k: codes_in(read_rows(folder, k, ledger), folder, k, visits) for k in kinds}
+    return visits, {k: codes_in(read_rows(folder, k, skipped), folder, k, visits) for k in kinds}
 
 
 def _joined(parts: dict[str, Coded]) -> tuple[Matrix, pl.DataFrame]:

@@ -7,13 +7,13 @@ import polars as pl
 
 from hcoe.patients.cohort import DAY
 from kg.errors import KgError
-from kg.readers import bulk
-from kg.readers.files import InputFile
-from kg.readers.layout import Layout
+from kg.parsing import bulk
+from kg.parsing.files import InputFile
+from kg.parsing.layout import Layout
+from kg.parsing.rows import Rows, SkippedRows
+from kg.parsing.times import with_seconds
 from kg.readers.notes.columns import with_plain_ids
-from kg.readers.notes.times import with_seconds
 from kg.readers.patients.folder import Folder
-from kg.readers.rows import Ledger, Rows
 
 _VISITS = Layout(
     required={
@@ -38,15 +38,15 @@ _PATIENTS = Layout(
 )
 
 
-def read_visits(folder: Folder, ledger: Ledger, kinds: Sequence[str] = ()) -> pl.DataFrame:
+def read_visits(folder: Folder, skipped: SkippedRows, kinds: Sequence[str] = ()) -> pl.DataFrame:
     """`visit`, `patient`, `start`, `end`, `death`, `fatal` and `stay`, as a Cohort has them.
 
     If there are `kinds`, only a visit of one of them is a stay.
     """
-    rows = _keyed(folder.tables["visits"], _VISITS, ledger, "visit")
+    rows = _keyed(folder.tables["visits"], _VISITS, skipped, "visit")
     rows = with_seconds(rows, "start", "end")
     rows.refuse(pl.col("start").is_null(), "the visit has no start. Fill it, or remove the row.")
-    rows = _with_deaths(rows, _keyed(folder.tables["patients"], _PATIENTS, ledger, "patient"))
+    rows = _with_deaths(rows, _keyed(folder.tables["patients"], _PATIENTS, skipped, "patient"))
     start, end = pl.col("start"), pl.col("end")
     rows = rows.skip(start >= pl.col("death") + DAY, "visits that begin after the day of death")
     if rows.frame.is_empty():
@@ -63,9 +63,9 @@ def read_visits(folder: Folder, ledger: Ledger, kinds: Sequence[str] = ()) -> pl
     )
 
 
-def _keyed(file: InputFile, layout: Layout, ledger: Ledger, key: str) -> Rows:
+def _keyed(file: InputFile, layout: Layout, skipped: SkippedRows, key: str) -> Rows:
     """One row for each `key`."""
-    rows, ids = bulk.read(file, layout, ledger, text=True), dict.fromkeys((key, "patient"))
+    rows, ids = bulk.read(file, layout, skipped, text=True), dict.fromkeys((key, "patient"))
     if rows.frame.is_empty():
         raise file.error(None, "there are no rows below the header. Save the file again.")
     for column in ids:

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from hcoe.default import training as default
+from hcoe.data.hierarchy import CONCEPT
 from hcoe.errors import HcoeError
 from hcoe.evaluation import baselines
 from hcoe.evaluation.benchmark import benchmark
@@ -13,9 +13,9 @@ from hcoe.evaluation.methods import Method
 from hcoe.evaluation.plan import Entrant, Plan
 from hcoe.evaluation.spaces import Table, Trained
 from hcoe.evaluation.split import TEST, split
-from hcoe.hierarchy import CONCEPT
+from hcoe.recipes.default import training as default
+from hcoe.recipes.training import fit
 from hcoe.settings import recipe_settings
-from hcoe.training import fit
 from tests.graphs import clinic, exported, names_of, polyhierarchy
 
 
@@ -72,7 +72,9 @@ def test_vectors_that_are_all_the_same_win_nothing(result):
 def test_without_training_the_default_recipe_fails_the_same_depth_test(held, monkeypatch):
     """If its node vectors held their ancestors', as path vectors do, it would pass."""
     monkeypatch.setattr(default, "settle", lambda *_: None)
-    monkeypatch.setattr("hcoe.default.optimiser.Optimiser.step", lambda _, loss: loss.item())
+    monkeypatch.setattr(
+        "hcoe.recipes.default.optimiser.Optimiser.step", lambda _, loss: loss.item()
+    )
     settings, names = recipe_settings(dimension=64, epochs=1), names_of(held.full)
     untrained = fit(held.training, held.training_names(names), settings)
     method = Trained(Entrant("untrained", settings), held, names, untrained)

@@ -1,11 +1,11 @@
 import pytest
 import torch
 
+from hcoe.common.settings import MASKED
+from hcoe.data.hierarchy import CONCEPT, ancestor_pairs, training_edges
+from hcoe.data.names import listed
 from hcoe.evaluation.cases import Cases
 from hcoe.evaluation.split import TEST, TRAINING, VALIDATION, parts, split
-from hcoe.hierarchy import CONCEPT, ancestor_pairs, training_edges
-from hcoe.names import listed
-from hcoe.settings import MASKED
 from tests.graphs import clinic, exported, names_of, polyhierarchy
 
 ICD = ("ICD10CM", "CCSDX")

@@ -8,8 +8,8 @@ import pytest
 import torch
 from scipy import stats
 
-from hcoe.encoder import Encoder
-from hcoe.geometry import poincare_ball
+from hcoe.encoders.encoder import Encoder
+from hcoe.geometry.poincare import poincare_ball
 from hcoe.settings import recipe_settings
 from kg.analysis import contrasts, pairs
 from kg.analysis.report import render
@@ -20,7 +20,7 @@ from kg.export.vectors import read_vectors
 from kg.readers.inputs import read_inputs
 from kg.runs.publish import publish
 from kg.runs.train import train
-from kg.suggestions.kin import Kin
+from kg.suggestions.ancestor_index import AncestorIndex
 from tests.corpora import brute_force, shown_in_strata, topical, written
 from tests.helpers import NOTES, kg, kg_json, load_files, refusal, snapshot
 from tests.releases import DIABETES, KIDNEY, write_rf2
@@ -154,7 +154,7 @@ def test_the_lists_of_disagreeing_pairs():
         ["first", "second", "npmi", "cosine"],
         orient="row",
     )
-    kin = Kin(list("abcde"), [("IS_A", *pair) for pair in ("ap", "bp", "cp", "dq")])
+    kin = AncestorIndex(list("abcde"), [("IS_A", *pair) for pair in ("ap", "bp", "cp", "dq")])
     assert contrasts.together_but_distant(table).rows() == [rows[0]]
     assert contrasts.similar_but_apart(table).rows() == [rows[1]]
     assert contrasts.similar_but_unrelated(table, kin).rows() == [rows[2]]

@@ -2,12 +2,12 @@ import re
 
 import numpy as np
 
+from kg.common.run_record import list_runs
 from kg.demo.steps import load_demo
 from kg.loading.load import unload
-from kg.query.status import status
-from kg.runs.record import list_runs
 from kg.runs.search import search
 from kg.runs.space import Space
+from kg.runs.status import status
 from kg.store import vectors
 from tests.helpers import ATC, cypher, kg, kg_json, load_files, snapshot, wipe
 

@@ -9,13 +9,13 @@ import pytest
 from hcoe.errors import HcoeError
 from hcoe.patients.plan import Plan, TaskName
 from hcoe.settings import recipe_settings
+from kg.common.run_record import list_runs
 from kg.cooccurrence.corpus import Corpus
 from kg.errors import KgError
 from kg.evaluation.patients.evaluate import evaluate_patients
 from kg.evaluation.patients.report import render
 from kg.readers.patients.records import read_records
 from kg.runs.publish import publish
-from kg.runs.record import list_runs
 from kg.runs.train import train
 from tests.cohorts import hospital
 from tests.helpers import kg, load_files, refusal, snapshot

@@ -3,8 +3,8 @@ import re
 
 import polars as pl
 
+from kg.common.run_record import list_runs
 from kg.evaluation.report import sheets
-from kg.runs.record import list_runs
 from tests.helpers import kg, load_files, refusal, snapshot
 
 

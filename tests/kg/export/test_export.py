@@ -7,8 +7,8 @@ from kg.cooccurrence.corpus import Corpus
 from kg.errors import KgError
 from kg.export.network import checked_hierarchy, to_networkx
 from kg.export.pyg import save_pyg, to_pyg
-from kg.hierarchy import MAX_DEPTH
-from kg.query.status import status
+from kg.runs.status import status
+from kg.terminology.hierarchy import MAX_DEPTH
 from tests.helpers import NOTES, VOCABULARIES, cypher, load_files, wipe
 
 PATHS = {

@@ -1,7 +1,7 @@
 import polars as pl
 
 from kg.cooccurrence.corpus import Corpus
-from kg.loading.corpus import successors
+from kg.terminology.contents import successors
 from tests.corpora import brute_force, counted, edges_of, written
 from tests.helpers import OWN, cypher, load_files, reasons
 from tests.releases import DIABETES, KIDNEY, OLD, write_rf2

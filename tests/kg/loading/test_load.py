@@ -9,7 +9,7 @@ from kg.errors import KgError
 from kg.export.network import to_networkx
 from kg.loading import sync
 from kg.loading.load import unload
-from kg.query.status import status
+from kg.runs.status import status
 from tests.helpers import (
     ATC,
     CCS,

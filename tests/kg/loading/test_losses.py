@@ -8,9 +8,9 @@ import pytest
 from kg.cooccurrence.corpus import Corpus
 from kg.errors import KgError
 from kg.loading.load import dry_run, load, unload
-from kg.query.status import status
-from kg.readers.choices import Choices
+from kg.parsing.choices import Choices
 from kg.readers.inputs import read_inputs
+from kg.runs.status import status
 from tests.corpora import written
 from tests.helpers import ORDER, cypher, kg, load_files, refusal, snapshot
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
-from kg.loading.admission import admit
+from kg.loading.merging import admit
 from kg.loading.sources import Source
 from kg.readers.inputs import read_inputs
-from kg.statements import STATED_CONCEPTS, STATED_EDGES, Statements
+from kg.terminology.statements import STATED_CONCEPTS, STATED_EDGES, Statements
 from tests.helpers import DATA, LINKS, OBO, ORDER, PHECODE_MAP, read
 from tests.releases import write_athena, write_rf2
 

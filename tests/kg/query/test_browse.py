@@ -4,11 +4,11 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from kg.codes import SYSTEMS
+from kg.common.cypher import shipped_queries
 from kg.errors import KgError
 from kg.query.browse import browser_address
 from kg.store.address import Address
-from kg.store.cypher import shipped_queries
+from kg.terminology.systems import SYSTEMS
 from tests.helpers import ATC, ROOT, edited, kg, kg_json, load_files
 
 STYLE = (ROOT / "cypher" / "browser" / "style.grass").read_text()

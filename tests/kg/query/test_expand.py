@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kg.errors import KgError
-from kg.export.code_set import as_csv
+from kg.query.code_set import as_csv
 from kg.query.expand import Member, expand
 from kg.query.lookup import resolve
 from tests.helpers import DATA, OBO, ORDER, edited, kg, kg_json, load_files, refusal, serve_points

@@ -7,14 +7,14 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
+from kg.common.cypher import Query, shipped_queries
 from kg.cooccurrence.corpus import Corpus
 from kg.errors import KgError
 from kg.export.network import to_networkx
-from kg.paths import Paths
 from kg.query.adhoc import run_query
 from kg.query.expand import expand
 from kg.query.lookup import resolve
-from kg.store.cypher import Query, shipped_queries
+from kg.terminology.paths import Paths
 from tests.corpora import brute_force, topical, written
 from tests.helpers import (
     DATA,

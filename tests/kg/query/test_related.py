@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 import torch
 
-from hcoe.geometry import poincare_ball
+from hcoe.geometry.poincare import poincare_ball
+from kg.common.cypher import Query
 from kg.errors import KgError
 from kg.loading.load import unload
 from kg.store import vectors
-from kg.store.cypher import Query
 from tests.helpers import load_files, poincare, serve_points
 
 CURVATURE = 1 / 256

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from kg.errors import InputError, KgError
-from kg.readers.choices import Choices
+from kg.parsing.choices import Choices
 from kg.readers.inputs import read_inputs
 from tests.corpora import written
 from tests.helpers import ATC, ORDER, OWN, names, read

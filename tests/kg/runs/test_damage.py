@@ -7,7 +7,7 @@ import shutil
 import pytest
 import torch
 
-from hcoe.checkpoint import Checkpoints
+from hcoe.common.checkpoint import Checkpoints
 from kg.errors import KgError
 from kg.runs.run import Run
 from kg.runs.space import Space

@@ -8,15 +8,21 @@ import polars as pl
 import pytest
 import torch
 
-from hcoe.default.pieces import hashed
+from hcoe.encoders.shards import key_of, read_shard
+from hcoe.recipes.default.pieces import hashed
 from hcoe.settings import recipe_settings
-from hcoe.shards import key_of, read_shard
+from kg.common.run_record import (
+    editions_folder,
+    names_cache,
+    run_folder,
+    runs_folder,
+    training_folder,
+)
 from kg.cooccurrence.corpus import Corpus
 from kg.errors import KgError
 from kg.loading.load import unload
 from kg.runs import forgetting
 from kg.runs.publish import publish
-from kg.runs.record import editions_folder, names_cache, run_folder, runs_folder, training_folder
 from kg.runs.run import Run
 from kg.runs.search import search
 from kg.runs.served import served_space

@@ -6,9 +6,10 @@ import polars as pl
 import pytest
 import torch
 
-from hcoe.geometry import poincare_ball
-from hcoe.hierarchy import training_edges
+from hcoe.data.hierarchy import training_edges
+from hcoe.geometry.poincare import poincare_ball
 from hcoe.settings import recipe_settings
+from kg.common.run_record import list_runs, run_folder
 from kg.cooccurrence.corpus import Corpus
 from kg.errors import KgError
 from kg.evaluation.vectors import read_tables
@@ -17,10 +18,9 @@ from kg.export.vectors import read_vectors, save_vectors
 from kg.query.describe import describe
 from kg.query.lookup import resolve
 from kg.query.related import by_embedding
-from kg.query.status import status
 from kg.runs.publish import publish
-from kg.runs.record import list_runs, run_folder
 from kg.runs.run import Run
+from kg.runs.status import status
 from kg.runs.train import train
 from tests.helpers import CCS, NOTES, ORDER, TABULAR, cypher, ladder, load_files
 from tests.stored import VERSION_1, check_runs

@@ -4,15 +4,15 @@ import polars as pl
 import pytest
 import torch
 
-from hcoe.geometry import poincare_ball
+from hcoe.geometry.poincare import poincare_ball
 from hcoe.settings import recipe_settings
+from kg.common.run_record import run_folder
 from kg.errors import KgError
 from kg.loading.load import unload
 from kg.query.lookup import resolve
 from kg.query.related import by_embedding
 from kg.runs.place import place
 from kg.runs.publish import publish
-from kg.runs.record import run_folder
 from kg.runs.search import search
 from kg.runs.served import served_space
 from kg.runs.space import Space

@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from hcoe.settings import recipe_settings
+from kg.common.run_record import run_folder
 from kg.export.vectors import save_vectors
 from kg.loading.load import unload
 from kg.maps.layout import map_of
@@ -16,14 +17,13 @@ from kg.query.adhoc import run_query
 from kg.query.expand import expand
 from kg.query.lookup import resolve
 from kg.query.related import by_embedding
-from kg.query.status import status
 from kg.runs.place import place
 from kg.runs.publish import publish
-from kg.runs.record import run_folder
 from kg.runs.run import Run
 from kg.runs.search import search
 from kg.runs.served import served_space
 from kg.runs.space import Space
+from kg.runs.status import status
 from kg.runs.train import train
 from kg.store import vectors
 from tests.helpers import ATC, OBO, cypher, kg, load_files

@@ -14,7 +14,7 @@ from kg.store.address import Address
 from kg.store.connection import connect
 from kg.store.faults import explained
 from kg.store.leftovers import purge_leftovers
-from kg.store.locks import changing, steady
+from kg.store.locks import read_lock, write_lock
 from tests.helpers import ATC, load_files
 
 
@@ -52,7 +52,7 @@ def test_reads_go_to_the_leader_only_while_the_lock_is_held(graph, monkeypatch):
     monkeypatch.setattr(
         neo4j.Session, "execute_read", lambda *given: to_followers.append(1) or read(*given)
     )
-    with changing(graph):
+    with write_lock(graph):
         to_followers.clear()
         graph.read("internal/ping")
         assert to_followers == []
@@ -66,9 +66,9 @@ def test_reading_takes_no_lock_that_a_read_only_home_would_refuse(graph, monkeyp
 
     load_files(graph, ATC)
     monkeypatch.setattr(FileLock, "acquire", refuse)
-    with connect() as opened, steady(opened) as state:
+    with connect() as opened, read_lock(opened) as state:
         assert state.systems == ["ATC"]
-    with pytest.raises(OSError, match="Read-only"), changing(graph):
+    with pytest.raises(OSError, match="Read-only"), write_lock(graph):
         pass
 
 

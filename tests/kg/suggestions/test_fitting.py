@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import sparse, special
 
+from kg.suggestions.ancestor_index import AncestorIndex
 from kg.suggestions.fitting import fitted, training_cases
-from kg.suggestions.kin import Kin
 from kg.suggestions.trial import Background, held_out
 from tests.corpora import notes_in, topical
 
@@ -23,7 +23,9 @@ def test_the_held_out_patients_have_no_say(tmp_path):
     topical(tmp_path)
     notes = notes_in(tmp_path / "notes.csv", system="WARD", min_count=2)
     none = np.zeros(len(notes.ids), np.bool_)
-    background = Background(np.zeros((len(none), 1)), none, none, Kin(list(notes.ids), []))
+    background = Background(
+        np.zeros((len(none), 1)), none, none, AncestorIndex(list(notes.ids), [])
+    )
     altered = notes.held.toarray()
     altered[held_out(notes)] = 1
     cases = [

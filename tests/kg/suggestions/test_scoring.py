@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kg.suggestions.kin import Kin
+from kg.suggestions.ancestor_index import AncestorIndex
 from kg.suggestions.scoring import Scorer, best, symmetric
 
 IDS = ["ICD10CM:A", "ICD10CM:B", "ICD10CM:C", "ICD10CM:D", "ICD9CM:E", "SNOMED:F"]
@@ -12,7 +12,7 @@ IDS = ["ICD10CM:A", "ICD10CM:B", "ICD10CM:C", "ICD10CM:D", "ICD9CM:E", "SNOMED:F
 def scorer(notes=(9,) * 6, npmi=(), vectors=None, parents=()):
     first, second, values = np.array([*npmi, (0, 0, 0)]).T
     edges = symmetric(first.astype(int), second.astype(int), values, len(IDS))
-    kin = Kin(IDS, [("IS_A", IDS[child], parent) for child, parent in parents])
+    kin = AncestorIndex(IDS, [("IS_A", IDS[child], parent) for child, parent in parents])
     return Scorer(np.array(notes), edges, np.zeros((6, 1)) if vectors is None else vectors, kin)
 
 
@@ -61,7 +61,7 @@ def test_a_hidden_concept_has_no_part_in_the_scores(seed, method):
 
 def test_kin_follows_every_parent_but_only_the_codes_own_category():
     edges = [("IS_A", *pair) for pair in ("ab", "bc", "cd", "ec", "ex", "fx", "gh")]
-    kin = Kin(list("abdefgz"), [*edges, ("GROUPED_IN", "b", "h")])
+    kin = AncestorIndex(list("abdefgz"), [*edges, ("GROUPED_IN", "b", "h")])
     related = {
         x + y
         for i, x in enumerate(kin.ids)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from kg.suggestions.kin import Kin
+from kg.suggestions.ancestor_index import AncestorIndex
 from kg.suggestions.trial import Background, held_out, measure
 from tests.corpora import notes_in, topical, written
 
@@ -10,7 +10,9 @@ METHODS = ["default", "popularity"]
 
 def background(notes, from_notes=False):
     flags = np.zeros(len(notes.ids), bool)
-    return Background(np.ones((len(flags), 1)), flags | from_notes, flags, Kin(notes.ids, []))
+    return Background(
+        np.ones((len(flags), 1)), flags | from_notes, flags, AncestorIndex(notes.ids, [])
+    )
 
 
 def figures(notes):

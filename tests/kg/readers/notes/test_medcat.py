@@ -3,9 +3,9 @@ import json
 import pytest
 
 from kg.errors import InputError
+from kg.parsing.questions import NEGATED
 from kg.readers.inputs import read_inputs
 from kg.readers.notes.medcat import OF_OTHERS, REJECTED, UNVALIDATED
-from kg.readers.questions import NEGATED
 from tests.corpora import held, notes_in, written
 from tests.helpers import reasons
 

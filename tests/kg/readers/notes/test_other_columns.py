@@ -8,9 +8,9 @@ import pytest
 
 from kg.cooccurrence.corpus import Corpus
 from kg.errors import InputError, KgError
-from kg.readers.choices import Choices
+from kg.parsing.choices import Choices
+from kg.parsing.questions import NEGATED, OF_OTHERS
 from kg.readers.inputs import read_inputs
-from kg.readers.questions import NEGATED, OF_OTHERS
 from tests.corpora import counted, edges_of, held, notes_in, written
 from tests.helpers import names, reasons
 
@@ -100,7 +100,7 @@ def test_other_columns_change_nothing_and_the_lack_of_a_status_is_said(
 
 
 def test_a_status_is_judged_in_every_part_of_a_long_table(tmp_path, monkeypatch):
-    monkeypatch.setattr("kg.readers.table._ROWS_AT_ONCE", 2)
+    monkeypatch.setattr("kg.parsing.table._ROWS_AT_ONCE", 2)
     rows = "1,I10,", "1,I10,", "2,I10,", "2,E11.9,negated"
     notes = read(written(tmp_path, "a.csv", "note_id,code,remark", *rows)).notes
     assert held(notes) == [[PRESSURE], [PRESSURE]]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kg.errors import InputError
-from kg.readers import files
+from kg.parsing import files
 from tests.corpora import notes_in, written
 from tests.helpers import reasons
 
@@ -52,7 +52,7 @@ def test_notes_and_admissions_are_given_or_found_in_the_folder(tmp_path):
 
 def test_a_large_table_is_streamed(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_DECODED_BYTES", 10)
-    monkeypatch.setattr("kg.readers.table._ROWS_AT_ONCE", 1)
+    monkeypatch.setattr("kg.parsing.table._ROWS_AT_ONCE", 1)
     assert challenge(tmp_path).summary() == SUMMARY
     (tmp_path / "discharge.csv").write_bytes(gzip.compress("\n".join(NOTES).encode("utf-16")))
     with pytest.raises(InputError, match="must be UTF-8"):

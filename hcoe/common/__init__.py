@@ -1,0 +1,1 @@
+"""What all of hcoe shares: settings, arrays, progress, checkpoints and files."""

@@ -1,0 +1,1 @@
+"""Frozen language models that turn names into features, and their cache."""

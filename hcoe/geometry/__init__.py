@@ -1,0 +1,1 @@
+"""Points and distances: the Poincaré ball, nearest neighbours and maps."""

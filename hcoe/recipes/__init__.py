@@ -1,0 +1,1 @@
+"""The ways to train vectors, and the one trainer that runs them."""

@@ -1,0 +1,52 @@
+"""Takes a stage's steps, and keeps a checkpoint after each epoch."""
+
+import logging
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from statistics import fmean
+
+import torch
+from torch import Generator
+
+from hcoe.common.checkpoint import Checkpoints
+from hcoe.common.progress import progress
+from hcoe.errors import HcoeError
+from hcoe.recipes.default.optimiser import Optimiser
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Stages:
+    """On resuming, each stage takes up its last state, and what lies between them is done again."""
+
+    checkpoints: Checkpoints
+    generator: Generator
+    epochs: int
+
+    def run(
+        self, label: str, steps: Callable[[int], Iterable[float]], count: int, optimiser: Optimiser
+    ) -> float:
+        """The mean loss of the last tenth. `steps` gives the losses from a step's number on."""
+        stage, losses = label.lower().replace(" ", "-"), []
+        per_epoch = max(1, optimiser.steps // self.epochs)
+        if state := self.checkpoints.resume(stage, self.generator):
+            optimiser.restore(state)
+            losses = state["losses"].tolist()
+            log.info(f"{label}: resuming after epoch {optimiser.done // per_epoch}")
+        with progress(label, count) as advance:
+            advance(len(losses))
+            for loss in steps(len(losses)):
+                if not math.isfinite(loss):
+                    raise HcoeError("Training diverged. Try another encoder.")
+                losses.append(loss)
+                if self.checkpoints.folder and (
+                    optimiser.done % per_epoch == 0 or len(losses) == count
+                ):
+                    state = optimiser.state() | {
+                        "losses": torch.tensor(losses, dtype=torch.float64)
+                    }
+                    self.checkpoints.save(stage, state, self.generator)
+                advance(1)
+        return fmean(losses[-math.ceil(count / 10) :])

@@ -1,0 +1,1 @@
+"""The facade: what `import kg` gives, and what the commands call."""

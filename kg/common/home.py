@@ -1,0 +1,77 @@
+"""Where kg keeps its files."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock, Timeout
+
+from kg.common.privacy import make_private
+
+log = logging.getLogger(__name__)
+
+_APPLICATION = "clinical-kg"
+
+_FOLDERS = {
+    "neo4j": r"server\.lock",
+    "runs": r"\.lock",
+    "served": r"[0-9a-f]{16,}",
+    "training": r"[0-9a-f]{16,}\.lock",
+    "reports": r"(notes|relations|patients)-\d{8}-\d{6}.*",
+}
+"""The folders in KG_HOME, each with the name of an entry that marks it as kg's."""
+
+
+def home() -> Path:
+    """KG_HOME: the local database and the runs. Only the user can read it.
+
+    If it holds other things too, as a home directory does, only kg's folders in it are closed.
+    """
+    folder = _folder("KG_HOME", platformdirs.user_data_path(_APPLICATION))
+    own = "|".join([*_FOLDERS, r".+\.(lock|dump)", "cache"])
+    if not make_private(folder, lambda names: all(_match(own, names))):
+        for name, mark in _FOLDERS.items():
+            _make_private_if_marked(folder / name, mark)
+    return folder
+
+
+def cache() -> Path:
+    """KG_CACHE: downloads and encoded names, all of which can be made again.
+
+    Only the user can read the encoded names, some of which may come from notes.
+    """
+    folder = _folder("KG_CACHE", platformdirs.user_cache_path(_APPLICATION))
+    _make_private_if_marked(folder / "names", r"[0-9a-f]{32}")
+    return folder
+
+
+def _make_private_if_marked(folder: Path, mark: str) -> None:
+    make_private(folder, lambda names: not names or any(_match(mark, names)))
+
+
+def _match(pattern: str, names: set[str]) -> list[bool]:
+    return [re.fullmatch(pattern, name) is not None for name in names]
+
+
+def _folder(variable: str, default: Path) -> Path:
+    return Path(os.environ.get(variable) or default).expanduser().resolve()
+
+
+@contextmanager
+def exclusive(path: Path, activity: str) -> Iterator[None]:
+    """Hold the lock file `path`, first waiting for any other process that does."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path, is_singleton=True)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        log.info(f"Waiting for another kg that is {activity}")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,104 @@
+"""From a graph's two tables to PyTorch Geometric's HeteroData. This needs no database."""
+
+from typing import Any
+
+import polars as pl
+import torch
+from torch import Tensor
+from torch.nn.functional import one_hot
+
+from hcoe.common.settings import LEVELS, MASKED
+from hcoe.data.graph import ConceptGraph
+from hcoe.data.hierarchy import CONCEPT
+from kg.errors import KgError
+from kg.terminology.contents import Contents
+from kg.terminology.edges import EDGE_TYPES
+from kg.terminology.hierarchy import hierarchy_fault
+from kg.terminology.paths import Paths, has_levels
+from kg.terminology.statements import system_of
+from kg.terminology.systems import UNTRAINED_SYSTEMS
+from kg.terminology.variants import variant_group
+
+_ABSENT = {str: "", bool: False, int: 0, float: 0.0}
+
+
+def from_tables(
+    contents: Contents, tangents: pl.DataFrame | None = None, typed: bool = False
+) -> ConceptGraph:
+    """Build the HeteroData, with its nodes in the order of their ids.
+
+    Args:
+        contents: The concepts, and the edges between them.
+        tangents: `id` and `x` of the concepts that have a vector. With None, `x` marks the level.
+        typed: Whether each system is a node type of its own.
+    """
+    contents = contents.ordered()
+    upward = contents.upward
+    if fault := hierarchy_fault(upward["start"], upward["end"]):
+        raise KgError(f"The hierarchy {fault.problem}")
+    paths = Paths(upward.select("type", "start", "end").iter_rows())
+    nodes = _nodes(contents.concepts, paths, tangents).with_columns(
+        kind=pl.col("system") if typed else pl.lit(CONCEPT)
+    )
+
+    data = ConceptGraph()
+    for kind in nodes["kind"].unique().sort() if typed else [CONCEPT]:
+        data[kind].num_nodes = _fill(data[kind], nodes.filter(kind=kind).drop("kind"))
+        data[kind].setdefault("x", one_hot(data[kind].level - 1, LEVELS).float())
+    if not typed:
+        rows = {key: row for row, key in enumerate(nodes["id"])}
+        steps = [[rows[step] if step else MASKED for step in paths.of(key)] for key in rows]
+        data[CONCEPT].path_rows = torch.tensor(steps, dtype=torch.long).view(-1, LEVELS)
+
+    edges = contents.edges
+    for end in ("start", "end"):
+        place = {f"{end}_kind": pl.col("kind"), f"{end}_row": pl.int_range(pl.len()).over("kind")}
+        edges = edges.join(
+            nodes.select(pl.col("id").alias(end), **place), end, maintain_order="left"
+        )
+    for name, kind in EDGE_TYPES.items():
+        own = edges.filter(type=name)
+        properties = [pl.col(key).fill_null(_ABSENT[of]) for key, of in kind.properties.items()]
+        parts = own.partition_by("start_kind", "end_kind", as_dict=True)
+        for (start, end), part in sorted(parts.items()) if typed else [((CONCEPT, CONCEPT), own)]:
+            store = data[start, name, end]
+            store.edge_index = torch.stack([_tensor(part["start_row"]), _tensor(part["end_row"])])
+            _fill(store, part.select(properties))
+    data.validate(raise_on_error=True)
+    return data
+
+
+def _nodes(concepts: pl.DataFrame, paths: Paths, tangents: pl.DataFrame | None) -> pl.DataFrame:
+    ids, names = concepts["id"].to_list(), concepts["name"].to_list()
+    nodes = concepts.select(
+        "id",
+        system_of("id"),
+        pl.col("name").fill_null(""),
+        "synonyms",
+        "retired",
+        family=pl.Series(map(variant_group, ids, names), dtype=pl.String),
+        named=pl.col("name").fill_null("") != "",
+        trainable=~system_of("id").is_in(UNTRAINED_SYSTEMS),
+        fixed_levels=pl.Series(map(has_levels, ids), dtype=pl.Boolean),
+        level=pl.Series(map(paths.level, ids), dtype=pl.Int64),
+    )
+    if tangents is None:
+        return nodes
+    return nodes.join(tangents, "id", "left", maintain_order="left").with_columns(
+        embedded=pl.col("x").is_not_null()
+    )
+
+
+def _fill(store: Any, table: pl.DataFrame) -> int:
+    """Make each column an attribute of the store, and return the number of rows."""
+    text = table.select(pl.col(pl.String, pl.List(pl.String)))
+    store.update({column.name: _tensor(column) for column in table.drop(text.columns)})
+    if text.columns:
+        store.set_text(text.to_dict(as_series=False), len(table))
+    return len(table)
+
+
+def _tensor(column: pl.Series) -> Tensor:
+    """A vector that is null becomes zeros."""
+    values = torch.from_numpy(column.to_numpy(writable=True))
+    return values.nan_to_num_() if values.dim() == 2 else values

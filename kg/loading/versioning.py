@@ -1,0 +1,132 @@
+"""Which source is a later release of which, and what is left of the earlier one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from kg.loading.joins import IS_XREF
+from kg.loading.sources import Source
+from kg.readers.formats import RF2
+from kg.terminology.releases import compare_releases
+from kg.terminology.statements import VOUCHED, system_of
+from kg.terminology.systems import PREFIX_HIERARCHIES
+
+# SNOMED CT never drops a concept. A release that lacks one of these is another edition.
+_OF_AN_EXTENSION = r"^SNOMED:\d{8,}10\d$"
+_STOPS_EARLY = 20
+
+
+def shared_systems(new: Source, old: Source) -> list[str]:
+    """The systems of which `new` has at least half of `old`'s codes.
+
+    With fewer it is an excerpt or another part, and what it lacks has not vanished.
+    """
+    kept = pl.col("id").is_in(new.statements.subjects["id"].implode())
+    shares = old.statements.subjects.group_by("system").agg(share=kept.mean())
+    return sorted(shares.filter(pl.col("share") >= 0.5)["system"])
+
+
+def superseded_systems(new: Source, old: Source) -> list[str]:
+    """The systems in which `new` speaks in place of `old`, an earlier release of its series."""
+    order = compare_releases(new.release, old.release)
+    if old.key in new.follows and order != -1:
+        return sorted(new.statements.subjects["system"].unique())
+    later = new.series == old.series and order == 1
+    return shared_systems(new, old) if later or (order in (0, 1) and _has_map(new, old)) else []
+
+
+def _has_map(new: Source, old: Source) -> bool:
+    """Whether `old` is SNOMED CT's map by itself, and `new` a whole release with that map."""
+    whole = new.format == old.format == RF2 and new.statements.lists and not old.statements.lists
+    return bool(whole) and set(_mapped_systems(old)) <= set(_mapped_systems(new))
+
+
+def _mapped_systems(source: Source) -> list[str]:
+    maps = source.statements.edges.filter(type="MAPS_TO")
+    return maps.select(system_of("end").unique()).to_series().to_list()
+
+
+def successors(old: Source, sources: Sequence[Source]) -> list[Source]:
+    return [new for new in sources if superseded_systems(new, old)]
+
+
+def cautions(new: Source, sources: Sequence[Source]) -> Iterator[str]:
+    """Notes on the earlier lists whose missing codes `new` does not retire."""
+    for old in sources if new.statements.lists else []:
+        if superseded_systems(new, old) or _outlisted_systems(new, old):
+            if len(after := past_the_end(new, old)):
+                yield (
+                    f"{new.name} ends before the last {len(after):,} codes of {old.name}, from "
+                    f"{after.sort()[0]} on. They are not retired: check that it is not cut short."
+                )
+        elif new.series == old.series and compare_releases(new.release, old.release) == 1:
+            yield (
+                f"{new.name} has fewer than half of the codes of {old.name}. It is taken as "
+                "another part and not as a later release, so it retires none."
+            )
+
+
+def in_force(old: Source, sources: Sequence[Source]) -> Source:
+    """`old` without what later releases restate, and with its vanished codes retired.
+
+    Its edges from vanished codes get `outdated`: they stay unless the code is still in use.
+    """
+    concepts, edges = old.statements.concepts, old.statements.edges.with_columns(outdated=False)
+    for new in sources:
+        if systems := superseded_systems(new, old):
+            concepts, edges = _superseded(concepts, edges, new, *_fates(new, old, systems))
+        elif systems := _outlisted_systems(new, old):
+            _, vanished = _fates(new, old, systems)
+            concepts = _retiring(concepts, pl.col("id").is_in(vanished) & VOUCHED)
+    return replace(old, statements=replace(old.statements, concepts=concepts, edges=edges))
+
+
+def _fates(new: Source, old: Source, systems: list[str]) -> tuple[pl.Series, pl.Series]:
+    """The codes of `old` in `systems` that `new` restates, and those that have vanished."""
+    codes = old.statements.subjects.filter(pl.col("system").is_in(systems))
+    kept = pl.col("id").is_in(new.statements.subjects["id"].implode())
+    vanished = ~kept & ~pl.col("id").str.contains(_OF_AN_EXTENSION)
+    vanished &= ~pl.col("id").is_in(past_the_end(new, old).implode())
+    return codes.filter(kept)["id"].implode(), codes.filter(vanished)["id"].implode()
+
+
+def past_the_end(new: Source, old: Source) -> pl.Series:
+    """The codes of `old` after the last of `new`, if so many that `new` must be incomplete."""
+    codes = new.statements.concepts.filter(VOUCHED)
+    last = codes.group_by(system_of("id")).agg(last=pl.col("id").max())
+    after = old.statements.subjects.join(last, on="system").filter(
+        pl.col("id") > pl.col("last"), pl.col("system").is_in(list(PREFIX_HIERARCHIES))
+    )
+    return after.filter(pl.len().over("system") >= _STOPS_EARLY)["id"]
+
+
+def _superseded(
+    concepts: pl.DataFrame,
+    edges: pl.DataFrame,
+    new: Source,
+    restated: pl.Series,
+    vanished: pl.Series,
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    concepts = concepts.remove(pl.col("id").is_in(restated))
+    knows_status = pl.col("retired").is_not_null()
+    # A release that has no map to a system, as one edition has and another not, leaves that map.
+    covered = (pl.col("type") != "MAPS_TO") | system_of("end").is_in(_mapped_systems(new))
+    covered |= IS_XREF.fill_null(False)
+    gone = pl.col("start").is_in(vanished) & covered
+    dropped = pl.col("start").is_in(restated) & covered | gone & (pl.col("type") == "INDICATED_FOR")
+    return (
+        _retiring(concepts, pl.col("id").is_in(vanished) & knows_status),
+        edges.remove(dropped).with_columns(outdated=pl.col("outdated") | gone),
+    )
+
+
+def _outlisted_systems(new: Source, old: Source) -> list[str]:
+    """The systems whose whole list `new` gives, as of a later date than `old`."""
+    if not new.statements.lists or compare_releases(new.release, old.release) != 1:
+        return []
+    return [system for system in shared_systems(new, old) if system in new.statements.lists]
+
+
+def _retiring(concepts: pl.DataFrame, condition: pl.Expr) -> pl.DataFrame:
+    return concepts.with_columns(retired=pl.when(condition).then(True).otherwise("retired"))

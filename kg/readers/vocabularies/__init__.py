@@ -1,0 +1,1 @@
+"""One reader for each format of codes, maps and links."""

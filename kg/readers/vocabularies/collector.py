@@ -1,0 +1,118 @@
+"""Gathers a reader's findings into statements."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from kg.parsing.files import InputFile
+from kg.parsing.layout import Layout
+from kg.parsing.rows import Rows, SkippedRows
+from kg.terminology.code_cells import ERROR_CELL
+from kg.terminology.releases import compare_releases, release_in, release_key
+from kg.terminology.statements import (
+    STATED_CONCEPTS,
+    Authority,
+    Statements,
+    Unused,
+    conformed,
+    edge_table,
+)
+
+
+@dataclass(frozen=True)
+class ParsedSource:
+    """What a reader took from its files, and what it did not.
+
+    `place` is where it was found, by which an edited file is known. A corpus has none, and
+    has a `summary` of its notes.
+    """
+
+    name: str
+    statements: Statements
+    unused: list[Unused]
+    release: str | None = None
+    hash: str | None = None
+    place: str | None = None
+    summary: dict[str, Any] | None = None
+
+
+class Collector:
+    def __init__(self, file: InputFile, name: str | None = None) -> None:
+        self.file, self.name = file, name or file.label
+        self.skipped = SkippedRows(self.name)
+        self._concepts: list[pl.DataFrame] = []
+        self._synonyms: list[pl.DataFrame] = []
+        self._edges: list[pl.DataFrame] = []
+
+    def table(self, layout: Layout) -> Rows:
+        return Rows.read(self.file, layout, self.skipped)
+
+    def rows(self, frame: pl.DataFrame) -> Rows:
+        """For a file that is no table. `line` is null if the frame has none."""
+        if "line" not in frame.columns:
+            frame = frame.with_columns(line=pl.lit(None, pl.Int64))
+        return Rows(frame, self.file, self.skipped)
+
+    def concepts(
+        self,
+        rows: Rows,
+        authority: Authority,
+        key: str = "id",
+        name: str | None = "name",
+        **properties: pl.Expr,
+    ) -> None:
+        """State concepts. A code that an official list has is in use, unless `retired` is given."""
+        if name and authority >= Authority.SECOND_HAND:
+            rows.agree(key, name, "name")
+            rows.refuse(
+                pl.col(name).str.contains(ERROR_CELL),
+                lambda row: f"the name is {row[name]!r}, a spreadsheet's error. Write it as text.",
+            )
+        if authority == Authority.OFFICIAL:
+            properties.setdefault("retired", pl.lit(False))
+        text = pl.col(name).replace("", None) if name else pl.lit(None, pl.String)
+        stated = rows.frame.select(id=key, name=text, authority=int(authority), **properties)
+        self._concepts.append(stated)
+
+    def synonyms(self, rows: Rows) -> None:
+        self._synonyms.append(rows.frame.select("id", "term"))
+
+    def edges(
+        self, rows: Rows, kind: str, start: str, end: str, **properties: pl.Expr | str | bool
+    ) -> None:
+        """`start` and `end` are columns. A property that is no expression is a constant."""
+        values = {k: v if isinstance(v, pl.Expr) else pl.lit(v) for k, v in properties.items()}
+        self._edges.append(rows.frame.select(start=start, end=end, type=pl.lit(kind), **values))
+
+    def finish(self, *lists: str, release: str | None = None) -> ParsedSource:
+        """`lists` are the systems of which the file has every code."""
+        statements = Statements(self._concept_table(), edge_table(*self._edges), lists)
+        archive = self.file.member.archive.name if self.file.member else ""
+        named = release_in(self.file.label) or release_in(archive)
+        if release is None or compare_releases(named, release) == 0:  # a name may add the month
+            release = max(release, named, key=release_key)
+        return ParsedSource(self.name, statements, self.skipped.entries(), release)
+
+    def _concept_table(self) -> pl.DataFrame:
+        """A row for each concept, with its best name: of equals, the one in the most rows."""
+        concepts = (
+            conformed(STATED_CONCEPTS, self._concepts)
+            .drop("synonyms")
+            .group_by(pl.all())
+            .len()
+            .sort(
+                "id",
+                pl.col("name").is_null(),
+                -pl.col("authority"),
+                -pl.col("len").cast(pl.Int64),
+                "name",
+            )
+            .unique("id", keep="first", maintain_order=True)
+        )
+        if self._synonyms:
+            terms = pl.concat(self._synonyms).join(concepts.select("id", "name"), on="id")
+            others = terms.filter(pl.col("term") != "", pl.col("term").ne_missing(pl.col("name")))
+            synonyms = others.group_by("id").agg(synonyms=pl.col("term").unique().sort())
+            concepts = concepts.join(synonyms, on="id", how="left", maintain_order="left")
+        return conformed(STATED_CONCEPTS, [concepts])

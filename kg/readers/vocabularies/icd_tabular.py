@@ -1,0 +1,79 @@
+"""CDC's ICD-10-CM tabular list, in XML."""
+
+import re
+from collections.abc import Iterator
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import polars as pl
+
+from kg.parsing.files import InputFile
+from kg.parsing.text import tidy
+from kg.readers.vocabularies.collector import Collector, ParsedSource
+from kg.terminology.releases import release_in
+from kg.terminology.statements import Authority
+
+# The list says this in prose only: a death has no subsequent encounter and no sequela.
+_NOT_A_CODE = re.compile(r"S06\...[78][DS]")
+_LENGTH_BEFORE_SEVENTH = len("T07.XXX")
+_TERMS = ("inclusionTerm/note", "includes/note")
+
+
+def matches(file: InputFile) -> bool:
+    return any("<ICD10CM.tabular" in line for line in file.head)
+
+
+def read(file: InputFile, system: str | None = None) -> ParsedSource:
+    root = _parse(file)
+    found = Collector(file)
+    codes = [row for diag in root.iterfind("chapter/section/diag") for row in _codes(diag, [])]
+    terms = [
+        (_text(diag.find("name")), _text(note))
+        for diag in root.iter("diag")
+        for path in _TERMS
+        for note in diag.iterfind(path)
+    ]
+    named, termed = (
+        found.rows(pl.DataFrame(rows, {"code": pl.String, column: pl.String}, orient="row"))
+        .with_columns(tidy(pl.col(column)))
+        .identify("code", "ICD10CM", exact=True)
+        for rows, column in ((codes, "name"), (terms, "term"))
+    )
+    found.concepts(named, Authority.OFFICIAL)
+    found.synonyms(termed)
+    return found.finish("ICD10CM", release=release_in(_text(root.find("version"))))
+
+
+def _parse(file: InputFile) -> Element:
+    file.check(by_line=False)
+    try:
+        with file.open() as stream:
+            return ElementTree.parse(stream).getroot()
+    except ElementTree.ParseError as error:
+        problem = f"the XML is damaged ({error}). Use the file as it was published."
+        raise file.error(error.position[0], problem) from error
+    except (LookupError, ValueError) as error:
+        raise file.error(1, f"{error}. Use the file as it was published.") from error
+
+
+def _codes(diag: Element, extensions: list[Element], depth: int = 0) -> Iterator[tuple[str, str]]:
+    """The codes and names from `diag` down. A leaf takes the nearest 7th characters above it."""
+    code, name = _text(diag.find("name")).upper(), _text(diag.find("desc"))
+    if depth > _LENGTH_BEFORE_SEVENTH:
+        yield f"{code} within {depth} others", name  # which is refused, as no code is that long
+        return
+    yield code, name
+    extensions = diag.findall("sevenChrDef/extension") or extensions
+    children = diag.findall("diag")
+    for child in children:
+        yield from _codes(child, extensions, depth + 1)
+    stem = f"{code[:3]}.{code[3:].lstrip('.')}".ljust(_LENGTH_BEFORE_SEVENTH, "X")
+    if not children and len(stem) == _LENGTH_BEFORE_SEVENTH:
+        for extension in extensions:
+            extended = stem + extension.get("char", "?")
+            if not _NOT_A_CODE.fullmatch(extended):
+                yield extended, f"{name}, {_text(extension)}"
+
+
+def _text(element: Element | None) -> str:
+    return "" if element is None else "".join(element.itertext()).strip()

@@ -1,0 +1,143 @@
+"""Tables of drugs and the ICD diagnoses that they are indicated for.
+
+A drug is an ATC code, or in MEDI an RxNorm ingredient, whose ATC codes ndc_map gives.
+"""
+
+import polars as pl
+
+from kg.parsing.choices import has_word
+from kg.parsing.files import InputFile
+from kg.parsing.layout import Layout
+from kg.parsing.qualifiers import Judge
+from kg.parsing.questions import AGAINST_LINKS, INDICATED
+from kg.parsing.rows import Rows, nothing_usable
+from kg.readers.vocabularies import icd_column as icd
+from kg.readers.vocabularies.collector import Collector, ParsedSource
+from kg.readers.vocabularies.ndc_map import with_ingredients
+from kg.terminology.code_cells import FROM_A_SPREADSHEET, is_placeholder, joined_codes, unguarded
+from kg.terminology.codes import system_called
+from kg.terminology.ranges import DASHES
+from kg.terminology.statements import Authority
+
+_HCOE_CODE = "disCode"
+_CODE = (
+    *icd.ICD10CM_HEADERS,
+    *icd.ICD10_HEADERS,
+    *icd.ICD9_HEADERS,
+    _HCOE_CODE,
+    *icd.PLAIN_HEADERS,
+)
+_SHARED = {
+    "system": ("vocabulary", "vocabulary_id", "system", "icd_version", "disSource"),
+    "ingredient": ("ingredient", "drug", "drug_name", "drug_description", "drug_desc"),
+    "code_name": ("indication_description", "disLabel"),
+    "icd9": icd.ICD9_HEADERS,
+}
+
+LAYOUT = Layout(
+    required={"drug": ("atc", "atc5", "atc_code", "atc5_code"), "code": _CODE},
+    optional={**_SHARED, "rxcui": ("rxcui",), "name": ("atcLabel",)},
+    text_codes=("code",),
+    home_made=True,
+    nameable=("drug", "code"),
+)
+MEDI = Layout(
+    required={"rxcui": ("rxcui", "rxcui_in"), "code": _CODE},
+    optional=_SHARED,
+    text_codes=("code",),
+    whole_codes=("rxcui",),
+    home_made=True,
+    nameable=("code",),
+)
+
+_TWO_DIGITS = rf"^\d\d(\.\d\d?)?(\s*[{DASHES}]\s*\d\d(\.\d\d?)?)?$"
+_WITH_A_ZERO = r"^0|^\d+\.\d?0$"
+
+
+def called_otherwise(file: InputFile, layout: Layout) -> bool:
+    """Whether its name or title speaks of contraindications or the like, and no column says which.
+
+    With a column such as `relation`, or with --where, the rows speak for themselves.
+    """
+    header = layout.header(file)
+    called = " ".join([file.names, *file.head[: header.line - 1]])
+    told = file.choices.where or any(has_word(INDICATED.topic, title) for title in header.titles)
+    return has_word(AGAINST_LINKS, called) and not told
+
+
+def read(file: InputFile, system: str | None = None) -> ParsedSource:
+    """`system` is the ICD system, for a table that does not say."""
+    found = Collector(file)
+    rows = _diagnoses(found, LAYOUT, "drug", system).identify("drug", "ATC")
+    found.concepts(rows.where(pl.col("name") != ""), Authority.MENTION)
+    return _finish(found, rows)
+
+
+def read_medi(file: InputFile, system: str | None = None) -> ParsedSource:
+    found = Collector(file)
+    return _finish(found, with_ingredients(_diagnoses(found, MEDI, "rxcui", system)))
+
+
+def _finish(found: Collector, rows: Rows) -> ParsedSource:
+    rxcui = "RxCUI " + pl.col("rxcui").replace("", None)
+    rows = rows.with_columns(ingredient=pl.coalesce(pl.col("ingredient").replace("", None), rxcui))
+    rows = rows.distinct("id", "end", "ingredient")
+    named = rows.where(pl.col("range").is_null() & (pl.col("code_name") != ""))
+    found.concepts(named, Authority.MENTION, "end", "code_name")
+    properties = {name: pl.col(name) for name in ("ingredient", "range")}
+    found.edges(rows, "INDICATED_FOR", "id", "end", source=found.name, **properties)
+    return found.finish()
+
+
+def _diagnoses(found: Collector, layout: Layout, drug: str, given: str | None) -> Rows:
+    """The usable rows, with `end`: the id of their diagnosis, or of their `range`."""
+    rows = found.table(layout).with_columns(unguarded(pl.col("code")))
+    rows = rows.skip((pl.col(drug) == "") | (pl.col("code") == ""), "no drug or no ICD code")
+    rows = Judge(INDICATED).holding(rows)
+    # The name beside several codes is that of none of them.
+    codes = joined_codes(pl.col("code"))
+    rows = rows.with_columns(pl.when(codes.list.len() == 1).then("code_name").fill_null(""))
+    rows = rows.one_each(codes, "code")
+    lacking = is_placeholder(pl.col("code")) | is_placeholder(pl.col(drug))
+    rows = rows.skip(lacking, "a placeholder for the drug or the ICD code")
+    if rows.frame.is_empty():
+        raise found.file.error(None, nothing_usable(found.skipped.entries()))
+    rows = icd.with_ranges(_without_procedures(_with_systems(rows, layout, given)))
+    rows.refuse(
+        icd.IS_RANGE & pl.col("range").is_null(),
+        lambda row: (
+            f"{row['code']!r} is not a range of {row['system']} codes. Write both ends in full, "
+            f"the lower first, as in L00-L08 or 680-686.99. {FROM_A_SPREADSHEET}"
+        ),
+    )
+    first = pl.coalesce(pl.col("range").str.replace("-.*", ""), "code")
+    rows = rows.with_columns(first=first).identify("first", pl.col("system"), "end")
+    return rows.with_columns(end=pl.coalesce(pl.format("{}:{}", "system", "range"), "end"))
+
+
+def _with_systems(rows: Rows, layout: Layout, given: str | None) -> Rows:
+    header = layout.header(rows.file)
+    names = header.names
+    if names.get("icd9", names["code"]) != names["code"]:
+        problem = "there are two columns of ICD codes. Make one, with a vocabulary column."
+        raise rows.file.error(header.line, problem)
+    if names["code"] == _HCOE_CODE:  # ICD-9, unless disSource names another system
+        others = {text: "ICD9CM" for text in rows["system"].unique() if not system_called(text)}
+        return icd.with_stated_systems(rows.with_columns(pl.col("system").replace(others)))
+    if "system" in names:
+        return icd.with_stated_systems(rows)
+    return rows.with_columns(system=pl.lit(icd.unstated_system(rows, names["code"], given)))
+
+
+def _without_procedures(rows: Rows) -> Rows:
+    """MEDI lists some procedures as ICD9CM. They are never padded: 045.23 would be polio."""
+    code, icd9 = pl.col("code"), pl.col("system") == "ICD9CM"
+    procedure = icd9 & code.str.contains(_TWO_DIGITS)
+    rows.refuse(
+        procedure & ~(icd9 & code.str.contains(_WITH_A_ZERO)).any(),
+        lambda row: (
+            f"{row['code']!r} has two digits before its dot, and no ICD-9 code of the file has a "
+            f"leading or trailing zero. {FROM_A_SPREADSHEET} If it is a procedure, remove the row."
+        ),
+    )
+    return rows.skip(procedure, "two digits before the dot: an ICD-9 procedure, or a lost zero")

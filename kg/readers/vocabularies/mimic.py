@@ -1,0 +1,64 @@
+"""MIMIC's dictionaries of ICD codes, d_icd_diagnoses and d_icd_procedures."""
+
+import polars as pl
+
+from kg.parsing.files import InputFile
+from kg.parsing.layout import Layout
+from kg.parsing.rows import Row, Rows
+from kg.readers.vocabularies.collector import Collector, ParsedSource
+from kg.readers.vocabularies.icd9 import diagnoses_or_procedures
+from kg.terminology.code_cells import best_fits, fitting
+from kg.terminology.statements import Authority
+
+LAYOUT = Layout(
+    required={"code": ("icd_code",), "version": ("icd_version",), "name": ("long_title",)},
+    text_codes=("code",),
+)
+
+MIMIC_III = Layout(required={"code": ("icd9_code",), "name": ("long_title",)}, text_codes=("code",))
+
+_ICD9_BESIDE = {"ICD10CM": "ICD9CM", "ICD10PCS": "ICD9PROC"}
+_ICD10_BESIDE = {nine: ten for ten, nine in _ICD9_BESIDE.items()}
+
+
+def read(file: InputFile, system: str | None = None) -> ParsedSource:
+    found = Collector(file)
+    rows = with_versions(found.table(LAYOUT).skip(pl.col("code") == "", "no code"))
+    systems = pl.col("version").replace_strict(systems_by_version(rows, system))
+    found.concepts(rows.identify("code", systems).distinct("id", "name"), Authority.SECOND_HAND)
+    return found.finish()
+
+
+def read_mimic_iii(file: InputFile, system: str | None = None) -> ParsedSource:
+    found = Collector(file)
+    rows = found.table(MIMIC_III).skip(pl.col("code") == "", "no code")
+    rows = rows.identify("code", diagnoses_or_procedures(rows, system))
+    found.concepts(rows.distinct("id", "name"), Authority.SECOND_HAND)
+    return found.finish()
+
+
+def with_versions(rows: Rows) -> Rows:
+    """The rows with a `version` of 9 or 10."""
+    rows = rows.with_columns(pl.col("version").str.strip_suffix(".0"))
+
+    def problem(row: Row) -> str:
+        shown = not rows.private or len(row["version"]) <= 2
+        return f"the ICD version is {repr(row['version']) if shown else 'text'}. Write 9 or 10."
+
+    rows.refuse(~pl.col("version").is_in(["9", "10"]), problem)
+    return rows
+
+
+def systems_by_version(rows: Rows, given: str | None) -> dict[str, str]:
+    nine = _icd9_system(rows, given)
+    return {"9": nine, "10": _ICD10_BESIDE[nine]}
+
+
+def _icd9_system(rows: Rows, given: str | None) -> str:
+    """A table is all diagnoses or all procedures, which its ICD-10 codes show best."""
+    newer, older = (rows.where(pl.col("version") == version) for version in ("10", "9"))
+    fits = best_fits({system: fitting(system, newer["code"]) for system in _ICD9_BESIDE})
+    if len(fits) == 1:
+        return _ICD9_BESIDE[fits[0]]
+    given = _ICD9_BESIDE.get(given or "", given)
+    return diagnoses_or_procedures(rows if older.frame.is_empty() else older, given)

@@ -1,0 +1,86 @@
+"""The columns of a user's table that map its codes to another system's."""
+
+import re
+from dataclasses import replace
+
+import polars as pl
+
+from kg.parsing.choices import fold, has_word, words
+from kg.parsing.qualifiers import Judge
+from kg.parsing.questions import MAPPED
+from kg.parsing.rows import Rows
+from kg.readers.vocabularies.collector import Collector
+from kg.terminology.code_cells import (
+    CM_ONLY,
+    WHO_ONLY,
+    fitting,
+    is_placeholder,
+    joined_codes,
+    official_ids,
+)
+from kg.terminology.codes import known_or_own_system, system_called
+from kg.terminology.systems import SYSTEMS
+
+_ABOUT_A_MAP = r"\b(codes?|cd|ids?|maps?|mapped|mapping|to|target|standard|concept|who)\b"
+# Codes that little else looks like, whatever their header.
+_DISTINCTIVE = {"ATC": r"^.{7}$", "ICD10CM": r"\.", "SNOMED": r"^\d{4,}[01]0\d$"}
+
+
+def state_maps(found: Collector, rows: Rows, own: bool) -> None:
+    """Columns of another system's codes. Beside one of kg's systems, only those the user names."""
+    named = {fold(header): system for header, system in rows.file.choices.maps.items()}
+    targets = {}
+    for column, header in rows.unread().items():
+        if fold(header) in named:
+            targets[column] = known_or_own_system(named[fold(header)])
+        elif own and (system := _mapped_system(rows, column, header)):
+            targets[column] = system
+    for column, system in targets.items():
+        rows.file.usage.use(rows.others[column], f"map to {system}")
+    if targets:
+        rows = Judge(MAPPED).holding(replace(rows, others=rows.unread()))
+    for column, system in targets.items():
+        maps = rows.one_each(joined_codes(pl.col(column)), "target")
+        maps = maps.skip(is_placeholder(pl.col("target")), "placeholders for a map", "target")
+        if system in SYSTEMS:
+            maps = maps.skip(
+                pl.col("target").str.contains(r"\w\s*[-\u2013]\s*\w"),
+                "maps to a range of codes",
+                "target",
+            )
+            maps = maps.identify("target", system, "target_id")
+        else:
+            maps = maps.with_columns(target_id=f"{system}:" + pl.col("target"))
+        together = pl.col(column).str.contains(r"[+\u2020]\s*\w")
+        found.edges(maps, "MAPS_TO", "id", "target_id", source=found.name, combination=together)
+
+
+def _mapped_system(rows: Rows, column: str, header: str) -> str | None:
+    """That which the header or the codes' prefix names. Codes under other headers are refused."""
+    cells = rows.filled(column).to_frame().select(joined_codes(pl.col(column)).explode())
+    codes = cells.to_series().drop_nulls()
+    if codes.is_empty() or codes.is_in(rows["code"].implode()).all():
+        return None
+    called = re.sub(_ABOUT_A_MAP, "", words(header))
+    system = system_called(called) if re.search("[a-z]", called) else None
+    if system == "ICD10" and not has_word("who", header):
+        ids = official_ids("ICD10CM", codes).str
+        system = (
+            "ICD10"
+            if ids.contains(WHO_ONLY).any() and not ids.contains(CM_ONLY).any()
+            else "ICD10CM"
+        )
+    prefixes = codes.str.extract(r"^(\w+):").unique()
+    if system is None and len(prefixes) == 1 and prefixes[0] in SYSTEMS:
+        system = prefixes[0]
+    if system and fitting(system, codes):
+        return system
+    for system, shape in _DISTINCTIVE.items():
+        fits = official_ids(system, codes).is_not_null()
+        if fits.sum() >= 0.9 * len(codes) and codes.filter(fits).str.contains(shape).any():
+            raise rows.file.error(
+                None,
+                f"the column {header!r} holds codes such as {codes[0]!r}. Give --map-column "
+                f"'{header}={system}' if each row maps to its code, or --ignore-column '{header}'.",
+            )
+    return None

@@ -1,0 +1,1 @@
+"""What is known of codes, whatever file or database holds them: systems, edges, ids and paths."""

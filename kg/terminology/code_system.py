@@ -1,0 +1,67 @@
+"""All that kg knows of a code system, as one record. Each built-in one has a file in systems/."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+Domain = Literal["diagnosis", "procedure", "drug"]
+
+
+@dataclass(frozen=True)
+class CodeSystem:
+    """The defaults describe a user's own system, whose codes tell nothing.
+
+    Attributes:
+        name: The prefix of its ids and its label in Neo4j, in capitals and digits.
+        pattern: Matches a code in its official spelling.
+        example: A code for error messages.
+        aliases: Other names that users and files have for it, in capitals and digits.
+        domain: What its codes stand for, if that is one kind of thing.
+        preferred: Whether new terms of its domain are placed in it, unless another is asked for.
+        level: Gives a code's level, 1 to 5. With None, the level is the depth in the hierarchy.
+        prefix_hierarchy: Whether a code is a descendant of each code that it starts with.
+        decimal_hierarchy: Whether only its decimals tell that: 250.2 is below 250, and not 25.
+        grouper: Whether its concepts are groups of other systems' codes.
+        multi_group: Whether a code may be in several of its groups.
+        path_grouper: The grouper that gives its codes the levels 1 to 3 of their paths.
+        variant_key: From a code and its name to a key that its variants share. They differ only
+            in side or encounter, and are shown as one row.
+        variant_group: From a code at level 5 and its name to a key that its near-copies share.
+            They are held out together, and weigh as one in training.
+        trained: Whether its hierarchy and maps are trained on.
+        bare_codes: Whether a code is looked for in it when no system is named. Not so if its
+            codes are plain numbers that could be taken for ICD-9's.
+        stem: Matches what comes before the dot, which files often leave out.
+        filler: Matches letters that pad a code, or stand for all below it: I10X, E11.x.
+        ending_in_filler: The codes that truly end in such letters.
+        verhoeff: Whether the last digit is a Verhoeff check digit.
+        zero_padded: Whether codes change when they are read as numbers.
+        padded_ranges: Whether it is the custom to write 680-686 as 680.00-686.99.
+        fhir_uri: Its address in FHIR.
+        omop_vocabulary: Its `vocabulary_id` in OMOP.
+    """
+
+    name: str
+    pattern: str = ".+"
+    example: str = ""
+    aliases: tuple[str, ...] = ()
+    domain: Domain | None = None
+    preferred: bool = False
+    level: Callable[[str], int] | None = None
+    prefix_hierarchy: bool = False
+    decimal_hierarchy: bool = False
+    grouper: bool = False
+    multi_group: bool = False
+    path_grouper: str | None = None
+    variant_key: Callable[[str, str], str] | None = None
+    variant_group: Callable[[str, str | None], str] | None = None
+    trained: bool = True
+    bare_codes: bool = True
+    stem: str | None = None
+    filler: str | None = None
+    ending_in_filler: frozenset[str] = frozenset()
+    verhoeff: bool = False
+    zero_padded: bool = False
+    padded_ranges: bool = False
+    fhir_uri: str | None = None
+    omop_vocabulary: str | None = None

@@ -1,0 +1,153 @@
+"""Ids, the names of systems, and the official spelling of codes. A code is always text."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import cycle
+
+from kg.errors import KgError
+from kg.terminology.systems import SYSTEMS, system_of_id
+
+MARKS = r"[\s.\-\u2013*\u2020\u2021+!%]+$"
+"""What may follow a code of a prefix hierarchy: dashes that pad it, a wildcard, a dagger."""
+
+PLACEHOLDER = (
+    r"(?i)^([\W_]*|0(\.0+)?|0{3,}(\.0+)?|00\.00|-[19]+|X{2,}\.?X*|Z{3,}\.?Z*|n\.?/?a\.?|nan|nil"
+    r"|no[ _]?(map|code|dx|pcs|match)|null|none|unk|unkn?own|unmapped|uncoded|missing|pending|blank"
+    r"|tb[cd]|invl|invalid|incn|not (known|coded|stated|applicable|available|recorded))$"
+)
+"""What stands for a lacking code: -, ?, UNK, NoDx, 00000. ICD-9's 00 and 00.0 are codes."""
+
+OWN_SYSTEM = r"[A-Za-z][A-Za-z0-9_]{0,39}"
+"""The name of an OBO ontology's or a user's system, which is also a label in Neo4j."""
+
+_RESERVED_LABELS = frozenset(
+    {"CONCEPT", "RUN", "KGBASIS", "KGCELL", "KGGRAPH", "KGLOCK", "KGSOURCE"}
+)
+
+_SYSTEM_ALIASES = {alias: name for name, system in SYSTEMS.items() for alias in system.aliases}
+
+
+def system_called(text: str, others: Iterable[str] = ()) -> str | None:
+    """The system that `text` names, however it is cased or punctuated: `icd-10-cm`.
+
+    It is one of SYSTEMS, or else one of `others`.
+    """
+    key = _fold(text)
+    if key in SYSTEMS or key in _SYSTEM_ALIASES:
+        return _SYSTEM_ALIASES.get(key, key)
+    return next((system for system in others if _fold(system) == key), None)
+
+
+def _fold(system: str) -> str:
+    return re.sub(r"[\W_]", "", system).upper()
+
+
+def checked_system(text: str, others: Iterable[str] = ()) -> str:
+    """As `system_called`, for an option that the user typed."""
+    known = sorted({*SYSTEMS, *others})
+    if system := system_called(text, known):
+        return system
+    raise KgError(f"There is no system {text!r}. Choose from {', '.join(known)}.")
+
+
+def can_name_own_system(text: str) -> bool:
+    taken = system_called(text) or _fold(text) in _RESERVED_LABELS
+    return not taken and re.fullmatch(OWN_SYSTEM, text) is not None
+
+
+def known_or_own_system(text: str) -> str:
+    """One of SYSTEMS, or else `text` as the name of the user's own."""
+    if system := system_called(text):
+        return system
+    if not can_name_own_system(text):
+        raise KgError(
+            f"{text!r} cannot name a system. Use up to 40 letters, digits and '_', starting with "
+            "a letter, and not Concept, Run or a label of kg's own."
+        )
+    return text
+
+
+def official_code(system: str, text: str) -> str | None:
+    """`text` in its official spelling, or None if it cannot be a code of `system`.
+
+    A missing dot is put in. A dot in the wrong place is never moved: 45.23 is not 452.3.
+    Padding and marks are taken off, so that I10X is I10, and E11.x and E11.- are E11.
+    """
+    rules = SYSTEMS[system]
+    code = text.strip().upper()
+    if rules.prefix_hierarchy:
+        code = re.sub(MARKS, "", code)
+    if rules.stem and "." not in code and (stem := re.match(rules.stem, code)):
+        code = f"{stem[0]}.{code[stem.end() :]}"
+    if rules.filler and code not in rules.ending_in_filler:
+        code = re.sub(rules.filler, "", code)
+    code = code.removesuffix(".")
+    if not re.fullmatch(rules.pattern, code, re.ASCII):
+        return None
+    return code if not rules.verhoeff or passes_verhoeff(code) else None
+
+
+def concept_id(system: str, code: str) -> str:
+    return f"{system}:{code}"
+
+
+def split_id(identifier: str) -> tuple[str, str]:
+    """The system and the code."""
+    system, _, code = identifier.partition(":")
+    return system, code
+
+
+def systems_and_code(text: str, loaded: Sequence[str]) -> tuple[list[str], str]:
+    """A user's own code may hold a colon, so only the name of a system makes a prefix."""
+    prefix, colon, code = text.strip().partition(":")
+    if colon and (system := system_called(prefix, loaded)):
+        return [system], code.strip()
+    return sorted({*SYSTEMS, *loaded}), text.strip()
+
+
+def possible_ids(text: str, loaded: Sequence[str]) -> list[str]:
+    """What an id or a bare code may stand for, in kg's systems and in those `loaded`."""
+    systems, code = systems_and_code(text, loaded)
+    ids = []
+    for system in systems:
+        if system in SYSTEMS:
+            spellings = {official_code(system, code)}
+        else:  # an id is taken as written, so that codes which differ in case alone can be had
+            spellings = {code} if len(systems) == 1 else {code, code.upper(), code.lower()}
+        ids += [concept_id(system, spelling) for spelling in spellings if spelling]
+    return ids
+
+
+def prefixes(identifier: str) -> list[str]:
+    """The ids that a longer one starts with, longest first. Not all of them need exist."""
+    system, code = split_id(identifier)
+    lengths = range(len(code) - 1, 0, -1)
+    return [concept_id(system, code[:length]) for length in lengths if code[length - 1] != "."]
+
+
+def coded_ancestors(identifier: str) -> list[str]:
+    """The ancestors that a code's spelling tells, the nearest first. Not all of them need exist."""
+    return prefixes(identifier) if system_of_id(identifier).prefix_hierarchy else []
+
+
+def _verhoeff_step(position: int, product: int, digit: int) -> int:
+    for _ in range(position):
+        digit = (1, 5, 7, 6, 2, 8, 3, 0, 9, 4)[digit]
+    # Multiplication in the dihedral group D5: 0 to 4 are rotations, 5 to 9 reflections.
+    turn = (product + digit if product < 5 else product - digit) % 5
+    return turn + 5 * ((product < 5) != (digit < 5))
+
+
+VERHOEFF_STEPS = [
+    [[_verhoeff_step(position, product, digit) for digit in range(10)] for product in range(10)]
+    for position in range(8)
+]
+"""The next product, by a digit's position from the right, the product so far and the digit."""
+
+
+def passes_verhoeff(digits: str) -> bool:
+    """Whether the last digit is the Verhoeff check digit of the others."""
+    product = 0
+    for steps, digit in zip(cycle(VERHOEFF_STEPS), map(int, reversed(digits))):
+        product = steps[product][digit]
+    return product == 0

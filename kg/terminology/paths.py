@@ -1,0 +1,74 @@
+"""The paper's five-level path, derived from the graph's IS_A and GROUPED_IN edges."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from graphlib import CycleError, TopologicalSorter
+
+from hcoe.common.settings import LEVELS
+from kg.errors import KgError
+from kg.terminology.codes import split_id
+from kg.terminology.systems import system_of_id
+
+
+def has_levels(identifier: str) -> bool:
+    """Tell whether the code gives its level. In SNOMED CT, OBO and users' systems it does not."""
+    return system_of_id(identifier).level is not None
+
+
+class Paths:
+    """Built from (type, start, end) edges.
+
+    Where codes do not tell their level, it is the length of the longest way up to a root, and 5
+    for all that lie deeper. The path follows that way, through the first parent by id on a tie.
+    """
+
+    def __init__(self, edges: Iterable[tuple[str, str, str]]) -> None:
+        parents: dict[str, list[str]] = defaultdict(list)
+        self._groups: dict[str, str] = {}
+        for kind, start, end in sorted(edge for edge in edges if edge[0] in ("IS_A", "GROUPED_IN")):
+            if kind == "IS_A":
+                parents[start].append(end)
+            elif split_id(end)[0] == system_of_id(start).path_grouper:
+                self._groups.setdefault(start, end)
+        self._depths = _depths({key: ends for key, ends in parents.items() if not has_levels(key)})
+        self._parents = {
+            start: max(ends, key=lambda end: self._depths.get(end, 0))
+            for start, ends in parents.items()
+        }
+
+    def level(self, identifier: str) -> int:
+        """1 to 5. A concept with neither parent nor child is taken for a specific one."""
+        if level := system_of_id(identifier).level:
+            return level(split_id(identifier)[1])
+        return min(self._depths.get(identifier, LEVELS), LEVELS)
+
+    def of(self, identifier: str) -> list[str | None]:
+        """Coarse to fine, with None for a level that the concept does not have.
+
+        The CCS levels come from the code's own category and never from an ancestor's.
+        """
+        own = self.level(identifier)
+        path: list[str | None] = [None] * LEVELS
+        path[own - 1] = identifier
+        for ancestor in self._upward(identifier) + self._upward(self._groups.get(identifier)):
+            if (level := self.level(ancestor)) < own:
+                path[level - 1] = ancestor
+        return path
+
+    def _upward(self, identifier: str | None) -> list[str]:
+        chain: list[str] = []
+        while identifier is not None and identifier not in chain:
+            chain.append(identifier)
+            identifier = self._parents.get(identifier)
+        return chain
+
+
+def _depths(parents: dict[str, list[str]]) -> dict[str, int]:
+    depths: dict[str, int] = {}
+    try:
+        for key in TopologicalSorter(parents).static_order():
+            depths[key] = 1 + max((depths[parent] for parent in parents.get(key, ())), default=0)
+    except CycleError as error:
+        loop = " -> ".join(reversed(error.args[1]))
+        raise KgError(f"The hierarchy has a cycle: {loop}. Remove the wrong parent.") from error
+    return depths

@@ -1,0 +1,23 @@
+"""The built-in code systems. To add one, put a file with its `CodeSystem` here."""
+
+from functools import cache
+
+from hcoe.common.registry import records_in
+from kg.terminology.code_system import CodeSystem
+
+SYSTEMS = records_in(__name__, CodeSystem)
+
+PATH_GROUPERS = {name: s.path_grouper for name, s in SYSTEMS.items() if s.path_grouper}
+PREFIX_HIERARCHIES = [name for name, system in SYSTEMS.items() if system.prefix_hierarchy]
+UNTRAINED_SYSTEMS = [name for name, system in SYSTEMS.items() if not system.trained]
+
+
+@cache
+def code_system(name: str) -> CodeSystem:
+    """Return the built-in system of exactly this name, or else the record of a user's own."""
+    return SYSTEMS.get(name) or CodeSystem(name)
+
+
+def system_of_id(identifier: str) -> CodeSystem:
+    """Return the system of an id such as ICD10CM:E11.21."""
+    return code_system(identifier.partition(":")[0])

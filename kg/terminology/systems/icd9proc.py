@@ -1,0 +1,20 @@
+"""The procedures of ICD-9-CM."""
+
+from kg.terminology.code_system import CodeSystem
+from kg.terminology.systems._rules import TRAILING_X, by_subcategory, level_by_dot
+
+ICD9PROC = CodeSystem(
+    "ICD9PROC",
+    pattern=r"\d\d(\.\d{1,2})?",
+    example="00.10",
+    aliases=("ICD9PCS",),
+    domain="procedure",
+    level=level_by_dot,
+    prefix_hierarchy=True,
+    path_grouper="CCSPR",
+    variant_group=by_subcategory("ICD9PROC"),
+    stem=r"\d\d",
+    filler=TRAILING_X,
+    zero_padded=True,
+    omop_vocabulary="ICD9Proc",
+)
