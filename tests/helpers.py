@@ -97,7 +97,8 @@ def snapshot(graph):
 def serve_points(graph, points, name="drawn", curvature=1):
     """Serve a dict of ids and their vectors."""
     vectors = np.array(list(points.values()), dtype=float).reshape(len(points), -1)
-    serve(graph, {"name": name, "curvature": curvature, "saw_sample": False}, list(points), vectors)
+    run = {"name": name, "curvature": curvature, "dimension": vectors.shape[1], "saw_sample": False}
+    serve(graph, run, list(points), vectors)
 
 
 def serve_random(graph, seed=0, name="drawn"):

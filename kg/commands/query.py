@@ -80,7 +80,7 @@ def print_related(
         say(f"Nothing else is related to {title}")
     if own_twins:
         say(
-            f"Left out: {own_twins} of its own laterality and encounter variants. See --json.",
+            f"Left out: {own_twins} of its own variants, by side or encounter. See --json.",
             "dim",
         )
     if across:

@@ -75,7 +75,7 @@ def _nodes(concepts: pl.DataFrame, paths: Paths, tangents: pl.DataFrame | None) 
         system_of("id"),
         pl.col("name").fill_null(""),
         "synonyms",
-        "retired",
+        pl.col("retired").fill_null(False),
         family=pl.Series(map(variant_group, ids, names), dtype=pl.String),
         named=pl.col("name").fill_null("") != "",
         trainable=~system_of("id").is_in(UNTRAINED_SYSTEMS),
@@ -100,5 +100,5 @@ def _fill(store: Any, table: pl.DataFrame) -> int:
 
 def _tensor(column: pl.Series) -> Tensor:
     """A vector that is null becomes zeros."""
-    values = torch.from_numpy(column.to_numpy(writable=True))
+    values = torch.tensor(column.to_numpy())
     return values.nan_to_num_() if values.dim() == 2 else values

@@ -33,7 +33,7 @@ def check_the_demos_model(tmp_path):
         r"ICD10CM:E11.*recorded", kg("related", "Metformin", "--system", "ICD10CM").stdout
     )
     folded = kg("related", "E11.3211").stdout
-    assert "Left out: 3 of its own laterality" in folded
+    assert "Left out: 3 of its own variants" in folded
     assert "E11.3212" not in folded
     assert "ICD10CM:E11.3212" in [row["id"] for row in kg_json("related", "E11.3211")]
 

@@ -5,8 +5,8 @@ from torch_geometric.data import HeteroData
 
 from kg.cooccurrence.corpus import Corpus
 from kg.errors import KgError
-from kg.export.network import checked_hierarchy, to_networkx
-from kg.export.pyg import save_pyg, to_pyg
+from kg.export.network import to_networkx
+from kg.export.pyg import from_network, to_pyg
 from kg.runs.status import status
 from kg.terminology.hierarchy import MAX_DEPTH
 from tests.helpers import NOTES, VOCABULARIES, cypher, load_files, wipe
@@ -30,7 +30,7 @@ PATHS = {
 def plain(data):
     return {
         key: {name: v.tolist() if torch.is_tensor(v) else v for name, v in store.items()}
-        for key, store in data.to_dict().items()
+        for key, store in data.plain().to_dict().items()
     }
 
 
@@ -45,7 +45,7 @@ def test_five_level_paths(loaded):
 
 def test_the_file_holds_the_whole_graph(loaded, tmp_path):
     load_files(loaded, NOTES, notes=Corpus("ward", 2))
-    save_pyg(loaded, tmp_path / "graph.pt")
+    torch.save(to_pyg(loaded), tmp_path / "graph.pt")
     data = torch.load(tmp_path / "graph.pt", weights_only=False)
     assert isinstance(data, HeteroData)
     assert data.validate()
@@ -82,18 +82,16 @@ def test_networkx_holds_only_true_statements(loaded):
     assert "CCSDX:50" not in reached
 
 
-def test_a_cycle_is_refused_and_an_earlier_file_is_kept(loaded, tmp_path):
+def test_a_cycle_is_refused(loaded):
     cypher(loaded, "MATCH (a {id: 'ATC:A'}), (b {id: 'ATC:A01'}) CREATE (a)-[:IS_A]->(b)")
-    (tmp_path / "graph.pt").write_text("earlier")
     with pytest.raises(KgError, match=r"cycle: .*ATC:A01 -> ATC:A\b"):
-        save_pyg(loaded, tmp_path / "graph.pt")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+        to_pyg(loaded)
 
 
 def test_depth_has_a_limit():
     network = nx.MultiDiGraph()
-    nx.add_path(network, range(MAX_DEPTH), type="IS_A")
-    assert len(checked_hierarchy(network)) == MAX_DEPTH
-    network.add_edge(MAX_DEPTH - 1, MAX_DEPTH, type="IS_A")
+    nx.add_path(network, [f"Own:{n}" for n in range(MAX_DEPTH)], type="IS_A")
+    assert from_network(network).num_nodes == MAX_DEPTH
+    network.add_edge(f"Own:{MAX_DEPTH - 1}", "Own:top", type="IS_A")
     with pytest.raises(KgError, match="deeper than the limit of 100"):
-        checked_hierarchy(network)
+        from_network(network)

@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from kg.runs.basis import basis_of, changes, in_scope
+from kg.runs.basis import basis_of, changes
 from kg.terminology.contents import Contents
 from kg.terminology.statements import GRAPH_CONCEPTS, GRAPH_EDGES, conformed
 
@@ -52,5 +52,5 @@ def test_only_what_a_recipe_learned_from_makes_its_vectors_stale(now, default, p
 
 def test_the_scope_is_what_training_takes():
     graph = contents([*TREE, LINK])
-    inside = graph.concepts.filter(in_scope(graph, ["W"], ["W:a1"]))["id"]
+    inside = graph.concepts.filter(graph.in_scope(["W"], ["W:a1"]))["id"]
     assert inside.to_list() == ["W:top", "W:a", "W:a1", "W:a1x"]

@@ -22,14 +22,14 @@ from kg.terminology.variants import variant_key
         ("C56.1 Neoplasm of right ovary", "C56.2 Neoplasm of left ovary", True),
     ],
 )
-def test_twins_differ_in_side_or_encounter_alone(first, second, same):
+def test_variants_differ_in_side_or_encounter_alone(first, second, same):
     keys = {variant_key(*f"ICD10CM:{text}".split(" ", 1)) for text in (first, second)}
     assert (len(keys) == 1) == same
 
 
-def test_the_search_widens_until_it_has_enough_that_are_no_twins():
+def test_the_search_widens_until_it_has_enough_that_are_no_variants():
     sites = ["femur"] * 40 + ["hip"] * 3 + ["knee", "shin"]
     rows = [{"id": f"ICD10CM:S72.{n:03}", "name": f"Left {site}"} for n, site in enumerate(sites)]
     found, own = folded(lambda count: rows[:count], 2, [("ICD10CM:S72.999", "Right femur")])
-    assert [(row["name"], row["twins"]) for row in found] == [("Left hip", 2), ("Left knee", 0)]
+    assert [(row["name"], row["variants"]) for row in found] == [("Left hip", 2), ("Left knee", 0)]
     assert own == 40
