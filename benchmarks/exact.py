@@ -11,7 +11,7 @@ import geoopt
 import numpy as np
 import torch
 
-from hcoe.geometry.clusters import room_of
+from hcoe.geometry.clusters import inverse_conformal_factor
 from kg.store.connection import Graph
 
 K = 10
@@ -42,7 +42,7 @@ class Exact:
         self.systems = np.array([identifier.partition(":")[0] for identifier in ids])
         self.ball = geoopt.PoincareBall(torch.tensor(curvature, dtype=torch.float64))
         self.room, self.squares = (
-            room_of(vectors, curvature),
+            inverse_conformal_factor(vectors, curvature),
             np.einsum("ij,ij->i", vectors, vectors),
         )
 

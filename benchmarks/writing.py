@@ -19,7 +19,7 @@ from kg.loading.sources import Source
 from kg.readers.inputs import read_inputs
 from kg.store.connection import Graph
 from kg.store.tables import read_contents
-from kg.terminology.statements import system_of
+from kg.terminology.columns import system_of
 
 ROUNDS = 3
 BATCH = 10_000

@@ -13,7 +13,7 @@ import numpy as np
 
 from kg.loading.assemble import assemble
 from kg.loading.load import load, new_sources
-from kg.loading.merging import admit
+from kg.loading.merging import merge_sources
 from kg.readers.inputs import read_inputs
 from kg.store.vectors import serve
 from tests.processes import Command
@@ -43,7 +43,7 @@ def concepts(table):
 
 def assembled(*paths, **options):
     sources, _ = new_sources(read_inputs(paths, **options), {})
-    return assemble(admit({}, sources).values())
+    return assemble(merge_sources({}, sources).values())
 
 
 def zipped(path, *members):

@@ -1,4 +1,4 @@
-"""Groups points of the ball into tight cells, so that an exact search can pass over most."""
+"""Groups points of the ball into tight clusters, so that an exact search can skip most."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,40 +9,43 @@ from numpy.typing import NDArray
 Points = NDArray[np.float64]
 Rows = NDArray[np.intp]
 
-_MIN_CELL_SIZE = 96
-_ROOM_RATIO = 4
+_MIN_CLUSTER_SIZE = 96
+_FACTOR_RATIO = 4
 _POWER_ITERATIONS = 4
 _REFINEMENTS = 2
 _ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
-class Cell:
-    """`offsets` has the length from `centre` to each point of `rows`. None has more than `room`."""
+class Cluster:
+    """The points at `rows`, with their Euclidean `offsets` from `centre`.
+
+    `factor` is the largest of their inverse conformal factors.
+    """
 
     rows: Rows
     centre: Points
     offsets: Points
-    room: float
+    factor: float
 
     @cached_property
     def radius(self) -> float:
         return float(self.offsets.max())
 
 
-def room_of(points: Points, curvature: float) -> Points:
-    """1 − c|x|²: 1 at the origin and 0 at the rim."""
+def inverse_conformal_factor(points: Points, curvature: float) -> Points:
+    """Return 1 − c|x|², which is 2 / λ(x): 1 at the origin and 0 at the rim."""
     return np.asarray(1 - curvature * np.einsum("ij,ij->i", points, points))
 
 
-def partition(points: Points, room: Points, rows: Rows) -> list[Cell]:
-    """Split `rows` into bands of similar room, halve each until its parts are small, and refine.
+def partition(points: Points, factor: Points, rows: Rows) -> list[Cluster]:
+    """Cluster `rows`: split them into bands of similar `factor`, bisect each, and refine.
 
-    Cells grow as the square root of the rows, which keeps their number to that as well.
+    Clusters grow as the square root of the rows, and so does their number.
     """
-    size = max(_MIN_CELL_SIZE, len(rows) ** 0.5 / 3)
-    band = np.floor(np.log(room[rows]) / np.log(_ROOM_RATIO))
-    cells = []
+    size = max(_MIN_CLUSTER_SIZE, len(rows) ** 0.5 / 3)
+    band = np.floor(np.log(factor[rows]) / np.log(_FACTOR_RATIO))
+    clusters = []
     for value in np.unique(band):
         parts = _halved(points, rows[band == value], size)
         for _ in range(_REFINEMENTS):
@@ -50,8 +53,8 @@ def partition(points: Points, room: Points, rows: Rows) -> list[Cell]:
         for part in parts:
             centre = points[part].mean(axis=0)
             offsets = np.linalg.norm(points[part] - centre, axis=1)
-            cells.append(Cell(part, centre, offsets, float(room[part].max())))
-    return cells
+            clusters.append(Cluster(part, centre, offsets, float(factor[part].max())))
+    return clusters
 
 
 def _halved(points: Points, rows: Rows, size: float) -> list[Rows]:
@@ -69,9 +72,9 @@ def _halved(points: Points, rows: Rows, size: float) -> list[Rows]:
 
 
 def _refined(points: Points, parts: list[Rows]) -> list[Rows]:
-    """A step of k-means, since a cut leaves points on the wrong side.
+    """Take a step of k-means, since a cut leaves points on the wrong side.
 
-    A point moves only for a gain that float32 can tell, or tight clusters would become one cell.
+    A point moves only for a gain that float32 can tell, or tight clusters would merge.
     """
     centres = np.array([points[part].mean(axis=0) for part in parts], np.float32)
     halves = np.einsum("ij,ij->i", centres, centres) / 2

@@ -13,14 +13,14 @@ from kg.errors import KgError
 from kg.export.vectors import vectors_of
 from kg.loading import corpus
 from kg.loading.load import without_sample
-from kg.loading.merging import admit
+from kg.loading.merging import merge_sources
 from kg.loading.sources import Source, stored_sources
 from kg.readers.inputs import Inputs
 from kg.readers.vocabularies.snomed import UNTAGGED_FSN
 from kg.store.connection import Graph
 from kg.store.locks import read_lock
 from kg.suggestions.ancestor_index import AncestorIndex
-from kg.terminology.statements import system_of
+from kg.terminology.columns import system_of
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ def read_setting(graph: Graph, inputs: Inputs) -> Setting:
     log.info("Reading the vocabularies")
     with read_lock(graph) as state:
         new = [Source.of(kind, reading) for kind, reading in inputs.readings]
-        sources = list(admit(without_sample(stored_sources(graph)), new).values())
+        sources = list(merge_sources(without_sample(stored_sources(graph)), new).values())
         known = corpus.vocabulary(sources)
         notes = corpus.resolved(inputs.notes, known)
         served = state.run or state.publishing

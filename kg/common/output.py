@@ -1,13 +1,12 @@
 """Output files that appear whole or not at all."""
 
 import io
-import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from hcoe.common.atomic import atomic, remove
 from kg.errors import KgError
 
 _USUAL_MODE = 0o666
@@ -29,19 +28,10 @@ def streaming(path: Path, mode: int = _USUAL_MODE) -> Iterator[BinaryIO]:
     """As `replacing`, straight to the disk, and with the permissions `mode` from the start."""
     if path.exists() and not path.is_file():
         raise KgError(f"{path} is not an ordinary file. Give the name of a file to write.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+    with atomic(path) as partial:
+        partial.touch(mode, exist_ok=False)
+        with partial.open("wb") as file:
             yield file
-        partial.replace(path)
-    except OSError as error:
-        if error.errno and error.filename in (None, str(partial)):
-            error.filename = str(path)
-        raise
-    finally:
-        if partial.exists():  # on a read-only disk, unlink fails even for a file that is not there
-            partial.unlink()
 
 
 @contextmanager
@@ -51,11 +41,8 @@ def together(*paths: Path) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        for path in filter(Path.exists, new):
-            if path.is_dir():
-                shutil.rmtree(path)
-            else:
-                path.unlink()
+        for path in new:
+            remove(path)
         raise
 
 
@@ -63,7 +50,7 @@ def check_free(*paths: Path) -> None:
     """Refuse a place that is taken or cannot be written, before the work and not after it."""
     for path in paths:
         if path.exists():
-            raise KgError(f"{path} is already there. Delete it, or give another --out.")
+            raise KgError(f"{path} is already there. Delete it, or give another `out=`.")
         with replacing(path):
             pass
         path.unlink()

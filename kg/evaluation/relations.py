@@ -23,7 +23,7 @@ from kg.query.lookup import loaded_system, resolve
 from kg.runs.embedding import encode_names
 from kg.store.connection import Graph
 from kg.store.state import read_state
-from kg.terminology.statements import system_of
+from kg.terminology.columns import system_of
 
 log = logging.getLogger(__name__)
 

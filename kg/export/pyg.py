@@ -13,8 +13,8 @@ from kg.export.tensors import from_tables
 from kg.export.vectors import vectors_of
 from kg.store.connection import Graph
 from kg.store.locks import read_lock
+from kg.terminology.columns import GRAPH_CONCEPTS, GRAPH_EDGES
 from kg.terminology.contents import Contents
-from kg.terminology.statements import GRAPH_CONCEPTS, GRAPH_EDGES
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -11,11 +11,11 @@ from hcoe.common.settings import LEVELS, MASKED
 from hcoe.data.graph import ConceptGraph
 from hcoe.data.hierarchy import CONCEPT
 from kg.errors import KgError
+from kg.terminology.columns import system_of
 from kg.terminology.contents import Contents
 from kg.terminology.edges import EDGE_TYPES
 from kg.terminology.hierarchy import hierarchy_fault
 from kg.terminology.paths import Paths, has_levels
-from kg.terminology.statements import system_of
 from kg.terminology.systems import UNTRAINED_SYSTEMS
 from kg.terminology.variants import variant_group
 

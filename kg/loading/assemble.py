@@ -12,11 +12,10 @@ from kg.loading.joins import IS_RANGE, IS_XREF
 from kg.loading.sources import Source
 from kg.loading.versioning import in_force
 from kg.terminology.codes import system_called
+from kg.terminology.columns import GRAPH_CONCEPTS, GRAPH_EDGES, conformed, system_of
 from kg.terminology.hierarchy import hierarchy_fault
 from kg.terminology.releases import release_key
 from kg.terminology.statements import (
-    GRAPH_CONCEPTS,
-    GRAPH_EDGES,
     INGREDIENT,
     MAX_EXAMPLES,
     STATED_CONCEPTS,
@@ -24,8 +23,6 @@ from kg.terminology.statements import (
     VOUCHED,
     Authority,
     Unused,
-    conformed,
-    system_of,
 )
 
 # `rank` is the position of a statement's source, best first.

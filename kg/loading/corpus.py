@@ -13,15 +13,9 @@ from kg.loading.sources import Source
 from kg.parsing.rows import SkippedRows
 from kg.readers.formats import ANNOTATIONS
 from kg.readers.vocabularies.collector import ParsedSource
+from kg.terminology.columns import conformed, system_of
 from kg.terminology.contents import successors
-from kg.terminology.statements import (
-    STATED_CONCEPTS,
-    Authority,
-    Statements,
-    Unused,
-    conformed,
-    system_of,
-)
+from kg.terminology.statements import STATED_CONCEPTS, Authority, Statements, Unused
 from kg.terminology.systems import SYSTEMS
 
 

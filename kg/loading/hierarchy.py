@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from kg.terminology.statements import system_of
+from kg.terminology.columns import system_of
 from kg.terminology.systems import PREFIX_HIERARCHIES
 
 _START, _END = pl.col("start"), pl.col("end")

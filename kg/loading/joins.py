@@ -5,8 +5,9 @@ from collections import defaultdict
 import polars as pl
 
 from kg.terminology.codes import concept_id, split_id
+from kg.terminology.columns import system_of
 from kg.terminology.ranges import CodeRange
-from kg.terminology.statements import HAS_ATC, IN_CCS_GROUP, INGREDIENT, WIDE_RANGE, XREF, system_of
+from kg.terminology.statements import HAS_ATC, IN_CCS_GROUP, INGREDIENT, WIDE_RANGE, XREF
 
 IS_RANGE = pl.col("range").is_not_null()
 IS_XREF = pl.col("association") == XREF

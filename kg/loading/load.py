@@ -6,7 +6,7 @@ from pathlib import Path
 from kg.errors import KgError
 from kg.loading import corpus, losses
 from kg.loading.demo import is_demo, leave_demo
-from kg.loading.merging import admit
+from kg.loading.merging import merge_sources
 from kg.loading.note_text import departing_names
 from kg.loading.plan import Plan, carry_out
 from kg.loading.report import Report
@@ -38,7 +38,7 @@ def load(graph: Graph, inputs: Inputs, yes: Consent = False) -> Report:
         new, readings = new_sources(inputs, real)
         hidden = _hidden_sheets(real, inputs)
         kept = {key: source for key, source in real.items() if key not in hidden}
-        plan = Plan.of(admit(kept, new, inputs.selected), graph)
+        plan = Plan.of(merge_sources(kept, new, inputs.selected), graph)
         replaced = list(losses.replaced(kept, plan, new))
         _agree(
             [*losses.replacements(replaced, inputs.selected), *losses.emptied_corpora(plan, new)],
@@ -92,7 +92,7 @@ def _still_loaded(plan: Plan, inputs: Inputs) -> Iterator[str]:
 def dry_run(inputs: Inputs, yes: Consent = False) -> Report:
     """What loading would do to an empty graph. No database is needed."""
     new, readings = new_sources(inputs, {})
-    plan = Plan.of(admit({}, new), None)
+    plan = Plan.of(merge_sources({}, new), None)
     _agree(list(losses.emptied_corpora(plan, new)), yes)
     report = _report(plan, inputs, new, readings)
     report.notes.append("This was a dry run: nothing was written. Counts are for an empty graph.")
@@ -110,7 +110,7 @@ def new_sources(
     new = [Source.of(format_name, reading) for format_name, reading in inputs.readings]
     readings = [reading for _, reading in inputs.readings]
     if inputs.notes:
-        readings.append(corpus.counted(inputs.notes, list(admit(loaded, new).values())))
+        readings.append(corpus.counted(inputs.notes, list(merge_sources(loaded, new).values())))
         new.append(Source.of(ANNOTATIONS, readings[-1]))
     return new, readings
 

@@ -7,8 +7,9 @@ import polars as pl
 from kg.loading.plan import Plan
 from kg.loading.sources import Source
 from kg.readers.formats import ANNOTATIONS
+from kg.terminology.columns import system_of
 from kg.terminology.releases import compare_releases
-from kg.terminology.statements import VOUCHED, system_of
+from kg.terminology.statements import VOUCHED
 
 _PAIR = ["start", "end", "stratum"]
 _PAIRS_KEPT = 0.9

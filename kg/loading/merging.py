@@ -12,7 +12,7 @@ from kg.terminology.statements import VOUCHED
 from kg.terminology.systems import SYSTEMS
 
 
-def admit(
+def merge_sources(
     stored: dict[str, Source], new: list[Source], selected: bool = False
 ) -> dict[str, Source]:
     """`stored` and `new` together. Where --where has `selected` rows, a copy is another source."""

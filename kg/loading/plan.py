@@ -16,8 +16,9 @@ from kg.runs.freshness import adopt_bases, assess
 from kg.store.connection import Graph
 from kg.store.state import FORMAT_VERSION, read_state
 from kg.store.tables import read_contents
+from kg.terminology.columns import system_of
 from kg.terminology.contents import Contents
-from kg.terminology.statements import VOUCHED, system_of
+from kg.terminology.statements import VOUCHED
 
 log = logging.getLogger(__name__)
 

@@ -16,8 +16,9 @@ from kg.cooccurrence.withholding import without_telling_edges
 from kg.readers.formats import ANNOTATIONS, LINK_FORMATS, PHECODE_MAP
 from kg.readers.vocabularies.collector import ParsedSource
 from kg.store.connection import Graph
+from kg.terminology.columns import conformed
 from kg.terminology.releases import without_release
-from kg.terminology.statements import STATED_CONCEPTS, STATED_EDGES, Statements, conformed
+from kg.terminology.statements import STATED_CONCEPTS, STATED_EDGES, Statements
 
 Origin = Literal["user", "demo", "sample"]
 """Who loaded a source: the user, the demo from a real file, or the demo from its sample."""

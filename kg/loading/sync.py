@@ -9,8 +9,8 @@ from kg.loading.assemble import Assembly
 from kg.store import tables
 from kg.store.batches import Batches
 from kg.store.connection import Graph
+from kg.terminology.columns import EDGE_KEY, GRAPH_CONCEPTS, GRAPH_EDGES, system_of
 from kg.terminology.contents import Contents
-from kg.terminology.statements import EDGE_KEY, GRAPH_CONCEPTS, GRAPH_EDGES, system_of
 
 _IDS_PER_READ = 10_000
 

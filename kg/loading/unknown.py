@@ -9,7 +9,8 @@ from kg.loading.assemble import Assembly
 from kg.loading.joins import IS_RANGE, IS_XREF
 from kg.loading.sources import Source
 from kg.terminology.codes import coded_ancestors
-from kg.terminology.statements import VOUCHED, system_of
+from kg.terminology.columns import system_of
+from kg.terminology.statements import VOUCHED
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ import polars as pl
 from kg.loading.joins import IS_XREF
 from kg.loading.sources import Source
 from kg.readers.formats import RF2
+from kg.terminology.columns import system_of
 from kg.terminology.releases import compare_releases
-from kg.terminology.statements import VOUCHED, system_of
+from kg.terminology.statements import VOUCHED
 from kg.terminology.systems import PREFIX_HIERARCHIES
 
 # SNOMED CT never drops a concept. A release that lacks one of these is another edition.

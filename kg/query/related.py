@@ -121,7 +121,7 @@ def warn_of(graph: Graph, origins: Sequence[Concept], rows: Rows, *systems: str 
     searched = None if None in systems else {checked_system(s, state.systems) for s in systems if s}
     moved = []
     if "moved" in staleness.changed.values():
-        kin = (row["id"] for row in graph.read("internal/kin", ids=own))
+        kin = (row["id"] for row in graph.read("internal/relatives", ids=own))
         moved = [key for key in kin if staleness.changed.get(key) == "moved"]
     moved = [key for key in moved if searched is None or split_id(key)[0] in searched]
     staleness.warn([*own, *(row["id"] for row in rows), *moved], searched)

@@ -7,7 +7,8 @@ import polars as pl
 from kg.errors import KgError
 from kg.parsing.choices import Choices, Usage, fold, names_column
 from kg.terminology.codes import system_called
-from kg.terminology.statements import Statements, system_of
+from kg.terminology.columns import system_of
+from kg.terminology.statements import Statements
 
 _EDITIONS = {"ICD9CM": "9", "ICD9PROC": "9", "ICD10CM": "10", "ICD10PCS": "10", "ICD10": "WHO"}
 

@@ -11,8 +11,8 @@ import polars as pl
 
 from hcoe.common.settings import MIN_NPMI
 from kg.store.staleness import Reason
+from kg.terminology.columns import system_of
 from kg.terminology.contents import Contents, descendants, successors
-from kg.terminology.statements import system_of
 from kg.terminology.systems import UNTRAINED_SYSTEMS
 
 NO_LINKS = 0

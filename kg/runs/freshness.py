@@ -14,8 +14,8 @@ from kg.runs.folder import BASIS, CONCEPTS, is_sealed, read_table, reading, writ
 from kg.store.connection import Graph
 from kg.store.staleness import Reason, Staleness
 from kg.store.stored_staleness import write_staleness
+from kg.terminology.columns import system_of
 from kg.terminology.contents import Contents
-from kg.terminology.statements import system_of
 
 
 def packed(basis: pl.DataFrame) -> bytes:

@@ -20,7 +20,7 @@ from kg.runs.embedding import encoder_of
 from kg.runs.run import Run
 from kg.store.staleness import Staleness, copied_staleness
 from kg.terminology.codes import checked_system
-from kg.terminology.statements import system_of
+from kg.terminology.columns import system_of
 
 Codes = str | Sequence[str]
 """An id or a bare code, dotted or not, in any case; or several."""

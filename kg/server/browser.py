@@ -1,10 +1,10 @@
 """Neo4j Browser with kg's style and guide inside it."""
 
-import shutil
 import zipfile
 from importlib.resources import files
 from pathlib import Path
 
+from hcoe.common.atomic import atomic
 from kg.common.cypher import STYLE, shipped_queries
 from kg.common.templates import render_page
 
@@ -15,12 +15,9 @@ def with_own_browser(folder: Path, jars: list[Path]) -> list[Path]:
     The server serves only the first `browser` resource on the path, so a second would not do.
     """
     (jar,) = (path for path in jars if path.name.startswith("neo4j-browser-"))
-    unpacked, partial = folder / jar.stem, folder / ".browser"
-    if not unpacked.exists():
-        shutil.rmtree(partial, ignore_errors=True)
-        with zipfile.ZipFile(jar) as archive:
+    if not (unpacked := folder / jar.stem).exists():
+        with atomic(unpacked) as partial, zipfile.ZipFile(jar) as archive:
             archive.extractall(partial)
-        partial.rename(unpacked)
     own = unpacked / "browser" / "kg"
     own.mkdir(exist_ok=True)
     (own / "style.grass").write_bytes(files("kg.cypher").joinpath(STYLE).read_bytes())

@@ -1,7 +1,6 @@
 """Starts and stops the Neo4j in KG_HOME."""
 
 import logging
-import os
 import re
 import secrets
 import shutil
@@ -17,6 +16,7 @@ from typing import BinaryIO
 import psutil
 
 from kg.common.home import exclusive, home
+from kg.common.output import streaming
 from kg.common.privacy import PRIVATE_FILE, PRIVATE_FOLDER
 from kg.errors import KgError
 from kg.server.config import USUAL_PORTS, Ports, free_ports, write_config
@@ -222,7 +222,8 @@ class LocalServer:
             self._console.write_bytes(b"")
             self._first_start.touch()
             if not self.password_file.exists():
-                self._create_password()
+                with streaming(self.password_file, PRIVATE_FILE) as file:
+                    file.write(f"{secrets.token_hex(16)}\n".encode())
             # The tool reads the password from the file, so it is never in the process list.
             password = f"@{self.password_file}"
             self.admin("Cannot set Neo4j's password.", "dbms", "set-initial-password", password)
@@ -232,14 +233,6 @@ class LocalServer:
                 f"{self.password_file} is missing, and the database already has a password. "
                 "Restore the file, or write the password into it."
             )
-
-    def _create_password(self) -> None:
-        pending = self.password_file.with_suffix(".new")
-        pending.unlink(missing_ok=True)
-        descriptor = os.open(pending, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE_FILE)
-        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-            file.write(secrets.token_hex(16) + "\n")
-        pending.rename(self.password_file)
 
     def _wait_until_ready(self) -> bool:
         deadline = time.monotonic() + _START_SECONDS

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import psutil
 
+from hcoe.common.atomic import atomic
 from kg.server.config import HOST, Ports
 
 USERNAME = "neo4j"
@@ -37,9 +38,8 @@ class ProcessFile:
         self.arguments = [MAIN_CLASS, f"--home-dir={folder}"]
 
     def write(self, server: Running) -> Running:
-        pending = self._path.with_suffix(".new")
-        pending.write_text(json.dumps(asdict(server)), encoding="utf-8")
-        pending.replace(self._path)
+        with atomic(self._path) as partial:
+            partial.write_text(json.dumps(asdict(server)), encoding="utf-8")
         return server
 
     def last(self) -> Running | None:

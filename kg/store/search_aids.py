@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from hcoe.common.progress import progress
-from hcoe.geometry.clusters import Cell, Points, Rows, partition
+from hcoe.geometry.clusters import Cluster, Points, Rows, partition
 from hcoe.geometry.neighbours import NONE, Neighbours
 
 LISTED = 64
@@ -24,7 +24,7 @@ _LISTED_IN_EACH = "ATC"
 _MOST_THREADS = 4
 _ORIGINS_AT_ONCE = 120_000
 
-Cells = dict[str, list[Cell]]
+Clusters = dict[str, list[Cluster]]
 
 
 @dataclass(frozen=True)
@@ -45,30 +45,30 @@ class Lists:
 class SearchAids:
     """Concepts are numbered from 1, cell by cell: `place` has each row's number.
 
-    `cells` are the properties of the :KgCell nodes.
+    `clusters` are the properties of the :KgCell nodes.
     """
 
     place: Rows
-    cells: list[dict[str, Any]]
+    clusters: list[dict[str, Any]]
     lists: list[Lists]
 
     @classmethod
-    def of(cls, systems: Sequence[str], points: Points, room: Points) -> "SearchAids":
+    def of(cls, systems: Sequence[str], points: Points, factor: Points) -> "SearchAids":
         """`systems` has the system of each row."""
         names, system_of = np.unique(systems, return_inverse=True)
         members = [np.flatnonzero(system_of == number) for number in range(len(names))]
-        cells: Cells = {}
+        clusters: Clusters = {}
         with _threads() as pool:
             with progress("Grouping vectors", len(points)) as advance:
-                grouped = pool.map(partial(partition, points, room), members)
+                grouped = pool.map(partial(partition, points, factor), members)
                 for name, rows, own in zip(names.tolist(), members, grouped, strict=True):
-                    cells[name] = own
+                    clusters[name] = own
                     advance(len(rows))
-            place, nodes = _numbered(cells, len(points))
-            total = sum(len(rows) * _searches(name, cells) for name, rows in _origins(cells))
+            place, nodes = _numbered(clusters, len(points))
+            total = sum(len(rows) * _searches(name, clusters) for name, rows in _origins(clusters))
             with progress("Listing neighbours", total) as advance:
-                work = partial(_lists, Neighbours(points, room, LISTED), cells, place, advance)
-                return cls(place, nodes, list(pool.map(work, _origins(cells))))
+                work = partial(_lists, Neighbours(points, factor, LISTED), clusters, place, advance)
+                return cls(place, nodes, list(pool.map(work, _origins(clusters))))
 
 
 @contextmanager
@@ -82,33 +82,33 @@ def _threads() -> Iterator[ThreadPoolExecutor]:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _numbered(cells: Cells, size: int) -> tuple[Rows, list[dict[str, Any]]]:
+def _numbered(clusters: Clusters, size: int) -> tuple[Rows, list[dict[str, Any]]]:
     place, nodes, first = np.zeros(size, np.intp), [], 1
-    for system, own in cells.items():
-        for cell in own:
-            order = np.argsort(-cell.offsets, kind="stable")
-            place[cell.rows[order]] = first + np.arange(len(order))
-            shape = {"centre": cell.centre.tolist(), "offsets": cell.offsets[order].tolist()}
-            nodes.append({"system": system, "first": first, "room": cell.room, **shape})
+    for system, own in clusters.items():
+        for cluster in own:
+            order = np.argsort(-cluster.offsets, kind="stable")
+            place[cluster.rows[order]] = first + np.arange(len(order))
+            shape = {"centre": cluster.centre.tolist(), "offsets": cluster.offsets[order].tolist()}
+            nodes.append({"system": system, "first": first, "room": cluster.factor, **shape})
             first += len(order)
     return place, nodes
 
 
-def _origins(cells: Cells) -> Iterator[tuple[str, Rows]]:
-    for name, own in cells.items():
-        rows = np.concatenate([cell.rows for cell in own])
+def _origins(clusters: Clusters) -> Iterator[tuple[str, Rows]]:
+    for name, own in clusters.items():
+        rows = np.concatenate([cluster.rows for cluster in own])
         yield from (
             (name, part) for part in np.array_split(rows, 1 + len(rows) // _ORIGINS_AT_ONCE)
         )
 
 
-def _searches(system: str, cells: Cells) -> int:
-    return len(cells) if system == _LISTED_IN_EACH else 2
+def _searches(system: str, clusters: Clusters) -> int:
+    return len(clusters) if system == _LISTED_IN_EACH else 2
 
 
 def _lists(
     nearest: Neighbours,
-    cells: Cells,
+    clusters: Clusters,
     place: Rows,
     advance: Callable[[int], None],
     origins: tuple[str, Rows],
@@ -116,11 +116,11 @@ def _lists(
     """In all systems, in their own, and for drugs in each."""
     system, rows = origins
     if system == _LISTED_IN_EACH:
-        each = {name: nearest.search(rows, among, advance) for name, among in cells.items()}
+        each = {name: nearest.search(rows, among, advance) for name, among in clusters.items()}
         found = [np.sort(np.hstack(list(each.values())))[:, :LISTED], each[system], *each.values()]
     else:
-        own = nearest.search(rows, cells[system], advance)
-        others = [cell for name in cells if name != system for cell in cells[name]]
+        own = nearest.search(rows, clusters[system], advance)
+        others = [cluster for name in clusters if name != system for cluster in clusters[name]]
         found = [nearest.search(rows, others, advance, known=own), own]
     near = np.hstack([nearest.rows(rows, part) for part in found])
     return Lists(rows, np.where(near == NONE, 0, place[near]).astype(np.int32))

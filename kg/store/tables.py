@@ -11,13 +11,8 @@ import polars as pl
 from kg.errors import KgError
 from kg.store.batches import Batches, write_rows
 from kg.store.connection import Graph, Rows
+from kg.terminology.columns import EDGE_KEY, EDGE_PROPERTIES, GRAPH_CONCEPTS, system_of
 from kg.terminology.contents import Contents
-from kg.terminology.statements import (
-    EDGE_KEY,
-    EDGE_PROPERTIES,
-    GRAPH_CONCEPTS,
-    system_of,
-)
 
 _ROWS_PER_BATCH = 10_000
 _ROWS_PER_PAGE = 100_000

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from hcoe.geometry.clusters import Points, room_of
+from hcoe.geometry.clusters import Points, inverse_conformal_factor
 from kg.errors import KgError
 from kg.store.batches import Batches, write_rows
 from kg.store.connection import Graph
@@ -27,11 +27,11 @@ def serve(
 
     `basis` is what they were made from, and `changed` has those that are out of date even so.
     """
-    room = room_of(vectors, run["curvature"])
-    if not (room > 0).all():  # false for NaN too
+    factor = inverse_conformal_factor(vectors, run["curvature"])
+    if not (factor > 0).all():  # false for NaN too
         raise KgError(f"The run {run['name']} has vectors outside the ball. Train it again.")
     systems = [split_id(identifier)[0] for identifier in ids]
-    aids = SearchAids.of(systems, vectors, room)
+    aids = SearchAids.of(systems, vectors, factor)
 
     def write(part: Lists) -> None:
         # As arrays: the driver spells every number of a list out for its log, even if that is off.
@@ -40,14 +40,14 @@ def serve(
             run=run["name"],
             id=[ids[row] for row in part.rows],
             embedding=vectors[part.rows],
-            room=room[part.rows].tolist(),
+            room=factor[part.rows].tolist(),
             place=aids.place[part.rows].tolist(),
             near=part.near,
         )
 
     _clear(graph, run["name"], overwritten=set(ids))
     Batches(_BATCH).write(write, aids.lists, "Writing vectors")
-    write_rows(graph, "internal/create_cells", aids.cells, "Writing cells")
+    write_rows(graph, "internal/create_clusters", aids.clusters, "Writing cells")
     _build_indexes(graph)
     graph.write("internal/describe_run", properties=run | {"systems": sorted(set(systems))})
     staleness = Staleness(run["name"], changed or {}, outside=without_vectors(graph))
@@ -67,8 +67,8 @@ def _clear(graph: Graph, next_run: str | None, overwritten: set[str]) -> None:
     """Stop serving, and take the vectors off all concepts but those about to be overwritten."""
     graph.write("internal/withdraw_run", next=next_run)
     delete_staleness(graph)
-    cells = [row["id"] for row in graph.read("internal/list_cells")]
-    write_rows(graph, "internal/delete_cells", cells, "Removing old cells")
+    clusters = [row["id"] for row in graph.read("internal/list_clusters")]
+    write_rows(graph, "internal/delete_clusters", clusters, "Removing old cells")
     stale = {row["id"] for row in graph.read("internal/list_embedded")} - overwritten
     take_off(graph, sorted(stale))
 
@@ -80,5 +80,5 @@ def take_off(graph: Graph, ids: list[str]) -> None:
 
 def _build_indexes(graph: Graph) -> None:
     graph.write("internal/create_place_index")
-    graph.write("internal/create_cell_index")
+    graph.write("internal/create_cluster_index")
     graph.write("internal/await_indexes", names=["kg_concept_place", "kg_cell_system"])

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from kg.terminology.columns import GRAPH_CONCEPTS, GRAPH_EDGES, system_of
 from kg.terminology.edges import HIERARCHICAL
-from kg.terminology.statements import GRAPH_CONCEPTS, GRAPH_EDGES, system_of
 
 _CERTAIN = ["same as", "replaced by"]
 

@@ -7,24 +7,8 @@ from enum import IntEnum
 from functools import cached_property
 
 import polars as pl
-import polars.selectors as cs
 
-from kg.terminology.edges import EDGE_TYPES
-
-EDGE_PROPERTIES = pl.Schema(
-    {name: dtype for kind in EDGE_TYPES.values() for name, dtype in kind.properties.items()}
-)
-EDGE_KEY = {"type": pl.String(), "start": pl.String(), "end": pl.String()}
-GRAPH_EDGES = pl.Schema({**EDGE_KEY, **EDGE_PROPERTIES})
-GRAPH_CONCEPTS = pl.Schema(
-    {
-        "id": pl.String(),
-        "name": pl.String(),
-        "synonyms": pl.List(pl.String()),
-        "semantic_tag": pl.String(),
-        "retired": pl.Boolean(),
-    }
-)
+from kg.terminology.columns import GRAPH_CONCEPTS, GRAPH_EDGES, conformed, system_of
 
 STATED_CONCEPTS = pl.Schema(
     {**GRAPH_CONCEPTS, "authority": pl.Int64(), "notes": pl.Int64(), "fsn": pl.String()}
@@ -36,7 +20,12 @@ STATED_CONCEPTS = pl.Schema(
 STATED_EDGES = pl.Schema({**GRAPH_EDGES, "rows": pl.Int64()})
 """`rows` counts the rows that state the edge. Where `range` is set, `end` is SYSTEM:range."""
 
-_ADDED_IN_VERSION_2 = ("scenario", "choice_list", "fsn")
+_ALWAYS_HASHED = (
+    "id name synonyms semantic_tag retired authority notes",
+    "type start end inferred approximate combination association ingredient range corpus stratum "
+    "count npmi",
+)
+"""The columns of concepts and of edges in format version 1."""
 
 # The `association` of a MAPS_TO edge that is no plain map.
 VALUE = "value"
@@ -79,16 +68,6 @@ WIDE_RANGE = (_CATEGORIES.list.first() != _CATEGORIES.list.last()).fill_null(Fal
 """
 
 
-def system_of(column: str) -> pl.Expr:
-    return pl.col(column).str.splitn(":", 2).struct.field("field_0").alias("system")
-
-
-def conformed(schema: pl.Schema, tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    """The rows of `tables` in the columns of `schema`, with null for a column that one lacks."""
-    together = pl.concat([schema.to_frame(), *tables], how="diagonal_relaxed")
-    return together.select(schema.names()).cast(schema)
-
-
 def edge_table(*edges: pl.DataFrame) -> pl.DataFrame:
     """`edges` as STATED_EDGES, with equal rows counted as one."""
     counted = conformed(GRAPH_EDGES, edges).group_by(GRAPH_EDGES.names()).len("rows")
@@ -104,17 +83,17 @@ class Statements:
     lists: tuple[str, ...] = ()
 
     def digest(self) -> str:
-        """A hash of what is said, the same however the file was saved and whatever it is called.
+        """Hash the content, which is the same however the file was saved and whatever its name.
 
-        It is a source's key. So a column that a later format version added counts only where it
-        is filled, and a file that says nothing new keeps its key.
+        It is a source's key. So a column that format version 1 lacked counts only where it is
+        filled, and an unchanged file keeps its key when a property is added.
         """
         concepts = self.concepts.with_columns(pl.col("synonyms").list.join("\n"))
         digest = hashlib.sha256(" ".join(self.lists).encode())
-        for table in (concepts, self.edges.drop("rows", "source")):
-            added = table.select(cs.by_name(_ADDED_IN_VERSION_2, require_all=False))
-            empty = [column.name for column in added if not column.count()]
-            digest.update(table.drop(empty).write_csv().encode())
+        tables = concepts, self.edges.drop("rows", "source")
+        for table, always in zip(tables, _ALWAYS_HASHED, strict=True):
+            hashed = [column for column in table if column.count() or column.name in always.split()]
+            digest.update(pl.DataFrame(hashed).write_csv().encode())
         return digest.hexdigest()
 
     @cached_property

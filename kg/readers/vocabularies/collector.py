@@ -9,15 +9,9 @@ from kg.parsing.files import InputFile
 from kg.parsing.layout import Layout
 from kg.parsing.rows import Rows, SkippedRows
 from kg.terminology.code_cells import ERROR_CELL
+from kg.terminology.columns import conformed
 from kg.terminology.releases import compare_releases, release_in, release_key
-from kg.terminology.statements import (
-    STATED_CONCEPTS,
-    Authority,
-    Statements,
-    Unused,
-    conformed,
-    edge_table,
-)
+from kg.terminology.statements import STATED_CONCEPTS, Authority, Statements, Unused, edge_table
 
 
 @dataclass(frozen=True)

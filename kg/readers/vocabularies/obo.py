@@ -14,8 +14,9 @@ from kg.parsing.text import tidy
 from kg.readers.vocabularies.collector import Collector, ParsedSource
 from kg.readers.vocabularies.obo_xrefs import state_xrefs
 from kg.terminology.codes import can_name_own_system
+from kg.terminology.columns import system_of
 from kg.terminology.releases import release_in
-from kg.terminology.statements import Authority, system_of
+from kg.terminology.statements import Authority
 
 _SUCCESSORS = {"replaced_by": "replaced by", "consider": "consider"}
 _SYNONYMS = ("synonym", "exact_synonym", "narrow_synonym", "broad_synonym")

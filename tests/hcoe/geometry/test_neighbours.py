@@ -5,16 +5,16 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from hcoe.geometry import neighbours
-from hcoe.geometry.clusters import partition, room_of
+from hcoe.geometry.clusters import inverse_conformal_factor, partition
 from hcoe.geometry.neighbours import NONE, Neighbours
 
 
 def listed(points, origins, targets, count):
-    room = room_of(points, 1.0)
-    nearest, found = Neighbours(points, room, count), None
+    factor = inverse_conformal_factor(points, 1.0)
+    nearest, found = Neighbours(points, factor, count), None
     for part in np.array_split(targets, min(2, len(targets))):
-        found = nearest.search(origins, partition(points, room, part), lambda _: None, found)
-    gaps = cdist(points[origins], points, "sqeuclidean") / room
+        found = nearest.search(origins, partition(points, factor, part), lambda _: None, found)
+    gaps = cdist(points[origins], points, "sqeuclidean") / factor
     gaps[:, np.setdiff1d(np.arange(len(points)), targets)] = np.inf
     gaps[np.arange(len(origins)), origins] = np.inf
     return nearest.rows(origins, found), gaps

@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
-from kg.loading.merging import admit
+from kg.loading.merging import merge_sources
 from kg.loading.sources import Source
 from kg.readers.inputs import read_inputs
 from kg.terminology.statements import STATED_CONCEPTS, STATED_EDGES, Statements
@@ -64,4 +64,4 @@ def test_a_stored_reading_opens_and_the_same_file_replaces_it(tmp_path, write, m
     (found,) = read_inputs([path.rename(tmp_path / "there") if moved else path]).readings
     new = Source.of(*found)
     assert new.key != old.key
-    assert list(admit({old.key: old}, [new])) == [new.key]
+    assert list(merge_sources({old.key: old}, [new])) == [new.key]

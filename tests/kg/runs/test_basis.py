@@ -2,8 +2,8 @@ import polars as pl
 import pytest
 
 from kg.runs.basis import basis_of, changes
+from kg.terminology.columns import GRAPH_CONCEPTS, GRAPH_EDGES, conformed
 from kg.terminology.contents import Contents
-from kg.terminology.statements import GRAPH_CONCEPTS, GRAPH_EDGES, conformed
 
 NAMES = {f"W:{code}": code for code in ("top", "a", "b", "a1", "a1x", "b1")}
 NAMES |= {"ATC:A": "drug", "PHECODE:250": "diabetes"}

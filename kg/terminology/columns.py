@@ -1,0 +1,30 @@
+"""The columns of the tables of concepts and edges."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from kg.terminology.edges import PROPERTY_TYPES
+
+EDGE_PROPERTIES = pl.Schema(PROPERTY_TYPES)
+EDGE_KEY = {"type": pl.String(), "start": pl.String(), "end": pl.String()}
+GRAPH_EDGES = pl.Schema({**EDGE_KEY, **EDGE_PROPERTIES})
+GRAPH_CONCEPTS = pl.Schema(
+    {"id": str, "name": str, "synonyms": list[str], "semantic_tag": str, "retired": bool}
+)
+
+
+def system_of(column: str) -> pl.Expr:
+    """Return the system of each id in `column`, as the column `system`."""
+    return pl.col(column).str.splitn(":", 2).struct.field("field_0").alias("system")
+
+
+def systems_in(ids: pl.Series) -> list[str]:
+    """Return the systems that `ids` belong to, sorted."""
+    return sorted(ids.to_frame("id").select(system_of("id").unique())["system"])
+
+
+def conformed(schema: pl.Schema, tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """Stack `tables` in the columns of `schema`, with null for a column that one lacks."""
+    together = pl.concat([schema.to_frame(), *tables], how="diagonal_relaxed")
+    return together.select(schema.names()).cast(schema)
