@@ -13,12 +13,12 @@ from torch.nn.functional import normalize
 from torch_geometric.data import HeteroData
 from torch_geometric.nn import RotatE
 
+from hcoe.common.methods import Kind, checked
 from hcoe.common.progress import progress
 from hcoe.common.settings import Baseline
 from hcoe.data.hierarchy import CONCEPT, training_edges
 from hcoe.errors import HcoeError
-from hcoe.evaluation.methods import Kind, Method, Question
-from hcoe.evaluation.metrics import checked
+from hcoe.evaluation.methods import Method, Question
 from hcoe.evaluation.spaces import ball_scores, in_chunks
 from hcoe.evaluation.split import Split
 

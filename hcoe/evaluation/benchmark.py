@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch_geometric.data import HeteroData
 
+from hcoe.common.bootstrap import Estimate
 from hcoe.common.progress import progress
 from hcoe.common.settings import Pooling, Settings
 from hcoe.data.names import Names
@@ -19,7 +20,6 @@ from hcoe.evaluation import baselines
 from hcoe.evaluation.cases import Cases
 from hcoe.evaluation.catalogue import Test, catalogue
 from hcoe.evaluation.methods import Method
-from hcoe.evaluation.metrics import Estimate
 from hcoe.evaluation.plan import Plan
 from hcoe.evaluation.rules import rules
 from hcoe.evaluation.spaces import Fixed, Table, Trained
@@ -158,7 +158,6 @@ def _pooled(test: Test, tally: _Tally, plan: Plan) -> dict[str, Any]:
 
 def _mean(estimates: list[Estimate]) -> dict[str, Any]:
     """The bounds are the seeds' mean bounds: seeds share test data, so more do not narrow them."""
-    bounds = [np.nanpercentile(estimate.resamples, [2.5, 97.5]) for estimate in estimates]
-    low, high = np.mean(bounds, axis=0).tolist()
+    low, high = np.mean([estimate.interval() for estimate in estimates], axis=0).tolist()
     values = [estimate.value for estimate in estimates]
     return {"value": fmean(values), "low": low, "high": high, "by_seed": values}

@@ -5,9 +5,10 @@ from typing import Literal
 
 from torch import Tensor
 
+from hcoe.common.methods import Kind
+
 Relation = Literal["ancestor", "parent", "indication", "similar"]
 Vectors = Literal["node", "served", "any"]
-Kind = Literal["model", "baseline", "rule"]
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from hcoe.common.methods import Kind, checked
 from hcoe.common.settings import LEVELS, MASKED
 from hcoe.data.hierarchy import CONCEPT, named_paths, parent_mask
 from hcoe.data.names import Names
-from hcoe.evaluation.methods import Kind, Method, Placing, Question
-from hcoe.evaluation.metrics import UNKNOWN, checked
+from hcoe.evaluation.methods import Method, Placing, Question
+from hcoe.evaluation.metrics import UNKNOWN
 from hcoe.evaluation.plan import Entrant
 from hcoe.evaluation.split import Split
 from hcoe.geometry.poincare import distances, paired_distances, path_sums

@@ -6,9 +6,10 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
+from hcoe.common.bootstrap import Bootstrap, Estimate
+from hcoe.common.methods import checked
 from hcoe.evaluation import metrics
 from hcoe.evaluation.methods import Method, Placing, Question
-from hcoe.evaluation.metrics import Bootstrap, Estimate
 from hcoe.evaluation.split import VALIDATION
 
 PLAIN_F1 = "plain_f1"
@@ -66,7 +67,7 @@ class Task(Protocol):
 
 def _answers(method: Method, question: Question) -> dict[str, Tensor]:
     answers = method.answer(question)
-    return {way: metrics.checked(s, f"The scores of {method.name}") for way, s in answers.items()}
+    return {way: checked(s, f"The scores of {method.name}") for way, s in answers.items()}
 
 
 @dataclass(frozen=True)
@@ -142,7 +143,7 @@ class Placement:
             scores = method.place(replace(self.placing, rows=self.placing.rows[chunk]))
             if scores is None:
                 return None
-            metrics.checked(scores, f"The scores of {method.name}")
+            checked(scores, f"The scores of {method.name}")
             item, position = self.truth[:, torch.isin(self.truth[0], chunk)]
             truth = torch.zeros_like(scores, dtype=torch.bool)
             truth[torch.searchsorted(chunk, item), position] = True
@@ -156,7 +157,9 @@ class Placement:
         }
         if method.calibrated:
             confidence = torch.cat(confidences).double()
-            figures["calibration_error"] = bootstrap.calibration_error(confidence, rank == 1)
+            figures["calibration_error"] = metrics.calibration_error(
+                bootstrap, confidence, rank == 1
+            )
         return Outcome(figures)
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from hcoe.common.bootstrap import Estimate
 from hcoe.common.progress import progress
-from hcoe.evaluation.metrics import Estimate
 from hcoe.patients import samples
 from hcoe.patients.cohort import Cohort
 from hcoe.patients.head import fit_head

@@ -7,8 +7,7 @@ import torch
 from torch import Tensor
 
 from hcoe.common.arrays import Flags, Matrix
-from hcoe.evaluation.methods import Kind
-from hcoe.evaluation.metrics import checked
+from hcoe.common.methods import Kind, checked
 from hcoe.patients import features
 from hcoe.patients.samples import Samples
 

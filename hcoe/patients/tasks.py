@@ -7,9 +7,8 @@ import numpy as np
 import torch
 
 from hcoe.common.arrays import Flags, Floats, Integers, sizes
-from hcoe.evaluation.metrics import Estimate
+from hcoe.common.bootstrap import Bootstrap, Estimate
 from hcoe.patients import metrics
-from hcoe.patients.bootstrap import Resamples
 from hcoe.patients.features import Features
 from hcoe.patients.head import Head
 from hcoe.patients.samples import RARE_VISITS, Samples
@@ -87,8 +86,8 @@ class Task:
         return sizes(samples.labels)
 
     @cached_property
-    def _resamples(self) -> Resamples:
-        return Resamples(self._patient, self._seed)
+    def _bootstrap(self) -> Bootstrap:
+        return Bootstrap(self._patient, self._seed, one_by_one=True)
 
 
 def _shortage(what: str, cases: Integers | Flags, patient: Integers) -> str | None:
@@ -114,7 +113,7 @@ class Binary(Task):
     def outcome(self, scores: Scores) -> Outcome:
         fold = np.repeat(np.arange(len(self.tested)), list(map(len, self.tested)))
         ranking = metrics.Ranking(scores["logit"], self._truth, fold)
-        return Outcome(self._resamples.estimate(ranking.figures), ranking.curves())
+        return Outcome(self._bootstrap.estimate(ranking.figures), ranking.curves())
 
     @cached_property
     def _truth(self) -> Flags:
@@ -138,7 +137,7 @@ class Drugs(Task):
         sample = np.repeat(np.arange(len(count)), count)
         precision = np.bincount(sample, scores["true_rank"] / scores["rank"]) / count
         values = {"auprc": precision, "f1": scores["f1"], "jaccard": scores["jaccard"]}
-        figures = self._resamples.estimate(
+        figures = self._bootstrap.estimate(
             lambda weights: {key: np.average(v, weights=weights) for key, v in values.items()}
         )
         shares = 1 / count[sample] / len(count)
@@ -201,7 +200,7 @@ class RareDrugs(Task):
             totals = np.bincount(drug, own)
             return np.asarray(own / totals.clip(min=1e-9)[drug] / np.count_nonzero(totals))
 
-        figures = self._resamples.estimate(
+        figures = self._bootstrap.estimate(
             lambda weights: {key: float(shares(weights) @ hit) for key, hit in hits.items()}
         )
         even = shares(np.ones(len(cases)))

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-import torch
 
 from hcoe.common.arrays import Flags, Floats, Integers
+from hcoe.common.bootstrap import Bootstrap
 from hcoe.common.progress import progress
-from hcoe.evaluation.metrics import Bootstrap
 from kg.cooccurrence.edges import choose_edges
 from kg.cooccurrence.notes import Notes
 from kg.suggestions.ancestor_index import AncestorIndex
@@ -108,11 +107,10 @@ def _ranks(scores: Floats, truth: Flags) -> Floats:
     return np.where(np.isfinite(own[:, 0]), ahead + 1, np.inf)
 
 
-def _interval(cases: list[tuple[int, float]]) -> tuple[float, float, float]:
-    patients, values = (torch.tensor(column) for column in zip(*cases, strict=True))
+def _interval(cases: list[tuple[int, float]]) -> list[float]:
+    patients, values = zip(*cases, strict=True)
     estimate = Bootstrap(patients, seed=0).share(values)
-    low, high = np.percentile(estimate.resamples, [2.5, 97.5])
-    return estimate.value, float(low), float(high)
+    return [estimate.value, *estimate.interval()]
 
 
 def most_suggested(notes: Notes, scorer: Scorer, methods: Sequence[Method]) -> pl.DataFrame:

@@ -11,12 +11,12 @@ import polars as pl
 import torch
 from torch import Tensor
 
+from hcoe.common.methods import Kind
 from hcoe.common.settings import MASKED, Recipe
 from hcoe.data.hierarchy import CONCEPT, named_paths, training_edges
 from hcoe.data.names import Names
 from hcoe.encoders.encoder import Encoder
 from hcoe.evaluation import baselines
-from hcoe.evaluation.methods import Kind
 from hcoe.evaluation.spaces import Table
 from hcoe.geometry.poincare import path_sums, tangents
 from hcoe.patients import methods

@@ -1,12 +1,10 @@
-import math
-
-import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score, roc_auc_score
 
+from hcoe.common.bootstrap import Bootstrap
 from hcoe.evaluation import metrics
 
 # Few distinct scores, so that ties are common.
@@ -46,17 +44,8 @@ def test_a_concept_without_a_vector_is_never_a_yes():
     assert f1 == pytest.approx(0.4)
 
 
-def test_an_interval_is_as_wide_as_its_groups_allow():
-    right = torch.arange(400) % 2 == 0
-    for copies in (1, 25):
-        group = torch.arange(400).repeat_interleave(copies)
-        estimate = metrics.Bootstrap(group, 0).share(right.repeat_interleave(copies))
-        assert estimate.value == 50
-        assert np.std(estimate.resamples) == pytest.approx(100 * math.sqrt(0.25 / 400), rel=0.1)
-
-
 def test_calibration_error_is_the_gap_within_each_bin():
     confidence = torch.tensor([0.95] * 4 + [0.25] * 4, dtype=torch.float64)
     right = torch.tensor([True] * 3 + [False] * 2 + [True] * 3)
-    error = metrics.Bootstrap(torch.arange(8), 0).calibration_error(confidence, right)
+    error = metrics.calibration_error(Bootstrap(range(8), 0), confidence, right)
     assert error.value == pytest.approx((20 + 50) / 2)

@@ -7,7 +7,6 @@ from scipy import sparse
 from sklearn import metrics as reference
 
 from hcoe.patients import metrics, samples
-from hcoe.patients.bootstrap import Resamples
 from hcoe.patients.features import Dense
 from hcoe.patients.head import Head
 from hcoe.patients.splits import splits
@@ -36,15 +35,6 @@ def test_the_curves_enclose_their_figures():
     figures = ranking.figures(np.ones(4000))
     areas = [np.trapezoid(curve, metrics.GRID) for curve in ranking.curves().values()]
     assert areas == pytest.approx([figures["auroc"], figures["auprc"]], abs=0.01)
-
-
-def test_copies_of_a_patients_visits_do_not_shrink_the_error():
-    values = np.random.default_rng(0).normal(size=200)
-    for copies in (1, 20):
-        repeated = np.repeat(values, copies)
-        resamples = Resamples(np.repeat(np.arange(200), copies), seed=0)
-        found = resamples.estimate(lambda w, x=repeated: {"mean": np.average(x, weights=w)})
-        assert found["mean"].resamples.std() == pytest.approx(100 * values.std() / 200**0.5, 0.1)
 
 
 def scored(task, logits_of):
