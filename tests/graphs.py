@@ -71,8 +71,8 @@ def clinic():
                 for digit in range(10):
                     code = add(f"{category}.{digit}", f"{names[category]} {word()}", category)
                     synonyms[code] = [f"{word()} {names[category]}"] if digit % 3 == 0 else []
-                    twins = [add(f"{code}{n}", f"{names[code]} {s}", code) for n, s in SIDES]
-                    for key in (code, *twins):
+                    variants = [add(f"{code}{n}", f"{names[code]} {s}", code) for n, s in SIDES]
+                    for key in (code, *variants):
                         others.append((key, ccs, {"type": "GROUPED_IN", "inferred": False}))
                         others.append((key, phecode, {"type": "MAPS_TO", "source": "map"}))
     treated = iter(categories)

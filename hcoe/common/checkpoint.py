@@ -9,6 +9,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save_file
 from torch import Generator, Tensor
 
+from hcoe.common.atomic import atomic
 from hcoe.common.damage import checksum_of
 from hcoe.errors import HcoeError
 
@@ -24,27 +25,24 @@ class Checkpoints:
     folder: Path | None = None
 
     def save(self, stage: str, state: State, generator: Generator) -> None:
-        """With the state of `generator` and of torch's own. The earlier file stays until then."""
+        """Replace the stage's file with `state` and that of `generator` and of torch's own."""
         if self.folder is None:
             return
         random = {"random.own": generator.get_state(), "random.cpu": torch.get_rng_state()}
         for device in {tensor.device for tensor in state.values() if tensor.is_cuda}:
             random[f"random.{device}"] = torch.cuda.get_rng_state(device)
-        self.folder.mkdir(parents=True, exist_ok=True)
-        partial = self.folder / "partial"
         state = {key: tensor.detach().cpu() for key, tensor in (state | random).items()}
         try:
-            save_file(state | {"checksum": _checksum(state)}, partial)
+            with atomic(self.folder / f"{stage}.safetensors") as partial:
+                save_file(state | {"checksum": _checksum(state)}, partial)
         except SafetensorError as error:
-            partial.unlink(missing_ok=True)
             raise HcoeError(
                 f"Cannot write to {self.folder}: {error}. Make room on its disk, and run the same "
                 "command again."
             ) from error
-        partial.replace(self.folder / f"{stage}.safetensors")
 
     def resume(self, stage: str, generator: Generator) -> State | None:
-        """The stage's last state, if it has a sound one. The generators are set as they were."""
+        """Return the stage's last state if it is sound, and set the generators as they were."""
         if self.folder is None:
             return None
         if not (path := self.folder / f"{stage}.safetensors").exists():
@@ -79,13 +77,13 @@ def named(name: str, state: State) -> State:
 
 
 def part(state: State, name: str) -> State:
-    """What `named` put under `name`."""
+    """Return what `named` put under `name`."""
     prefix = f"{name}."
     return {key.removeprefix(prefix): v for key, v in state.items() if key.startswith(prefix)}
 
 
 def optimiser_state(optimiser: torch.optim.Optimizer) -> State:
-    """Its parameters' values, and its moments."""
+    """Return the values of its parameters, and their moments."""
     state: State = {}
     for number, parameter in enumerate(optimiser.param_groups[0]["params"]):
         state |= named(str(number), {"value": parameter, **optimiser.state.get(parameter, {})})

@@ -15,7 +15,7 @@ _LARGEST = 1e6
 
 
 def checksum(chunks: Iterable[Any]) -> str:
-    """The CRC-32 of some buffers. It finds accidents, at the speed at which files are read."""
+    """Compute the CRC-32 of some buffers. It finds accidents, as fast as files are read."""
     total = 0
     for chunk in chunks:
         total = crc32(chunk, total)
@@ -27,14 +27,14 @@ def checksum_of(arrays: Arrays) -> str:
 
 
 def are_sound(numbers: NDArray[Any]) -> bool:
-    """For those stored with no checksum: whether none is wild, as overwritten bytes would be."""
+    """Tell whether all are of a plausible size, as overwritten bytes would not be."""
     return bool(
         -_LARGEST < float(numbers.min(initial=0)) <= float(numbers.max(initial=0)) < _LARGEST
     )
 
 
 def has_blank_sector(numbers: NDArray[Any]) -> bool:
-    """Whether as many bytes in a row are zero as a lost disk sector leaves, or half as many."""
+    """Tell whether there is a stretch of zero bytes such as a lost disk sector leaves."""
     data, half = _bytes(numbers), _SECTOR // 2
     blocks = data[: len(data) // half * half].view(np.uint64).reshape(-1, half // 8)
     return not blocks.any(axis=1).all()

@@ -13,7 +13,7 @@ UPWARD_RELATIONS = ("IS_A", "GROUPED_IN")
 
 
 def path_edges(paths: Tensor) -> Tensor:
-    """The distinct (child, parent) steps of `paths`, over masked levels too, as 2 × edges."""
+    """Return the distinct (child, parent) steps of `paths`, past masked levels, as 2 × edges."""
     parent = paths[:, 0]
     steps = []
     for level in range(1, LEVELS):
@@ -26,13 +26,13 @@ def path_edges(paths: Tensor) -> Tensor:
 
 
 def named_paths(data: HeteroData) -> Tensor:
-    """The paths, masked also where a concept has no name to encode."""
+    """Return the paths, masked also where a concept has no name to encode."""
     concepts = data[CONCEPT]
     return torch.where(concepts.named[concepts.path], concepts.path, MASKED)
 
 
 def training_edges(data: HeteroData) -> Tensor:
-    """The (child, parent) pairs that are trained on, as 2 × edges.
+    """Return the (child, parent) pairs that are trained on, as 2 × edges.
 
     In a system of fixed levels they are the steps of the paths, as in the paper. A path holds one
     parent of five levels at most, so in any other hierarchy they are all of its edges.
@@ -45,7 +45,7 @@ def training_edges(data: HeteroData) -> Tensor:
 
 
 def ancestor_pairs(data: HeteroData) -> Tensor:
-    """Every (descendant, ancestor) pair, as 2 × pairs.
+    """Return every (descendant, ancestor) pair, as 2 × pairs.
 
     The paths alone would miss some: E11.2 and its child E11.21 are both at level 5.
     """
@@ -59,7 +59,7 @@ def ancestor_pairs(data: HeteroData) -> Tensor:
 
 
 def depths(data: HeteroData) -> Tensor:
-    """A concept's level, or one more than its deepest parent's depth if that is more."""
+    """Return each concept's level, or one more than its deepest parent's depth if that is more."""
     child, parent = data[CONCEPT, "IS_A", CONCEPT].edge_index
     depth: Tensor = data[CONCEPT].level
     while not (deeper := depth.scatter_reduce(0, child, depth[parent] + 1, "amax")).equal(depth):
@@ -68,7 +68,7 @@ def depths(data: HeteroData) -> Tensor:
 
 
 def parent_mask(data: HeteroData, edges: Tensor | None = None) -> Tensor:
-    """The concepts that others are placed under: levels 1 to 4, and a DAG's inner concepts.
+    """Mark the concepts that others are placed under: levels 1 to 4, and a DAG's inner concepts.
 
     `edges` are some of the training edges, if not all count.
     """
@@ -84,13 +84,13 @@ def of_system(data: HeteroData, *systems: str) -> Tensor:
 
 
 def numbered(keys: list[str]) -> Tensor:
-    """A number from 0 for each key, the same for equal keys."""
+    """Return a number from 0 for each key, the same for equal keys."""
     numbers: dict[str, int] = {}
     return torch.tensor([numbers.setdefault(key, len(numbers)) for key in keys], dtype=torch.long)
 
 
 def removable(data: HeteroData) -> Tensor:
-    """The concepts of families that can be held out: those with a parent, and nothing below."""
+    """Mark the variant groups that can be held out: those with a parent, and nothing below."""
     concepts = data[CONCEPT]
     family = numbered(concepts.family)
     child, parent = data[CONCEPT, "IS_A", CONCEPT].edge_index

@@ -12,9 +12,9 @@ from hcoe.data.hierarchy import CONCEPT
 
 @dataclass(frozen=True)
 class Names:
-    """Row i is the name of concept i, empty if it has none. The synonyms follow.
+    """Texts, with the `features` and the concept (`owner`) of each.
 
-    `owner` is each row's concept.
+    In those of a graph, row i is the name of concept i, or empty, and the synonyms follow.
     """
 
     text: list[str]
@@ -32,7 +32,7 @@ class Names:
 
 
 def listed(data: HeteroData) -> tuple[list[str], Tensor]:
-    """The texts and their owners, in the order of `Names`."""
+    """List the texts and their owners, in the order of `Names`."""
     concepts = data[CONCEPT]
     synonyms = [
         (term, row)

@@ -8,7 +8,7 @@ NONE = -1
 
 
 class PairSet:
-    """`pairs` is 2 × pairs, with rows and columns below `size`."""
+    """A set that is made from a tensor of 2 × pairs, with rows and columns below `size`."""
 
     def __init__(self, pairs: Tensor, size: int) -> None:
         self.size = size
@@ -20,23 +20,23 @@ class PairSet:
         self._keys = torch.cat([keys, torch.tensor([size * size])])  # no search runs off the end
 
     def contains(self, rows: Tensor, columns: Tensor) -> Tensor:
-        """False where a column is negative."""
+        """Tell whether each pair is in the set. One with a negative column is not."""
         keys = rows * self.size + columns
         return (self._keys[torch.searchsorted(self._keys, keys)] == keys) & (columns >= 0)
 
     def draw_present(self, rows: Tensor, generator: Generator) -> Tensor:
-        """A uniform column of each row. A row with none gives itself."""
+        """Draw a uniform column of each row. A row with none gives itself."""
         position = self.start[rows] + _below(self.count[rows], generator)
         return torch.where(self.count[rows] > 0, self._keys[position] % self.size, rows)
 
     def draw_other(self, rows: Tensor, columns: Tensor, generator: Generator) -> Tensor:
-        """A uniform column of each row but the given one, which is kept if there is no other."""
+        """Draw a column of each row other than the given one, which stays if it is alone."""
         position = self.start[rows] + _below(self.count[rows] - 1, generator)
         position += (self._keys[position] >= rows * self.size + columns) & (self.count[rows] > 1)
         return torch.where(self.count[rows] > 1, self._keys[position] % self.size, columns)
 
     def draw_absent(self, rows: Tensor, generator: Generator) -> Tensor:
-        """A uniform column that each row lacks, exactly and with no rejection loop."""
+        """Draw a uniform column that each row lacks, exactly and with no rejection loop."""
         absent = self.size - self.count[rows]
         rank = _below(absent, generator)
         skipped = torch.searchsorted(self._gaps, rows * self.size + rank, right=True)
@@ -56,7 +56,7 @@ class WeightedPairs:
         self._first = self._last - count + 1
 
     def draw(self, rows: Tensor, generator: Generator) -> Tensor:
-        """Each of `rows` must have a column."""
+        """Draw a column for each of `rows`, all of which must have one."""
         uniform = torch.rand(len(rows), generator=generator, dtype=torch.float64)
         first, last = self._first[rows], self._last[rows]
         position = torch.searchsorted(self._reach, self._reach[last] - uniform * self.total[rows])
@@ -69,7 +69,7 @@ def _below(limits: Tensor, generator: Generator) -> Tensor:
 
 
 def matches(left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
-    """Every i and j with left[i] == right[j]."""
+    """Return every i and j with left[i] == right[j]."""
     ordered, order = right.sort(stable=True)
     start = torch.searchsorted(ordered, left.contiguous())
     count = torch.searchsorted(ordered, left.contiguous(), right=True) - start

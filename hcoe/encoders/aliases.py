@@ -22,7 +22,7 @@ _OWN_POOLING: dict[str, Pooling] = {
 
 
 def encoder_called(text: str) -> str:
-    """An alias, or one of their models without its publisher, in full. Anything else as it is."""
+    """Spell out an alias, or its model's name without the publisher. Any other text stays."""
     short = {model.partition("/")[2].lower(): model for model in ENCODER_ALIASES.values()}
     if text.lower() in short and Path(text).is_dir():
         return text
@@ -30,7 +30,7 @@ def encoder_called(text: str) -> str:
 
 
 def pooling_of(encoder: str) -> Pooling | None:
-    """That which the checkpoint was trained for, if its files say so or it is a known one."""
+    """Return the pooling that the checkpoint was trained for, if it is known or its files say."""
     if encoder in ENCODER_ALIASES.values():
         return _OWN_POOLING.get(encoder)
     if (own := own_pooling(encoder)) is None:

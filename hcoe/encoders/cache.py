@@ -16,9 +16,8 @@ log = logging.getLogger(__name__)
 
 
 def encode_cached(encoder: Encoder, texts: Sequence[str], cache: Path) -> Tensor:
-    """One row for each text. Each batch is saved as it is done, so an interruption loses none."""
+    """Return a row for each text. Each batch is saved at once, so an interruption loses none."""
     folder = cache / encoder.fingerprint[:32]
-    folder.mkdir(parents=True, exist_ok=True)
     keys = {text: key_of(text) for text in texts}
     vectors = _read(folder, set(keys.values()))
     new = [text for text, key in keys.items() if key not in vectors]

@@ -51,7 +51,7 @@ class Encoder:
         self._model.eval().requires_grad_(False).to(device)
         self._own = own_pooling(self.name) if pooling == "own" else None
         if pooling == "own" and self._own is None:
-            raise HcoeError(f"The encoder {name} states no pooling. Give another --pooling.")
+            raise HcoeError(f"The encoder {name} states no pooling. Give another `pooling=`.")
         self._head = OwnHead(self.name, self._own).to(device) if self._own else None
 
     @cached_property
@@ -83,7 +83,7 @@ class Encoder:
 
     @torch.no_grad()
     def encode(self, texts: Sequence[str]) -> Tensor:
-        """One float32 row for each text, on the CPU."""
+        """Return a float32 row for each text, on the CPU."""
         options = {"padding": True, "return_tensors": "pt", "return_special_tokens_mask": True}
         tokens = self._tokenize(texts, **options).to(self.device)
         special = tokens.pop("special_tokens_mask").bool()
@@ -144,13 +144,13 @@ def _from_pretrained(
     except Exception as error:  # the hub client, safetensors and torch share no base class
         cause = str(error).strip().partition("\n")[0]
         raise HcoeError(
-            f"Cannot load the encoder {name}: {cause} Give --encoder a folder that holds "
+            f"Cannot load the encoder {name}: {cause} Give `encoder=` a folder that holds "
             "the checkpoint, or the name of another model."
         ) from error
     if tokenizer.pad_token is None or len(tokenizer) <= len(tokenizer.all_special_tokens):
         raise HcoeError(
             f"The encoder {name} has no tokenizer with a vocabulary and a padding token. "
-            "Give --encoder a complete BERT-style checkpoint."
+            "Give `encoder=` a complete BERT-style checkpoint."
         )
     return tokenizer, model, set(report["missing_keys"])
 
@@ -168,10 +168,10 @@ def _check_weights(name: str, pooling: Pooling, model: Any, missing: set[str]) -
     if missing - pooler:
         raise HcoeError(
             f"The encoder {name} lacks weights such as {min(missing - pooler)}. "
-            "Give --encoder a complete checkpoint."
+            "Give `encoder=` a complete checkpoint."
         )
     if pooling == "pooler" and (pooler or getattr(model, "pooler", None) is None):
         raise HcoeError(
             f"The encoder {name} has no pooler weights, so its pooler output would be random. "
-            "Use --pooling mean or --pooling cls, or another encoder."
+            'Use `pooling="mean"` or `pooling="cls"`, or another encoder.'
         )

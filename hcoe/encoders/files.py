@@ -37,7 +37,7 @@ class OwnPooling:
 
 
 def own_pooling(name: str) -> OwnPooling | None:
-    """That of the checkpoint with this hub name or folder, if it states one."""
+    """Read the pooling of the checkpoint with this hub name or folder, if it states one."""
     try:
         modules = read_json(name, "modules.json") or _USUAL_MODULES
         steps = [(module["type"].rpartition(".")[2], module["path"]) for module in modules]
@@ -56,7 +56,7 @@ def own_pooling(name: str) -> OwnPooling | None:
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise HcoeError(
             f"The encoder {name} has a damaged modules.json or pooling configuration ({error}). "
-            "Restore it, or give --pooling."
+            "Restore it, or give `pooling=`."
         ) from error
 
 
@@ -66,7 +66,7 @@ def read_json(name: str, file: str) -> Any:
 
 
 def checkpoint_file(name: str, file: str) -> Path | None:
-    """From the checkpoint's folder, the model cache or the hub. None if there is no such file."""
+    """Find a file in the checkpoint's folder, the model cache or the hub, or return None."""
     if (folder := Path(name).expanduser()).is_dir():
         return folder / file if (folder / file).is_file() else None
     import huggingface_hub as hub

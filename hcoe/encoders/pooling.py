@@ -72,6 +72,6 @@ def _layer(name: str, kind: str, folder: str) -> nn.Module:
 
 def _unsupported(name: str, what: str) -> HcoeError:
     return HcoeError(
-        f"The encoder {name} pools with {what}, which kg cannot follow. Give --pooling mean or "
-        "--pooling cls, or another encoder."
+        f"The encoder {name} pools with {what}, which kg cannot follow. "
+        'Give `pooling="mean"` or `pooling="cls"`, or another encoder.'
     )

@@ -13,6 +13,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from hcoe.common.arrays import Floats
+from hcoe.common.atomic import atomic
 from hcoe.common.damage import are_sound, checksum_of, has_blank_sector
 
 Shard = dict[bytes, Floats]
@@ -23,7 +24,7 @@ def key_of(text: str) -> bytes:
 
 
 def read_shard(path: Path) -> Shard:
-    """A damaged one is deleted, so that its names are encoded again."""
+    """Read one file of the cache. A damaged one is deleted, so that its names are encoded again."""
     try:
         arrays = load(path.read_bytes())
         keys, vectors = arrays["keys"], arrays["vectors"]
@@ -47,9 +48,8 @@ def write_shard(folder: Path, shard: Shard) -> None:
     keys = np.frombuffer(b"".join(shard), np.uint8).reshape(len(shard), -1)
     arrays = {"keys": keys, "vectors": np.stack(list(shard.values()))}
     arrays["checksum"] = np.frombuffer(checksum_of(arrays).encode(), np.uint8)
-    partial = folder / f"{uuid.uuid4().hex}.partial"
-    partial.write_bytes(save(arrays))
-    partial.rename(partial.with_suffix(".safetensors"))
+    with atomic(folder / f"{uuid.uuid4().hex}.safetensors") as partial:
+        partial.write_bytes(save(arrays))
 
 
 def forget(texts: Iterable[str], cache: Path) -> int:

@@ -25,7 +25,8 @@ from hcoe.evaluation.rules import rules
 from hcoe.evaluation.spaces import Fixed, Table, Trained
 from hcoe.evaluation.split import TEST, VALIDATION, Split, split
 from hcoe.evaluation.tasks import Outcome, Task, UnavailableError
-from hcoe.recipes.training import Fit, check_trainable, fit
+from hcoe.recipes.model import Fit
+from hcoe.recipes.training import check_trainable, fit
 
 log = logging.getLogger(__name__)
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from hcoe.common.settings import Baseline, Pooling, Recipe, Settings, Sides
+from hcoe.common.settings import Baseline, Pooling, Settings, Sides
 from hcoe.errors import HcoeError
-from hcoe.settings import recipe_settings
+from hcoe.settings import RecipeName, recipe_settings
 
 _ABLATIONS: dict[str, Sides] = {
     "parent side only": "parent",
@@ -31,7 +31,7 @@ class Plan:
     """
 
     seeds: Sequence[int] = (0,)
-    recipes: Sequence[Recipe] = ("default", "paper")
+    recipes: Sequence[RecipeName] = ("default", "paper")
     encoder: str = "minilm"
     pooling: Pooling | None = None
     dimensions: Sequence[int] = (Settings.dimension,)
@@ -81,7 +81,7 @@ class Plan:
         named = {f"frozen {settings.encoder}": settings for settings in others}
         return {n: (s.encoder, s.pooling) for n, s in ({"frozen encoder": own} | named).items()}
 
-    def _settings(self, recipe: Recipe, dimension: int) -> Settings:
+    def _settings(self, recipe: RecipeName, dimension: int) -> Settings:
         return recipe_settings(
             recipe,
             encoder=self.encoder,

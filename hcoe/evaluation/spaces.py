@@ -16,7 +16,8 @@ from hcoe.evaluation.metrics import UNKNOWN
 from hcoe.evaluation.plan import Entrant
 from hcoe.evaluation.split import Split
 from hcoe.geometry.poincare import distances, paired_distances, path_sums
-from hcoe.recipes.training import Fit, Parents
+from hcoe.recipes.model import Fit
+from hcoe.recipes.training import Parents
 
 DEPTH_WEIGHTS = (0.0, -1.0, -0.5, 0.5, 1.0, 1.5, 2.0, 4.0, 8.0, 16.0, 64.0)
 """For −(d(u, v) + λ (|v| − |u|)), where |x| is the distance from the origin and v the ancestor."""

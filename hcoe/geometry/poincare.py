@@ -16,12 +16,12 @@ _PATHS_AT_ONCE = 4096
 
 
 def poincare_ball(curvature: float, dtype: torch.dtype = torch.float64) -> Any:
-    """geoopt's ball. Given a plain float it would hold the curvature in float32."""
+    """Make geoopt's ball. Given a plain float it would hold the curvature in float32."""
     return geoopt.PoincareBall(torch.tensor(curvature, dtype=torch.float64)).to(dtype)
 
 
 def path_sums(nodes: Tensor, paths: Tensor, curvature: float) -> Tensor:
-    """((h₁ ⊕ h₂) ⊕ ...) ⊕ h₅ for each row of `paths`, which indexes `nodes` coarse to fine.
+    """Compute ((h₁ ⊕ h₂) ⊕ ...) ⊕ h₅ for each row of `paths`, which indexes `nodes`.
 
     Always in float64: sums run to the rim, where float32 puts them all at one radius.
     A masked level adds the origin, which is the identity of ⊕.
@@ -38,29 +38,31 @@ def path_sums(nodes: Tensor, paths: Tensor, curvature: float) -> Tensor:
 
 
 def tangents(points: Tensor, curvature: float) -> Tensor:
-    """log₀ of float64 points: vectors that can be added and averaged."""
+    """Return log₀ of float64 points: vectors that can be added and averaged."""
     vectors: Tensor = poincare_ball(curvature).logmap0(points)
     return vectors
 
 
 def distances(left: Tensor, right: Tensor, curvature: float) -> Tensor:
-    """From each float64 point of `left` to each of `right`."""
-    rooms = [1 - curvature * points.square().sum(-1) for points in (left, right)]
-    return _from_gaps(torch.cdist(left, right), torch.outer(*rooms), curvature)
+    """Measure from each float64 point of `left` to each of `right`."""
+    inverse_factors = [1 - curvature * points.square().sum(-1) for points in (left, right)]
+    return _from_gaps(torch.cdist(left, right), torch.outer(*inverse_factors), curvature)
 
 
 def paired_distances(left: Tensor, right: Tensor, curvature: float) -> Tensor:
-    """From each float64 point of `left` to the one in the same row of `right`."""
-    rooms = [1 - curvature * points.square().sum(-1) for points in (left, right)]
-    return _from_gaps((left - right).norm(dim=-1), rooms[0] * rooms[1], curvature)
+    """Measure from each float64 point of `left` to the one in the same row of `right`."""
+    inverse_factors = [1 - curvature * points.square().sum(-1) for points in (left, right)]
+    return _from_gaps(
+        (left - right).norm(dim=-1), inverse_factors[0] * inverse_factors[1], curvature
+    )
 
 
-def _from_gaps(gaps: Tensor, rooms: Tensor, curvature: float) -> Tensor:
-    """acosh(1 + 2x²) as 2 asinh(x), which stays exact for near points."""
-    return 2 * (gaps * (curvature / rooms).sqrt()).asinh() / math.sqrt(curvature)
+def _from_gaps(gaps: Tensor, inverse_factors: Tensor, curvature: float) -> Tensor:
+    """Compute acosh(1 + 2x²) as 2 asinh(x), which stays exact for near points."""
+    return 2 * (gaps * (curvature / inverse_factors).sqrt()).asinh() / math.sqrt(curvature)
 
 
 def clamped_share(points: Tensor, curvature: float) -> float:
-    """The share of float64 `points` that sit where geoopt clamps."""
+    """Return the share of float64 `points` that sit where geoopt clamps."""
     radius = points.norm(dim=-1) * math.sqrt(curvature)
     return float((radius > FLOAT64_RIM - 1e-12).double().mean())

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from hcoe.common.settings import Pooling, Recipe, Settings
+from hcoe.common.settings import Pooling, Settings
 from hcoe.errors import HcoeError
-from hcoe.settings import recipe_settings
+from hcoe.settings import RecipeName, recipe_settings
 
 TaskName = Literal["mortality", "readmission", "drugs", "rare_drugs"]
 MethodName = Literal[
@@ -53,7 +53,7 @@ class Plan:
             raise HcoeError(f"--folds is {self.folds}. Give {FOLDS[0]} to {FOLDS[-1]}, such as 5.")
         self.settings("default")  # a bad one fails now, and not after the cohort is read
 
-    def settings(self, recipe: Recipe) -> Settings:
+    def settings(self, recipe: RecipeName) -> Settings:
         return recipe_settings(
             recipe, encoder=self.encoder, pooling=self.pooling, epochs=self.epochs, seed=self.seed
         )

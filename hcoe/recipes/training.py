@@ -1,7 +1,7 @@
 """The one trainer: a graph, its encoded names and settings in, a model and its vectors out."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+import json
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -13,40 +13,21 @@ from hcoe.data.hierarchy import CONCEPT, training_edges
 from hcoe.data.names import Names
 from hcoe.data.pairs import PairSet
 from hcoe.errors import HcoeError
-from hcoe.geometry.poincare import distances
-from hcoe.recipes.default import training as default
-from hcoe.recipes.default.model import TextModel, lineage_of
-from hcoe.recipes.default.placement import Calibration, find
-from hcoe.recipes.paper import training as paper
-from hcoe.recipes.paper.model import LevelProjection
+from hcoe.recipes import checked_recipe
+from hcoe.recipes.losses import loss_of
+from hcoe.recipes.model import DIVERGED, Calibration, Fit, Model, Training
 
 MIN_EDGES = 2
 
-Model = TextModel | LevelProjection
-
-
-@dataclass(frozen=True)
-class Fit:
-    """`node` has a float64 point for each concept. `account` says how training went."""
-
-    model: Model
-    node: Tensor
-    account: dict[str, Any]
-    calibrations: list[Calibration] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        if not self.node.isfinite().all():
-            raise HcoeError("Training diverged: its vectors are not finite. Try another encoder.")
-
 
 def checked_device(name: str) -> torch.device:
-    """The device called `name`, if this machine has it."""
+    """Return the device called `name`, and refuse one that this machine lacks."""
     try:
         device = torch.device(name)
         torch.ones(1, device=device).cpu()
     except (RuntimeError, AssertionError, ImportError) as error:
         cause = str(error).strip().partition("\n")[0].partition(". ")[0]
-        raise HcoeError(f"Cannot use the device {name!r}: {cause}. Try --device cpu.") from error
+        raise HcoeError(f'Cannot use the device {name!r}: {cause}. Try `device="cpu"`.') from error
     return device
 
 
@@ -55,7 +36,7 @@ def check_trainable(data: HeteroData) -> None:
     if (found := training_edges(data).size(1)) < MIN_EDGES:
         raise HcoeError(
             f"Training needs at least {MIN_EDGES} hierarchy edges between named concepts, PheCodes "
-            f"aside, and found {found}. Load a hierarchy, or widen --system and --under."
+            f"aside, and found {found}. Load a hierarchy, or widen `system=` and `under=`."
         )
 
 
@@ -72,40 +53,34 @@ def fit(
     `withheld` holds (descendant, ancestor) columns, two or more steps apart, that must not be
     trained on. The paper recipe trains on no such pair in any case.
     """
+    recipe, concepts = checked_recipe(settings), data[CONCEPT]
     check_trainable(data)
-    size = data[CONCEPT].num_nodes
+    hidden = PairSet(torch.zeros(2, 0).long() if withheld is None else withheld, concepts.num_nodes)
+    training = Training(data, names, settings, device, loss_of(settings), hidden, checkpoints)
     # TorchScript rewrites geoopt's functions after their first calls, which changes their rounding.
     # A resumed training would then differ from an undisturbed one.
     with torch.random.fork_rng(devices=[]), torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
         torch.manual_seed(settings.seed)
-        if settings.recipe == "paper":
-            features = names.features[:size]
-            projection, history = paper.fit(data, features, settings, device, checkpoints)
-            node = projection.node_vectors(features, data[CONCEPT].level)
-            loss = min(history.validation_loss, default=None)
-            return Fit(projection, node, {"loss": loss, **asdict(history)})
-        hidden = PairSet(torch.zeros(2, 0).long() if withheld is None else withheld, size)
-        model, node, calibrations, account = default.fit(
-            data, names, settings, device, hidden, checkpoints
+        result = recipe.fit(training)
+        if isinstance(result, Model):
+            node = result.cpu().eval().embed(concepts.name, training.features, concepts.level)
+            result = Fit(result, node)
+    shape = (concepts.num_nodes, settings.dimension)
+    if not isinstance(result, Fit) or result.node.shape != shape:
+        raise HcoeError(
+            f"The recipe {recipe.name} must give a `Model` or a `Fit`, with a vector of "
+            f"{shape[1]} dimensions for each of the {shape[0]:,} concepts."
         )
-        return Fit(model, node, account, calibrations)
-
-
-def restore(weights: dict[str, Tensor], settings: Settings) -> Model:
-    if settings.recipe == "default":
-        return TextModel.from_weights(weights, settings.dimension)
-    model = LevelProjection(
-        weights["maps.0.weight"].size(1), settings.dimension, settings.curvature
-    )
-    model.load_state_dict(weights)
-    return model
-
-
-def extend(model: Model, data: HeteroData, node: Tensor, rows: Tensor, features: Tensor) -> Tensor:
-    """Node vectors for the concepts `rows`, which were not trained on. `node` has the others'."""
-    if isinstance(model, TextModel):
-        return default.extend(model, data, node, rows, features)
-    return model.node_vectors(features, data[CONCEPT].level[rows])
+    node = result.node.detach().cpu().double()
+    if not node.isfinite().all():
+        raise HcoeError(f"Training diverged: its vectors are not finite. {DIVERGED}")
+    if settings.curvature * node.norm(dim=1).max() ** 2 >= 1:
+        raise HcoeError(
+            f"The recipe {recipe.name} gave vectors outside the ball. `model.geometry.exp` makes "
+            "points of tangent vectors."
+        )
+    account = json.loads(json.dumps(result.account, default=lambda tensor: tensor.tolist()))
+    return Fit(result.model.cpu().eval(), node, account, result.calibrations)
 
 
 @dataclass(frozen=True)
@@ -117,9 +92,12 @@ class Parents:
     node: Tensor
     have_children: Tensor
 
+    def calibration(self, calibrations: list[Calibration]) -> Calibration | None:
+        """Return the one that was fitted for this system and level."""
+        own = (one for one in calibrations if (one.system, one.level) == (self.system, self.level))
+        return next(own, None)
+
     def scores(self, model: Model, calibrations: list[Calibration], texts: Tensor) -> Tensor:
-        """Texts × candidates, from the texts' points. The default recipe's scores are logits."""
-        if isinstance(model, LevelProjection):
-            return -distances(texts, self.node, model.curvature)
-        calibration = find(calibrations, self.system, self.level)
-        return calibration.logits(lineage_of(texts), lineage_of(self.node), self.have_children)
+        """Return logits, texts × candidates, from the texts' points."""
+        fitted = self.calibration(calibrations)
+        return model.parent_scores(texts, self.node, self.have_children, fitted)

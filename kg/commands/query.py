@@ -56,7 +56,8 @@ def print_related(
     graph: "Graph", origins: list["Concept"], k: int = 10, system: str | None = None
 ) -> None:
     """The nearest by embedding, with twins folded and recorded indications marked."""
-    from kg.query.related import folded, nearest, recorded_links, warn_of, with_vectors
+    from kg.query.folding import folded
+    from kg.query.related import nearest, recorded_links, warn_of, with_vectors
 
     origins = with_vectors(graph, origins)
     named = [(origin.id, origin.name) for origin in origins]

@@ -5,15 +5,16 @@ from typing import Annotated, Any, cast, get_args
 
 import typer
 
-from hcoe.common.settings import Baseline, Recipe
+from hcoe.common.settings import Baseline
 from hcoe.evaluation.plan import Plan
+from hcoe.settings import RecipeName
 from kg.commands import benchmarks as shared
 from kg.commands.benchmarks import repeated
 from kg.commands.output import JsonOption, print_json, print_table, say
 from kg.commands.train import DeviceOption, PoolingOption, SystemsOption, UnderOption
 
 # Typer takes a repeated choice as an enum only.
-_Recipe = StrEnum("_Recipe", get_args(Recipe))  # type: ignore[misc]
+_Recipe = StrEnum("_Recipe", get_args(RecipeName))  # type: ignore[misc]
 _Baseline = StrEnum("_Baseline", get_args(Baseline))  # type: ignore[misc]
 
 
@@ -43,7 +44,7 @@ def relations(
 
     plan = Plan(
         seeds=seed or Plan.seeds,
-        recipes=[cast(Recipe, item.value) for item in recipe or _Recipe],
+        recipes=[item.value for item in recipe or _Recipe],
         encoder=encoder,
         pooling=pooling,
         dimensions=dimension or Plan.dimensions,

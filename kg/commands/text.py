@@ -11,6 +11,8 @@ from kg.commands.output import JsonOption, marked, print_json, print_table, rema
 from kg.errors import KgError
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from kg.runs.space import Space
 
 TextArgument = Annotated[list[str], typer.Argument(metavar="TEXT", help="Any words, or a code.")]
@@ -24,29 +26,30 @@ def search(
 ) -> None:
     """Find concepts from free text, or from a code."""
     from kg.common.limits import check_k
-    from kg.query.related import folded
 
     check_k(k)
     text = " ".join(words)
     space = _served_space()
-    from kg.runs import search as searching
-
     with _explained_by_the_graph(text):
-        if as_json:
-            print_json(searching.search(space, text, k, system))
-            return
-        rows, _ = folded(lambda count: searching.ranked(space, text, count, system), k)
+        rows = _rows(space.search(text, k, system, fold=not as_json))
+    if as_json:
+        print_json(rows)
+        return
     cells = (
         (row["id"], marked(row["name"], row["retired"]) + _as(row), row["score"], remarks(row))
         for row in rows
     )
     print_table(f"Concepts for {text}", ("Id", "Name", "Score", ""), cells)
-    searching.warn_of(space, rows, [space.system(system)] if system else None)
+
+
+def _rows(table: "pl.DataFrame") -> list[dict[str, Any]]:
+    """Return the rows as dicts, which have `stale` only if it is true."""
+    return [{k: v for k, v in row.items() if k != "stale" or v} for row in table.to_dicts()]
 
 
 @contextmanager
 def _explained_by_the_graph(text: str) -> Iterator[None]:
-    """A code that the run lacks may be in the graph, which can say more of it in any case."""
+    """Ask the graph about a code that the run lacks, since it may have it or know more of it."""
     from kg.errors import AbsentError
     from kg.query.lookup import resolve
     from kg.query.related import embedded
@@ -72,13 +75,10 @@ def _explained_by_the_graph(text: str) -> Iterator[None]:
 
 
 def _served_space() -> "Space":
+    from kg.runs.served import served_space
     from kg.store.connection import connect
-    from kg.store.state import read_state
 
     with connect() as graph:
-        read_state(graph).served_run()  # says that there is none before torch is imported
-        from kg.runs.served import served_space
-
         return served_space(graph)
 
 
@@ -106,15 +106,18 @@ def place(
         raise KgError("Give a term, or --file with one on each line, and not both.")
     terms = read_terms(file) if file else [" ".join(words or ())]
     space = _served_space()
-    from kg.runs import place as placing
-
     with _explained_by_the_graph(terms[0]):
-        rankings = placing.place(space, terms, k, system, level)
-    placed: list[dict[str, Any]] = [
-        {"text": term, "parents": parents}
-        | ({} if parents else {"problem": placing.problem_of(space, term)})
-        for term, parents in zip(terms, rankings, strict=True)
-    ]
+        table = space.place(terms if file else terms[0], k, system, level)
+        if table["id"].is_null().all():
+            space.place(terms[0], k, system, level)  # raises its problem
+    placed: list[dict[str, Any]] = [{"text": term, "parents": []} for term in terms]
+    rankings = [one["parents"] for one in placed]
+    for row in _rows(table.drop("text")):
+        number, problem = row.pop("term"), row.pop("problem")
+        if problem:
+            placed[number]["problem"] = problem
+        else:
+            rankings[number].append(row)
     if as_json:
         print_json(placed if file else rankings[0])
         return
@@ -136,7 +139,7 @@ def place(
     if any(row["confidence"] is None for ranking in rankings for row in ranking):
         say(
             "A confidence needs the default recipe, a level from 1 to 4, and a system that was "
-            "trained on with at least 300 families of codes.",
+            "trained on with at least 300 variant groups.",
             "dim",
         )
 

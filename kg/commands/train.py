@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from hcoe.common.settings import Pooling, Recipe, Sides, Vector
+from hcoe.common.settings import Pooling, Sides, Vector
 from hcoe.encoders.aliases import ENCODER_ALIASES
-from hcoe.settings import recipe_settings
+from hcoe.settings import RecipeName, recipe_settings
 from kg.commands.output import JsonOption, print_json, print_table, say
 from kg.common.run_record import DEMO_RUN, list_runs, read_record
 from kg.errors import KgError
@@ -24,7 +24,7 @@ UnderOption = Annotated[
 
 
 def train(
-    recipe: Annotated[Recipe, typer.Option(help="Ours on MiniLM, or the paper's.")] = "default",
+    recipe: Annotated[RecipeName, typer.Option(help="Ours on MiniLM, or the paper's.")] = "default",
     encoder: Annotated[
         str | None, typer.Option(help=f"A hub name, a folder, or {', '.join(ENCODER_ALIASES)}.")
     ] = None,

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from hcoe.common.settings import Settings
+from hcoe.errors import HcoeError
 from kg.common.home import cache, home
 from kg.errors import KgError
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 DEMO_RUN = "demo"
 RECORD_FILE = "run.json"
 CHECKSUMS = "checksums"
@@ -24,10 +25,11 @@ CHECKSUMS = "checksums"
 
 @dataclass(frozen=True)
 class RunRecord:
-    """`systems` and `under` are the run's scope. `saw_sample`: the demo's sample was loaded.
+    """The contents of run.json.
 
-    `calibrations` has the fields of each of hcoe.recipes.default.placement's. `releases` says, by
-    system, where its codes came from.
+    `systems` and `under` are the run's scope, and `saw_sample` is whether the demo's sample was
+    loaded. `calibrations` has the fields of each `Calibration`. `releases` says, by system, where
+    its codes came from.
     """
 
     name: str
@@ -42,7 +44,7 @@ class RunRecord:
     releases: dict[str, str] = field(default_factory=dict)
 
     def is_of(self, other: "RunRecord") -> bool:
-        """Whether both come from one training, whatever was renamed, published or removed since."""
+        """Tell whether both come from one training, whatever was renamed or removed since."""
         keys = ("created", "encoder_fingerprint", "systems", "under", "calibrations")
         same = all(getattr(self, key) == getattr(other, key) for key in keys)
         return same and self.metrics.get("loss") == other.metrics.get("loss")
@@ -58,20 +60,20 @@ def run_folder(name: str) -> Path:
 
 
 def name_taken(name: str) -> KgError:
-    return KgError(f"There is already a run called {name}. Give another --name.")
+    return KgError(f"There is already a run called {name}. Give another `name=`.")
 
 
 def runs_folder() -> Path:
     return home() / "runs"
 
 
-def editions_folder() -> Path:
-    """Holds the served run as published, if that was with other concepts than it was trained on."""
+def snapshots_folder() -> Path:
+    """Return the folder for a snapshot: the served run, published with other concepts."""
     return home() / "served"
 
 
 def training_folder() -> Path:
-    """Holds the checkpoints of unfinished trainings."""
+    """Return the folder for the checkpoints of unfinished trainings."""
     return home() / "training"
 
 
@@ -80,15 +82,15 @@ def names_cache() -> Path:
 
 
 def served_folder(served: dict[str, Any]) -> Path | None:
-    """That of the run or edition with these properties of the :Run node, if it is here."""
-    edition = served.get("edition")
-    folder = editions_folder() / Path(edition).name if edition else run_folder(served["name"])
+    """Find the folder of the run or snapshot that the :Run node `served` describes."""
+    snapshot = served.get("edition")
+    folder = snapshots_folder() / Path(snapshot).name if snapshot else run_folder(served["name"])
     here = folder.is_dir() and read_folder(folder).created == served.get("created")
     return folder if here else None
 
 
 def scope_of(served: dict[str, Any]) -> tuple[list[str], list[str]]:
-    """The served run's --system and --under. In format version 1, only its folder has them."""
+    """Return the served run's `systems` and `under`, which format version 1 kept in its folder."""
     if "under" in served:
         return served["only_systems"], served["under"]
     with suppress(KgError):
@@ -98,9 +100,9 @@ def scope_of(served: dict[str, Any]) -> tuple[list[str], list[str]]:
     return [], []
 
 
-def latest_edition(record: RunRecord) -> Path:
-    """The folder of the run's edition if it has one, and else its own."""
-    for folder in editions_folder().glob("[!.]*"):
+def latest_snapshot(record: RunRecord) -> Path:
+    """Return the folder of the run's snapshot if it has one, and else its own."""
+    for folder in snapshots_folder().glob("[!.]*"):
         if read_folder(folder).is_of(record):
             return folder
     return run_folder(record.name)
@@ -113,7 +115,7 @@ def read_record(name: str) -> RunRecord:
 
 
 def read_folder(folder: Path) -> RunRecord:
-    """The run takes the name of its folder, which may have been renamed or copied here."""
+    """Read run.json. The run takes the name of its folder, which may have been renamed."""
     path, name = folder / RECORD_FILE, folder.absolute().name
     if not path.exists():
         raise KgError(f"{folder} is no run: it has no {RECORD_FILE}. Give a run's folder.")
@@ -126,12 +128,12 @@ def read_folder(folder: Path) -> RunRecord:
             )
         fields.pop(CHECKSUMS, None)
         return RunRecord(**fields | {"name": name, "settings": Settings(**fields["settings"])})
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, HcoeError) as error:
         raise KgError(f"{path} is damaged. Restore it, or delete its folder.") from error
 
 
 def list_runs() -> list[RunRecord]:
-    """Oldest first. A run that cannot be read is reported, and does not hide the others."""
+    """List the runs, oldest first. One that cannot be read is logged and left out."""
     records = []
     for path in runs_folder().glob(f"[!.]*/{RECORD_FILE}"):
         try:

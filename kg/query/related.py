@@ -1,6 +1,6 @@
 """A concept's nearest concepts, by embedding or by co-occurrence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from kg.common.limits import MAX_K, check_k
@@ -10,9 +10,6 @@ from kg.store.connection import Graph, Rows
 from kg.store.state import one_run, read_state
 from kg.store.stored_staleness import read_staleness
 from kg.terminology.codes import checked_system, split_id, system_called
-from kg.terminology.variants import fold_variants
-
-_WIDENING = 6
 
 
 def by_embedding(graph: Graph, concept: Concept, k: int = 10, system: str | None = None) -> Rows:
@@ -93,22 +90,6 @@ def nearest(graph: Graph, origins: Sequence[Concept], k: int, system: str | None
             del row["stale"]
         found.setdefault(row["id"], row)
     return [row for key, row in found.items() if key not in own][:k]
-
-
-def folded(
-    ranked: Callable[[int], Rows], k: int, origins: Sequence[tuple[str, str | None]] = ()
-) -> tuple[Rows, int]:
-    """Ask `ranked` for more rows until `k` are left once variants are folded.
-
-    Returns them, and how many variants of `origins` were left out.
-    """
-    asked = k
-    while True:
-        rows = ranked(asked)
-        distinct = fold_variants(rows, origins)
-        if len(distinct) >= k or len(rows) < asked or asked == MAX_K:
-            return distinct[:k], len(rows) - sum(1 + row["variants"] for row in distinct)
-        asked = min(MAX_K, asked * _WIDENING)
 
 
 def warn_of(graph: Graph, origins: Sequence[Concept], rows: Rows, *systems: str | None) -> None:

@@ -1,4 +1,4 @@
-"""A basis is what each concept's vector was made from. Beside the graph, it tells what is stale.
+"""The basis: what each concept's vector was made from, to tell later which ones are stale.
 
 It has a row for each concept. `name`, `synonyms` and `links` are checksums, of which the first is
 null for a nameless concept. `parents` and `category` are its place in the hierarchy, and
@@ -13,11 +13,14 @@ from hcoe.common.settings import MIN_NPMI
 from kg.store.staleness import Reason
 from kg.terminology.columns import system_of
 from kg.terminology.contents import Contents, descendants, successors
-from kg.terminology.systems import UNTRAINED_SYSTEMS
+from kg.terminology.systems import PATH_GROUPERS, UNTRAINED_SYSTEMS
 
 NO_LINKS = 0
 
 _TRAINED = ~system_of("id").is_in(list(UNTRAINED_SYSTEMS))
+_IS_PATH_GROUP = (pl.col("type") == "GROUPED_IN") & (
+    system_of("end") == system_of("start").replace_strict(PATH_GROUPERS, default="")
+)
 _IS_LEARNED_LINK = (
     (pl.col("type") == "INDICATED_FOR")
     | (pl.col("type") == "MAPS_TO") & ~pl.col("combination").fill_null(False)
@@ -33,13 +36,10 @@ def checksums(texts: pl.Series) -> pl.Series:
 
 
 def basis_of(graph: Contents, among: pl.Series | None = None) -> pl.DataFrame:
-    """With `among`, only the links between those concepts count."""
+    """Make the basis of a graph. With `among`, only the links between those concepts count."""
     concepts, edges = graph.concepts, graph.edges
     linkable = concepts.drop_nulls("name").filter(_TRAINED)["id"]
     linkable = linkable if among is None else linkable.filter(linkable.is_in(among.implode()))
-    by_start = {
-        kind: edges.filter(type=kind).group_by(id="start") for kind in ("IS_A", "GROUPED_IN")
-    }
     later = successors(concepts.filter("retired")["id"], edges)
     table = pl.DataFrame(
         [
@@ -49,8 +49,8 @@ def basis_of(graph: Contents, among: pl.Series | None = None) -> pl.DataFrame:
         ]
     )
     for part in (
-        by_start["IS_A"].agg(parents=pl.col("end").unique().sort()),
-        by_start["GROUPED_IN"].agg(category=pl.col("end").min()),
+        edges.filter(type="IS_A").group_by(id="start").agg(parents=pl.col("end").unique().sort()),
+        edges.filter(_IS_PATH_GROUP).group_by(id="start").agg(category=pl.col("end").min()),
         _links(edges, linkable),
         pl.DataFrame(list(later.items()), {"id": str, "successor": str}, orient="row"),
     ):
@@ -70,11 +70,11 @@ def _links(edges: pl.DataFrame, linkable: pl.Series) -> pl.DataFrame:
 
 
 def changes(
-    basis: pl.DataFrame, graph: Contents, recipe: str | None, serve: str | None
+    basis: pl.DataFrame, graph: Contents, learns_links: bool, serve: str | None
 ) -> dict[str, Reason]:
-    """Why each concept of `basis` differs in `graph`, in a way that matters to such a run.
+    """Say why each concept of `basis` differs in `graph`, if that matters to such a run.
 
-    The default recipe has `moved` a concept only if another parent took the place of one. One that
+    With `learns_links`, a concept has `moved` only if another parent replaced one. One that
     just gained or lost a parent is `relinked`, since embedding it anew would lose what it learned.
     """
     now = basis_of(graph, basis.drop_nulls("name")["id"])
@@ -87,7 +87,7 @@ def changes(
         return set(both.filter(condition)["id"])
 
     old, new = pl.col("parents"), pl.col("parents_now")
-    if recipe == "paper" or serve == "path":
+    if not learns_links or serve == "path":
         under_another, regrouped = differs("parents"), differs("category")
     else:
         lost, gained = old.list.set_difference(new), new.list.set_difference(old)
@@ -97,7 +97,7 @@ def changes(
     moved = _below(graph.edges, tops) | ids(regrouped)
     relinked = differs("links") | _TRAINED & (differs("parents") | differs("category"))
     found: dict[str, Reason] = dict.fromkeys(ids(differs("synonyms")), "reworded")
-    if recipe != "paper":
+    if learns_links:
         found |= dict.fromkeys(ids(relinked), "relinked")
     found |= dict.fromkeys(moved.intersection(both["id"]), "moved")
     found |= dict.fromkeys(ids(differs("name")), "renamed")
@@ -105,7 +105,7 @@ def changes(
 
 
 def republished(trained: pl.DataFrame, now: pl.DataFrame, fresh: list[bool]) -> pl.DataFrame:
-    """The basis of the default recipe's vectors, once the rows `fresh` of `now` are embedded anew.
+    """Return the basis of learned vectors, once the rows `fresh` of `now` are embedded anew.
 
     The others keep the place that they were trained in, and only training learns links.
     """
@@ -121,6 +121,6 @@ def republished(trained: pl.DataFrame, now: pl.DataFrame, fresh: list[bool]) -> 
 
 
 def _below(edges: pl.DataFrame, tops: set[str]) -> set[str]:
-    """`tops`, their descendants, and the codes in the CCS categories among those."""
+    """Return `tops`, their descendants, and the codes whose path leads through those."""
     reached = descendants(edges.filter(type="IS_A"), tops)
-    return reached.union(edges.filter(pl.col("end").is_in(reached), type="GROUPED_IN")["start"])
+    return reached.union(edges.filter(pl.col("end").is_in(reached), _IS_PATH_GROUP)["start"])

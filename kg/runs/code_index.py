@@ -25,6 +25,8 @@ class Query:
 
 
 class CodeIndex:
+    """Finds the rows of a run that ids and bare codes stand for."""
+
     def __init__(self, run: Run, systems: list[str]) -> None:
         self._run, self._systems, self._concepts = run, systems, run.embeddings.concepts
 
@@ -35,14 +37,14 @@ class CodeIndex:
 
     @cached_property
     def successors(self) -> dict[str, str]:
-        """Of the retired concepts that have no vector, where the successor has one."""
+        """The successor of each retired concept that has no vector, if the successor has one."""
         if (basis := self._run.basis) is None:
             return {}
         pairs = basis.select("id", "successor").drop_nulls().iter_rows()
         return {old: new for old, new in pairs if old not in self.index and new in self.index}
 
     def rows(self, code: str) -> list[int]:
-        """Those of all concepts that an id or a bare code may stand for."""
+        """Return the rows of all concepts that an id or a bare code may stand for."""
         if code in self.index:
             return [self.index[code]]
         loosely = (
@@ -55,7 +57,7 @@ class CodeIndex:
         return []
 
     def row(self, code: str) -> int | None:
-        """None if the code is unknown. An ambiguous one is an error."""
+        """Return the row of a code, or None if it is unknown. An ambiguous one is an error."""
         if not isinstance(code, str):
             raise KgError(f"The code {code!r} is not text. As a number, a code loses its zeros.")
         if len(rows := self.rows(code)) > 1:
@@ -63,7 +65,7 @@ class CodeIndex:
         return rows[0] if rows else None
 
     def absent(self, codes: Sequence[str]) -> AbsentError:
-        """It names all of `codes`, and the first few's nearest ancestors."""
+        """Make the error for unknown codes, with the nearest ancestors of the first few."""
         record, names = self._run.record, self._concepts["name"]
 
         def names_of(ids: list[str]) -> dict[str, str]:
@@ -81,7 +83,7 @@ class CodeIndex:
         return AbsentError("\n".join(lines))
 
     def query(self, text: str, system: str | None = None) -> Query:
-        """An encoder makes nonsense of a code, so its concept's name stands in for it.
+        """Read a text. A code is replaced by its name, since an encoder makes nonsense of it.
 
         An unknown code is an error, unless a name has it as a word, as one does B12. Of several
         concepts with the code, those of `system` are meant.
@@ -99,13 +101,13 @@ class CodeIndex:
         return Query(text, rows)
 
     def parents(self, identifier: str) -> list[str]:
-        """Without a basis, only the code's spelling tells one."""
+        """Return a concept's parents. In a run with no basis, the code's spelling gives one."""
         if identifier in self._upward:
             return self._upward[identifier][0]
         return [key for key in ancestors_by_spelling(identifier) if key in self.index][:1]
 
     def path(self, identifier: str) -> list[str]:
-        """In a system of fixed levels: the concept, all above it, and its own CCS categories."""
+        """Return the concept, its ancestors and its own CCS categories, where levels are fixed."""
         path, category = [identifier], self._upward.get(identifier, ([], None))[1]
         while above := self.parents(path[-1]):
             path.append(above[0])
@@ -139,7 +141,7 @@ class CodeIndex:
 
     @cached_property
     def _by_loose_code(self) -> dict[tuple[str, str], list[str]]:
-        """Case and dots may differ, unless the code is all digits: 1.10 is not 11.0."""
+        """Own codes, without case and dots. Those of digits alone are not: 1.10 is not 11.0."""
         ids: dict[tuple[str, str], list[str]] = {}
         for system, code in self._own_codes:
             if any(map(str.isalpha, code)):
@@ -148,7 +150,7 @@ class CodeIndex:
 
     @cached_property
     def _own_shapes(self) -> set[str]:
-        """Those with two digits at least, since B6 or T4 is more likely a word."""
+        """The shapes of own codes with two digits or more. B6 or T4 is more likely a word."""
         shapes = {_shape(code) for _, code in self._own_codes}
         return {shape for shape in shapes if shape.count("9") > 1}
 
@@ -163,5 +165,5 @@ def _loose(code: str) -> str:
 
 
 def _shape(code: str) -> str:
-    """W1.20 has the shape W9.99."""
+    """Turn W1.20 into W9.99."""
     return re.sub(r"\d", "9", code.upper())

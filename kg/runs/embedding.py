@@ -1,61 +1,34 @@
 """Vectors for the concepts of an exported graph."""
 
-from dataclasses import dataclass
-
 import polars as pl
 import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
-from hcoe.common.settings import Vector
+from hcoe.common.settings import Settings
 from hcoe.data.hierarchy import CONCEPT, named_paths, parent_mask
 from hcoe.data.names import Names
 from hcoe.encoders.cache import encode_cached
 from hcoe.encoders.encoder import Encoder
-from hcoe.geometry.poincare import path_sums
+from hcoe.geometry.manifolds import geometry_of
 from kg.common.run_record import RunRecord, names_cache
 from kg.errors import KgError
+from kg.runs.folder import Arrays
+from kg.runs.run import Embeddings
 
 
-@dataclass(frozen=True)
-class Embeddings:
-    """`concepts` has `id`, `name`, `level`, `retired` and `parent` for each named concept, and
-    `node` and `path` its float64 vectors. `names` has the `text` and the concept's `row` of each
-    name and synonym, and `features` the encoder's output for it, in float16.
-    """
+def embeddings_of(data: HeteroData, names: Names, node: Tensor, settings: Settings) -> Embeddings:
+    """Keep the named concepts, given a node vector for every row of `data`, and sum their paths."""
+    named = data[CONCEPT].named
+    path = geometry_of(settings).path_sums(node, named_paths(data)[named])
+    kept, row = named[names.owner], (named.cumsum(0) - 1)[names.owner]
+    texts = pl.DataFrame({"text": names.text, "row": row.numpy()}).filter(kept.numpy())
+    tensors = {"node": node[named], "path": path, "features": names.features.half()[kept]}
+    return Embeddings(concept_table(data).filter(named.numpy()), texts, arrays_of(tensors))
 
-    concepts: pl.DataFrame
-    names: pl.DataFrame
-    node: Tensor
-    path: Tensor
-    features: Tensor
 
-    @classmethod
-    def of(cls, data: HeteroData, names: Names, node: Tensor, curvature: float) -> "Embeddings":
-        """From a node vector for every row of `data`."""
-        named = data[CONCEPT].named
-        path = path_sums(node, named_paths(data)[named], curvature)
-        kept, row = named[names.owner], (named.cumsum(0) - 1)[names.owner]
-        texts = pl.DataFrame({"text": names.text, "row": row.numpy()}).filter(kept.numpy())
-        concepts = concept_table(data).filter(named.numpy())
-        return cls(concepts, texts, node[named], path, names.features.half()[kept])
-
-    def only(self, mask: pl.Series) -> "Embeddings":
-        """The concepts in `mask`, with their names."""
-        rows, owner = torch.tensor(mask.to_numpy()), self.names["row"]
-        kept = mask.gather(owner)
-        names = self.names.with_columns(row=mask.cum_sum().cast(pl.Int64).gather(owner) - 1)
-        features = self.features[torch.tensor(kept.to_numpy())]
-        return Embeddings(
-            self.concepts.filter(mask),
-            names.filter(kept),
-            self.node[rows],
-            self.path[rows],
-            features,
-        )
-
-    def vectors(self, kind: Vector) -> Tensor:
-        return self.path if kind == "path" else self.node
+def arrays_of(tensors: dict[str, Tensor]) -> Arrays:
+    return {key: tensor.contiguous().numpy() for key, tensor in tensors.items()}
 
 
 def concept_table(data: HeteroData) -> pl.DataFrame:
@@ -66,14 +39,14 @@ def concept_table(data: HeteroData) -> pl.DataFrame:
 
 
 def encode_names(encoder: Encoder, names: list[str]) -> Tensor:
-    """A row of features for each name, and zeros for an empty one."""
+    """Return a row of features for each name, and zeros for an empty one."""
     features = encode_cached(encoder, names, names_cache())
     features[torch.tensor([not name for name in names])] = 0
     return features
 
 
 def encoder_of(record: RunRecord, device: torch.device | str = "cpu") -> Encoder:
-    """The one that the run was trained on."""
+    """Load the encoder that the run was trained on, and refuse one that has changed."""
     settings = record.settings
     for infer_case in (True, False):  # in format version 1, a cased vocabulary could be lowered
         encoder = Encoder(settings.encoder, settings.pooling, device, infer_case=infer_case)

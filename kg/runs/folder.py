@@ -9,20 +9,45 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
+from hcoe.common.atomic import PARTIAL, remove
 from hcoe.common.damage import are_sound, checksum, has_blank_sector
-from kg.common.run_record import CHECKSUMS, RECORD_FILE, editions_folder
+from kg.common.run_record import CHECKSUMS, RECORD_FILE, snapshots_folder
 from kg.errors import KgError
 
 CONCEPTS, NAMES, BASIS = "concepts.parquet", "names.parquet", "basis.parquet"
 MODEL, VECTORS = "model.safetensors", "vectors.safetensors"
+UNPUBLISHED = "unpublished"
+"""A file in the folder of a run that has never been served. It holds the run's `fingerprint`."""
+
+Arrays = dict[str, NDArray[Any]]
 
 _BYTES_AT_ONCE = 2**20
 
 
 def read_table(path: Path) -> pl.DataFrame:
     return pl.read_parquet(path.read_bytes())  # polars would take a path for a pattern
+
+
+def read_arrays(path: Path) -> Arrays:
+    """Map a safetensors file into memory. The library's reader for numpy would copy all of it."""
+    safe_open(path, "numpy")  # checks the header
+    data = np.asarray(np.memmap(path, np.uint8, "c"))
+    start = 8 + int.from_bytes(data[:8].tobytes(), "little")
+    arrays = {}
+    for key, entry in json.loads(data[8:start].tobytes()).items():
+        kind, (first, last) = entry["dtype"], entry["data_offsets"]
+        dtype = "?" if kind == "BOOL" else f"<{kind[0].lower()}{int(kind[1:]) // 8}"
+        arrays[key] = data[start + first : start + last].view(dtype).reshape(entry["shape"])
+    return arrays
+
+
+def remove_partial_runs(parent: Path) -> None:
+    """Delete what a killed kg left half written. The caller holds the folder's lock."""
+    for leftover in parent.glob(f"{PARTIAL}/"):
+        remove(leftover)
 
 
 def seal(folder: Path) -> None:
@@ -33,7 +58,7 @@ def seal(folder: Path) -> None:
 
 
 def is_sealed(folder: Path) -> bool:
-    """Whether it should have checksums, as all but a run of format version 1 do."""
+    """Tell whether it should have checksums, as all but a run of format version 1 do."""
     fields = json.loads((folder / RECORD_FILE).read_bytes())
     return CHECKSUMS in fields or bool(fields["format_version"] > 1)
 
@@ -53,7 +78,7 @@ def verify(folder: Path) -> None:
 
 @contextmanager
 def reading(folder: Path) -> Iterator[None]:
-    """Whatever fails in it is put down to damage."""
+    """Report any failure in the block as damage to the run."""
     try:
         yield
     except PermissionError:
@@ -68,8 +93,8 @@ def reading(folder: Path) -> Iterator[None]:
         pl.exceptions.PolarsError,
         pl.exceptions.PanicException,
     ) as error:
-        edition = folder.parent == editions_folder()
-        remedy = "Run `kg publish RUN` again" if edition else "Restore it, or train again"
+        snapshot = folder.parent == snapshots_folder()
+        remedy = "Run `kg publish RUN` again" if snapshot else "Restore it, or train again"
         raise KgError(f"{folder} is damaged ({error}). {remedy}.") from error
 
 
@@ -85,7 +110,7 @@ def writing(folder: Path) -> Iterator[None]:
 
 
 def _checksums(folder: Path, fields: dict[str, Any]) -> dict[str, str]:
-    """That of run.json leaves out what may be edited: the name, and where the encoder is."""
+    """Compute each file's. run.json's leaves out what may be edited: the name and the encoder."""
     fixed = {key: value for key, value in fields.items() if key not in ("name", CHECKSUMS)}
     fixed["settings"] = fields["settings"] | {"encoder": None}
     sums = {RECORD_FILE: checksum([json.dumps(fixed, sort_keys=True).encode()])}
@@ -107,24 +132,20 @@ def _inspect_vectors(folder: Path, dimension: int) -> None:
         and concepts["id"].is_unique().all()
     ):
         raise ValueError(f"{CONCEPTS} and {NAMES} do not agree")
-    with safe_open(folder / VECTORS, "numpy") as file:
-        for key, table in (("node", concepts), ("path", concepts), ("features", names)):
-            rows = file.get_tensor(key)
-            if len(rows) != len(table) or has_blank_sector(rows) or not are_sound(rows):
-                raise ValueError(f"{VECTORS} has missing, blank or wild {key} vectors")
-            if key != "features" and np.einsum("ij,ij->i", rows, rows).max() >= dimension:
-                raise ValueError(f"{VECTORS} has vectors outside the ball")
+    arrays = read_arrays(folder / VECTORS)
+    for key, table in (("node", concepts), ("path", concepts), ("features", names)):
+        rows = arrays[key]
+        if len(rows) != len(table) or has_blank_sector(rows) or not are_sound(rows):
+            raise ValueError(f"{VECTORS} has missing, blank or wild {key} vectors")
+        if key != "features" and np.einsum("ij,ij->i", rows, rows).max() >= dimension:
+            raise ValueError(f"{VECTORS} has vectors outside the ball")
 
 
 def _inspect_model(folder: Path) -> None:
-    with safe_open(folder / MODEL, "numpy") as file:
-        for key in file.keys():  # noqa: SIM118 (it is no dict)
-            values = file.get_tensor(key)
-            if key == "spelling.keys":
-                sound = bool((np.diff(values) > 0).all())
-            else:  # the vector of a piece that training never drew is still zero
-                sound = are_sound(values) and (
-                    key == "spelling.table" or not has_blank_sector(values)
-                )
-            if not sound:
-                raise ValueError(f"{MODEL} has blank or wild weights in {key}")
+    for key, values in read_arrays(folder / MODEL).items():
+        if key == "spelling.keys":
+            sound = bool((np.diff(values) > 0).all())
+        else:  # the vector of a piece that training never drew is still zero
+            sound = are_sound(values) and (key == "spelling.table" or not has_blank_sector(values))
+        if not sound:
+            raise ValueError(f"{MODEL} has blank or wild weights in {key}")

@@ -9,14 +9,15 @@ import numpy as np
 import polars as pl
 from safetensors.numpy import load_file, save_file
 
+from hcoe.common.atomic import PARTIAL, atomic
 from hcoe.encoders import shards
 from kg.common.home import exclusive
 from kg.common.run_record import (
     RECORD_FILE,
-    editions_folder,
     names_cache,
     read_folder,
     runs_folder,
+    snapshots_folder,
     training_folder,
 )
 from kg.errors import KgError
@@ -26,9 +27,11 @@ from kg.runs.folder import (
     MODEL,
     NAMES,
     VECTORS,
+    Arrays,
     is_sealed,
     read_table,
     reading,
+    remove_partial_runs,
     seal,
     verify,
     writing,
@@ -46,12 +49,12 @@ def forget(names: pl.DataFrame, texts: set[str]) -> list[str]:
     """
     notes = _drop_checkpoints()
     cleaned = []
-    for parent in (runs_folder(), editions_folder()):
+    for parent in (runs_folder(), snapshots_folder()):
         if parent.is_dir():
             with exclusive(parent / ".lock", "saving a run"):
-                _settle(parent)
+                _recover(parent)
                 for folder in sorted(parent.glob("[!.]*/")):
-                    label = folder.name if parent == runs_folder() else "the served edition"
+                    label = folder.name if parent == runs_folder() else "the served snapshot"
                     if (outcome := _clean(folder, names, label)) is True:
                         cleaned.append(label)
                     elif outcome:
@@ -68,7 +71,7 @@ def forget(names: pl.DataFrame, texts: set[str]) -> list[str]:
 
 
 def _drop_checkpoints() -> list[str]:
-    """They do not say what they learned from. A training that is under way is waited for."""
+    """Delete them all, as they do not say what they learned from. Wait for a running training."""
     dropped = False
     for path in sorted({path.with_suffix("") for path in training_folder().glob("*")}):
         with exclusive(path.with_suffix(".lock"), "training"):
@@ -79,18 +82,19 @@ def _drop_checkpoints() -> list[str]:
     return [note] if dropped else []
 
 
-def _settle(parent: Path) -> None:
+def _recover(parent: Path) -> None:
     """Finish or remove what a killed kg left half done."""
     for copy in parent.glob(f"{_CLEAN}*"):
         if not (folder := parent / copy.name.removeprefix(_CLEAN)).exists():
             copy.rename(folder)
-    for pattern in (".partial", ".deleting-*", f"{_CLEAN}*"):
+    remove_partial_runs(parent)
+    for pattern in (".deleting-*", f"{_CLEAN}*"):
         for leftover in parent.glob(pattern):
             shutil.rmtree(leftover)
 
 
 def _clean(folder: Path, names: pl.DataFrame, label: str) -> bool | str:
-    """Whether the run held any of `names` and now does not, or else a note on what became of it."""
+    """Take `names` out of one run. Return whether it held any, or a note on what became of it."""
     if not (folder / RECORD_FILE).exists():
         return False
     try:
@@ -103,36 +107,43 @@ def _clean(folder: Path, names: pl.DataFrame, label: str) -> bool | str:
     except KgError as error:
         return f"Text from notes may stay in {folder}, so delete that folder. {error}"
     log.info(f"Taking text from notes out of {label}")
-    partial = folder.with_name(".partial")
     try:
         with writing(folder):
-            partial.mkdir()
-            if usable := _write_without(folder, held, partial):
-                partial.rename(folder.with_name(_CLEAN + folder.name))
+            if (weights := _weights_without(folder, held)) is not None:
+                with atomic(folder.with_name(_CLEAN + folder.name)) as copy:
+                    _write_without(folder, held, weights, copy)
             folder.rename(folder.with_name(f".deleting-{folder.name}"))
     finally:
-        _settle(folder.parent)
-    return usable or f"Deleted {label}, which was trained on nothing but text from notes."
+        _recover(folder.parent)
+    if weights is None:
+        return f"Deleted {label}, which was trained on nothing but text from notes."
+    return True
 
 
-def _write_without(folder: Path, ids: pl.Series, copy: Path) -> bool:
-    """Copy the run without these concepts, unless too little is left."""
+def _weights_without(folder: Path, ids: pl.Series) -> Arrays | None:
+    """Return the weights less the n-grams of these concepts alone, or None if nothing is left."""
     from hcoe.recipes.default.pieces import hashed  # scikit-learn is slow to import
 
+    names, weights = read_table(folder / NAMES), load_file(folder / MODEL)
+    gone = read_table(folder / CONCEPTS)["id"].is_in(ids.implode()).gather(names["row"])
+    if gone.all():
+        return None
+    if "spelling.keys" in weights:  # a piece's hash would confirm a guess at the word
+        own, others = (hashed(names["text"].filter(x).to_list()).indices for x in (gone, ~gone))
+        if not (pieces := ~np.isin(weights["spelling.keys"], np.setdiff1d(own, others))).any():
+            return None
+        weights |= {key: x[pieces] for key, x in weights.items() if key.startswith("spelling.")}
+    return weights
+
+
+def _write_without(folder: Path, ids: pl.Series, weights: Arrays, copy: Path) -> None:
+    """Copy the run without these concepts."""
     concepts, names = read_table(folder / CONCEPTS), read_table(folder / NAMES)
     kept = ~concepts["id"].is_in(ids.implode())
-    kept_names = kept.gather(names["row"])
-    weights = load_file(folder / MODEL)
-    if not kept.any():
-        return False
-    if "spelling.keys" in weights:  # a piece's hash would confirm a guess at the word
-        others = hashed(names["text"].filter(kept_names).to_list()).indices
-        own = np.setdiff1d(hashed(names["text"].filter(~kept_names).to_list()).indices, others)
-        if not (pieces := ~np.isin(weights["spelling.keys"], own)).any():
-            return False
-        weights |= {key: x[pieces] for key, x in weights.items() if key.startswith("spelling.")}
+    kept_names, written = kept.gather(names["row"]), (MODEL, VECTORS, CONCEPTS, NAMES)
+    copy.mkdir()
     for other in folder.iterdir():
-        if other.is_file() and other.name not in (MODEL, VECTORS, CONCEPTS, NAMES):
+        if other.is_file() and other.name not in written and not other.match(PARTIAL):
             shutil.copy(other, copy)
     save_file(weights, copy / MODEL)
     vectors = load_file(folder / VECTORS)
@@ -149,9 +160,8 @@ def _write_without(folder: Path, ids: pl.Series, copy: Path) -> bool:
     (copy / RECORD_FILE).write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
     if is_sealed(folder):
         seal(copy)
-    return True
 
 
 def unnamed(basis: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
-    """Without the checksums of these concepts' names."""
+    """Return the basis without the checksums of these concepts' names."""
     return basis.with_columns(name=pl.when(~pl.col("id").is_in(ids.implode())).then("name"))

@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from hcoe.common.atomic import atomic
 from kg.common.run_record import list_runs, run_folder, scope_of, served_folder
 from kg.errors import KgError
 from kg.runs.basis import basis_of, changes, checksums
@@ -34,7 +35,7 @@ def store_basis(graph: Graph, basis: pl.DataFrame) -> None:
 
 
 def adopt_bases(graph: Graph, served: dict[str, Any] | None, present: Contents) -> None:
-    """Before a load. Format version 1 kept no basis, so the graph as it stands takes its place.
+    """Give runs of format version 1, which kept no basis, that of the graph before a load.
 
     A run that is not served gets one only if the graph has all its concepts.
     """
@@ -48,9 +49,8 @@ def adopt_bases(graph: Graph, served: dict[str, Any] | None, present: Contents) 
             continue
         is_served = served is not None and served.get("created") == record.created
         if is_served or names["id"].is_in(present.concepts["id"].implode()).all():
-            with writing(folder):
-                (folder / ".partial").write_bytes(packed(_assumed(names, present)))
-                (folder / ".partial").replace(folder / BASIS)
+            with writing(folder), atomic(folder / BASIS) as partial:
+                partial.write_bytes(packed(_assumed(names, present)))
 
 
 def _assumed(names: pl.DataFrame, present: Contents) -> pl.DataFrame:
@@ -59,7 +59,7 @@ def _assumed(names: pl.DataFrame, present: Contents) -> pl.DataFrame:
 
 
 def _names(folder: Path) -> pl.DataFrame | None:
-    """`id` and `name` of a run's concepts, if they can be read."""
+    """Return `id` and `name` of a run's concepts, if they can be read."""
     with suppress(KgError), reading(folder):
         return read_table(folder / CONCEPTS).select("id", "name")
     return None
@@ -72,7 +72,7 @@ def _served_names(served: dict[str, Any]) -> pl.DataFrame | None:
 
 
 def renamed_since(graph: Graph, served: dict[str, Any]) -> dict[str, Reason]:
-    """All that can be told of a run with no basis: whose name differs from that in its folder."""
+    """Find the names that differ from the run's own. With no basis, nothing else can be told."""
     if (names := _served_names(served)) is None:
         return {}
     (now,) = graph.read("internal/read_embedded")
@@ -82,11 +82,11 @@ def renamed_since(graph: Graph, served: dict[str, Any]) -> dict[str, Reason]:
 
 
 def assess(graph: Graph, served: dict[str, Any], contents: Contents) -> Staleness:
-    """After a load, which left `contents`: work out what is stale, and record it."""
+    """Work out and record what is stale after a load, which left `contents`."""
     basis, has_vector = served_basis(graph), _has_vector(graph)
-    found = (
-        {} if basis is None else changes(basis, contents, served.get("recipe"), served.get("serve"))
-    )
+    # Until run format 3, :Run did not say this, and there were two recipes.
+    learns_links = served.get("learns_links", served.get("recipe") != "paper")
+    found = {} if basis is None else changes(basis, contents, learns_links, served.get("serve"))
     embedded = set(contents.concepts.filter(has_vector)["id"])
     missing = contents.concepts.drop_nulls("name").remove(has_vector)
     inside = contents.in_scope(*scope_of(served))

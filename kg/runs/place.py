@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable
 from itertools import chain
-from typing import Any
+from typing import Any, get_args
 
 import polars as pl
 import torch
@@ -12,20 +12,25 @@ from torch import Tensor
 from hcoe.common.progress import progress
 from hcoe.common.settings import LEVELS
 from hcoe.data.names import Names
-from hcoe.recipes.default.placement import Calibration, find
+from hcoe.recipes.model import Calibration
 from hcoe.recipes.training import Parents
 from kg.common.limits import check_k
 from kg.errors import AbsentError, KgError
 from kg.runs.code_index import Query
-from kg.runs.search import matches, similarity, warn_of
-from kg.runs.space import Space
-from kg.terminology.paths import has_levels
-from kg.terminology.systems import PATH_GROUPERS
+from kg.runs.search import Matches, similarity, warn_of
+from kg.runs.vectors import Vectors
+from kg.terminology.code_system import Domain
+from kg.terminology.systems import PATH_GROUPERS, SYSTEMS, code_system
 from kg.terminology.unknown import is_placeholder
 
 log = logging.getLogger(__name__)
 
-USUAL_SYSTEMS = ("ICD10CM", "ICD10PCS", "ATC")
+USUAL_SYSTEMS = [
+    system.name
+    for domain in get_args(Domain)
+    for system in SYSTEMS.values()
+    if system.preferred and system.domain == domain
+]
 """Diagnoses, procedures and drugs: a term belongs in one, so they can share a probability."""
 
 _TERMS_AT_ONCE = 512
@@ -36,30 +41,47 @@ Ranking = list[dict[str, Any]]
 
 
 def place(
-    space: Space,
+    space: Vectors,
     terms: str | Iterable[str],
     k: int = 5,
     system: str | None = None,
     level: int | None = None,
 ) -> list[Ranking]:
-    """For each term, `id`, `name`, `level`, `score` and `confidence` of its `k` likeliest parents.
+    """Rank parents for terms that no vocabulary has. A known code gets the place that it has.
 
-    `confidence` is the probability that the concept is the parent, if the term belongs in one of
-    the systems at all. It is None where the run is not calibrated. With no `level`, parents are of
-    the finest level that has children, and with level 5 they are leaves. A known code gets the
-    place that it has. An unknown code or a placeholder gets no parents, and `problem_of` says why.
-    A parent whose vector is out of date has `stale`.
+    Args:
+        space: The run. The other arguments are those of `Space.place`.
+
+    Returns:
+        A list for each term, of its parents' `id`, `name`, `level`, `score` and `confidence`, and
+        `stale` if that is true. An unknown code or a placeholder gets an empty one, and
+        `problem_of` says why. It is an error if all terms do.
+
+    Example::
+
+        place(space, ["steroid-resistant asthma flare"], system="ICD10CM")
     """
+    found = placements(space, [terms] if isinstance(terms, str) else list(terms), k, system, level)
+    if len(errors := [one for one in found if isinstance(one, KgError)]) == len(found):
+        raise errors[0]
+    return [[] if isinstance(one, KgError) else one for one in found]
+
+
+def placements(
+    space: Vectors, terms: list[str], k: int, system: str | None, level: int | None
+) -> list[Ranking | KgError]:
+    """Return each term's ranked parents, or the error that says why it has none."""
     check_k(k)
     if level is not None and not 1 <= level <= LEVELS:
         raise KgError(f"There is no level {level}. Give 1 to {LEVELS}.")
-    terms = [terms] if isinstance(terms, str) else list(terms)
+    if not terms:
+        raise KgError("Give a term.")
     systems = [space.system(system)] if system else _usual_systems(space, level)
     rankers = [_Ranker(space, name, level, k) for name in systems]
     read = [_query(space, term, systems[0] if system else None) for term in terms]
     queries = [query for query in read if isinstance(query, Query)]
     if not queries:
-        raise read[0] if read and isinstance(read[0], KgError) else KgError("Give a term.")
+        return [error for error in read if isinstance(error, KgError)]
     if unplaced := len(terms) - len(queries):
         log.warning(f"{unplaced:,} terms are unknown codes or placeholders, and get no parents.")
     rankings: list[Ranking] = []
@@ -71,15 +93,27 @@ def place(
             advance(len(batch))
     warn_of(space, chain.from_iterable(rankings), [ranker.system for ranker in rankers])
     placed = iter(rankings)
-    return [next(placed) if isinstance(query, Query) else [] for query in read]
+    return [next(placed) if isinstance(query, Query) else query for query in read]
 
 
-def problem_of(space: Space, term: str) -> str | None:
-    """Why a term gets no parents."""
+def problem_of(space: Vectors, term: str) -> str | None:
+    """Say why a term gets no parents.
+
+    Args:
+        space: The run.
+        term: As given to `place`.
+
+    Returns:
+        The reason, or None if the term can be placed.
+
+    Example:
+        >>> "placeholder" in problem_of(space, "NoDx")
+        True
+    """
     return str(found) if isinstance(found := _query(space, term), KgError) else None
 
 
-def _query(space: Space, term: object, system: str | None = None) -> Query | KgError:
+def _query(space: Vectors, term: object, system: str | None = None) -> Query | KgError:
     if not isinstance(term, str) or is_placeholder(term):
         return KgError("The term is a placeholder, or without a letter or a digit. Give words.")
     try:
@@ -88,7 +122,7 @@ def _query(space: Space, term: object, system: str | None = None) -> Query | KgE
         return error
 
 
-def _rankings(space: Space, queries: list[Query], rankers: "list[_Ranker]") -> list[Ranking]:
+def _rankings(space: Vectors, queries: list[Query], rankers: "list[_Ranker]") -> list[Ranking]:
     texts = space.encode([query.words for query in queries])
     found: list[Ranking] = [[] for _ in queries]
     systems = [ranker.of_system for ranker in rankers]
@@ -110,18 +144,15 @@ def _scaled(parent: dict[str, Any], share: float) -> dict[str, Any]:
     return parent | {key: parent[key] and parent[key] * share for key in ("score", "confidence")}
 
 
-def _usual_systems(space: Space, level: int | None) -> list[str]:
+def _usual_systems(space: Vectors, level: int | None) -> list[str]:
     systems = [system for system in USUAL_SYSTEMS if system in space.systems]
-    systems = systems or [
-        system for system in space.systems if system not in PATH_GROUPERS.values()
-    ]
-    return [s for s in systems if level in (None, LEVELS) or has_levels(f"{s}:")] or space.systems[
-        :1
-    ]
+    systems = systems or [name for name in space.systems if name not in PATH_GROUPERS.values()]
+    fitting = [name for name in systems if level in (None, LEVELS) or code_system(name).level]
+    return fitting or space.systems[:1]
 
 
-def _system_shares(space: Space, texts: Names, systems: list[str]) -> Tensor:
-    """Systems × texts, by each system's nearest name: "low sodium" is a finding, or a drug."""
+def _system_shares(space: Vectors, texts: Names, systems: list[str]) -> Tensor:
+    """Share each text among systems by their nearest names: "low sodium" may be a drug too."""
     if len(systems) == 1:
         return torch.ones(1, len(texts.text))
     of_name = space.concepts["system"].gather(space.run.embeddings.names["row"])
@@ -130,24 +161,24 @@ def _system_shares(space: Space, texts: Names, systems: list[str]) -> Tensor:
     return (nearest / _SYSTEM_TEMPERATURE).softmax(0)
 
 
-def _candidates(space: Space, system: str, level: int | None) -> tuple[str, int | None, Tensor]:
-    """The system and level that parents come from, and their rows. None of them is retired."""
-    current = [~pl.col("retired")]
+def _candidates(space: Vectors, system: str, level: int | None) -> tuple[str, int | None, Tensor]:
+    """Return the system and level that parents come from, and their rows. None is retired."""
+    current, record = [~pl.col("retired")], code_system(system)
     if level == LEVELS:
         current.append(pl.lit(space.codes.leaves))
-        if system == "ATC":  # a class is no drug, even if none is in it
-            current.append(pl.col("level") == LEVELS)
-        elif not has_levels(f"{system}:"):
+        if record.level is None:
             current.append(~pl.col("parent"))
-    elif not has_levels(f"{system}:"):
+        elif record.domain == "drug":  # a class is no drug, even if none is in it
+            current.append(pl.col("level") == LEVELS)
+    elif record.level is None:
         if level is not None:
             raise KgError(
-                f"{system} has no fixed levels: any concept can be a parent. Omit --level, or "
+                f"{system} has no fixed levels: any concept can be a parent. Omit `level=`, or "
                 f"give {LEVELS} for its leaves."
             )
     else:
         level = level or (3 if system in PATH_GROUPERS.values() else 4)
-        system = PATH_GROUPERS.get(system, system) if level <= 3 else system
+        system = record.path_grouper if record.path_grouper and level <= 3 else system
         current.append(pl.col("level") == level)
     return system, level, space.where(pl.col("system") == system, *current)
 
@@ -155,7 +186,7 @@ def _candidates(space: Space, system: str, level: int | None) -> tuple[str, int 
 class _Ranker:
     """Ranks the parents that one system offers. For ICD's upper levels, `system` is CCS."""
 
-    def __init__(self, space: Space, of_system: str, level: int | None, k: int) -> None:
+    def __init__(self, space: Vectors, of_system: str, level: int | None, k: int) -> None:
         self._space, self.of_system, self._k = space, of_system, k
         self.system, self._level, self._rows = _candidates(space, of_system, level)
         self.wants_leaves = self._level == LEVELS
@@ -167,7 +198,7 @@ class _Ranker:
         self._by_id = {concept["id"]: concept for concept in self._concepts}
 
     def known(self, rows: list[int]) -> Ranking:
-        """The candidates that the hierarchy gives these concepts of the run."""
+        """Return the candidates that the hierarchy gives these concepts of the run."""
         codes, found = self._space.codes, []
         for key in self._space.concepts["id"].gather(rows) if rows else ():
             if self.wants_leaves:
@@ -182,15 +213,15 @@ class _Ranker:
         if not concepts:
             raise KgError(
                 f"The run {space.run.record.name} has no {self.system} concept at level "
-                f"{self._level}. Give another --level or --system, or load those concepts and run "
-                "`kg train`."
+                f"{self._level}. Give another `level=` or `system=`, or load those concepts and "
+                "run `kg train`."
             )
         if self.wants_leaves:
             return [
                 self._same_meaning(texts[row]) for row in torch.arange(len(texts.text))[:, None]
             ]
         calibrations = [Calibration(**fields) for fields in space.run.record.calibrations]
-        calibrated = find(calibrations, self.system, self._level).families > 0
+        calibrated = self._parents.calibration(calibrations) is not None
         scores = self._parents.scores(space.run.model, calibrations, space.points_of(texts))
         chances, columns = (x.tolist() for x in scores.softmax(1).topk(min(self._k, len(concepts))))
         return [
@@ -202,8 +233,8 @@ class _Ranker:
         ]
 
     def _same_meaning(self, text: Names) -> Ranking:
-        """Nothing lies below a leaf, so the candidates are those that a search finds."""
-        found = matches(self._space, text, self._rows, self._k)
+        """Rank leaves as a search does, since nothing lies below them."""
+        found = Matches(self._space, text, self._rows).best(self._k)
         return [
             self._by_id[row["id"]] | {"score": row["score"], "confidence": None} for row in found
         ]

@@ -1,19 +1,17 @@
 """A table of visits and codes as one vector for each visit, for users' own models."""
 
 import logging
-import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
-from hcoe.common.arrays import marks
+from hcoe.common.arrays import marks, sizes
 from hcoe.common.settings import Vector
-from hcoe.geometry.poincare import tangents
-from hcoe.patients.features import mean_pooled
+from hcoe.geometry.tangent import tangent_vectors
 from kg.errors import KgError
-from kg.runs.space import Space
+from kg.parsing.frames import Table, as_polars
+from kg.runs.vectors import Vectors
 from kg.terminology.codes import (
     checked_system,
     coded_ancestors,
@@ -24,30 +22,32 @@ from kg.terminology.codes import (
 
 log = logging.getLogger(__name__)
 
-Table = pl.DataFrame | pl.LazyFrame | Mapping[str, Any]
+_PATIENT_COLUMNS = ("patient", "patient_id", "person_id", "subject_id")
 
 
 def pool(
-    space: Space,
+    space: Vectors,
     table: Table,
-    by: str | Sequence[str] = "visit",
+    by: str | Sequence[str] | None = None,
     code: str = "code",
     *,
     system: str | pl.Expr | None = None,
     kind: Vector | None = None,
 ) -> pl.DataFrame:
-    """A row for each distinct `by`, in the table's order, with the mean of its distinct codes'
-    tangent vectors as its `embedding`. `exact`, `ancestor` and `unknown` count those codes, and
-    `unknown_codes` lists the last as they were written, placeholders and malformed ones among them.
+    """Average the tangent vectors of each visit's distinct codes.
 
-    `table` is a polars or pandas table, or a dict of columns, with a code or a list of them in
-    each row. A code is an id, or else of `system`, which is a name or an expression that gives one
-    for each row. One that the run lacks takes its nearest known ancestor's vector. A visit with no
-    known code gets zeros.
+    Args:
+        space: The run. The other arguments are those of `Space.pool`.
+
+    Returns:
+        The table that `Space.pool` gives.
+
+    Example:
+        >>> pool(space, {"visit": [1, 2], "code": ["E11.21", "NoDx"]})["unknown"].to_list()
+        [0, 1]
     """
-    keys = [by] if isinstance(by, str) else list(by)
     try:
-        rows = _rows(table, keys, code, system)
+        rows = _rows(table, by, code, system)
     except (pl.exceptions.PolarsError, TypeError, ValueError) as error:
         cause = str(error).partition("\n")[0]
         raise KgError(
@@ -69,13 +69,15 @@ def pool(
     known, exact = np.array(nearest, str) != "", np.array(nearest, str) == codes.to_numpy()
     if not known.any():
         raise KgError(
-            f"The run has a vector for none of the codes. It has {space.systems}. Give `system` "
+            f"The run has a vector for none of the codes. It has {space.systems}. Give `system=` "
             "if the codes do not say theirs."
         )
     _log_counts(space, nearest, int(empty))
     space.staleness.warn((), {split_id(key)[0] for key in codes.filter(~exact)})
-    points = space.points(kind)[[space.index[key or max(nearest)] for key in nearest]]
-    means = mean_pooled(held, tangents(points, space.curvature).float(), known)
+    points = space.points(kind)[[space.index[key] for key in nearest if key]]
+    found = held[:, np.flatnonzero(known)]
+    means = found.astype(np.float32) @ tangent_vectors(points, space.curvature)
+    means /= sizes(found).clip(min=1)[:, None]
     matches = {"exact": exact, "ancestor": known & ~exact, "unknown": ~known}
     counts = {name: held @ flags.astype(np.int64) for name, flags in matches.items()}
     left_out = rows.filter(~known[rows["code"].to_numpy()]).group_by("visit")
@@ -84,13 +86,13 @@ def pool(
     return (
         visits["key"]
         .struct.unnest()
-        .with_columns(embedding=pl.Series(means.numpy()), **counts)
+        .with_columns(embedding=pl.Series(means), **counts)
         .with_columns(listed.select(pl.col("unknown_codes").fill_null([])))
     )
 
 
-def _log_counts(space: Space, nearest: list[str], empty: int) -> None:
-    """Never the codes themselves, which are patients'."""
+def _log_counts(space: Vectors, nearest: list[str], empty: int) -> None:
+    """Log counts, and never the codes themselves, which are patients'."""
     if unknown := nearest.count(""):
         log.warning(
             f"{unknown:,} of {len(nearest):,} codes are unknown, and are left out. The column "
@@ -102,35 +104,32 @@ def _log_counts(space: Space, nearest: list[str], empty: int) -> None:
         log.warning(f"The vectors of {stale:,} codes are out of date. `kg status` says why.")
 
 
-def _rows(table: Table, keys: list[str], code: str, system: str | pl.Expr | None) -> pl.DataFrame:
-    """`key`, and a row for each code's `text` with its `stated` system."""
+def _rows(
+    table: Table, by: str | Sequence[str] | None, code: str, system: str | pl.Expr | None
+) -> pl.DataFrame:
+    """Return a row for each code, with its visit's `key`, its `text` and its `stated` system."""
     stated = system if isinstance(system, pl.Expr) else pl.lit(system, pl.String)
+    keys = ["visit"] if by is None else [by] if isinstance(by, str) else list(by)
     if not keys or set(keys) & {"embedding", "exact", "ancestor", "unknown", "unknown_codes"}:
         raise KgError(f"`by` is {keys}. Give the column of the visits, under a name of its own.")
-    present = table.collect_schema() if isinstance(table, pl.DataFrame | pl.LazyFrame) else table
-    for name in (wanted := list(dict.fromkeys([*keys, code, *stated.meta.root_names()]))):
-        if name not in present:
+    wanted = [*keys, code, *stated.meta.root_names()]
+    patients = _PATIENT_COLUMNS if by is None else ()  # each may have a visit number 1
+    rows = as_polars(table, [*patients, *wanted])
+    for name in wanted:
+        if name not in rows:
             raise KgError(f"The table has no column {name!r}. Name its columns as it has them.")
-    if not isinstance(table, pl.DataFrame | pl.LazyFrame):
-        table = pl.DataFrame({name: _values(table[name]) for name in wanted})
-    rows = table.lazy().select(pl.struct(keys).alias("key"), text=code, stated=stated).collect()
+    keys = [name for name in patients if name in rows] + keys
+    rows = rows.select(pl.struct(keys).alias("key"), text=code, stated=stated)
     rows = rows.explode("text", empty_as_null=True) if rows["text"].dtype == pl.List else rows
     if rows["text"].dtype.is_numeric():
         raise KgError(f"The column {code!r} is not text. As a number, a code loses its zeros.")
     return rows.with_columns(pl.col("text", "stated").cast(pl.String).fill_null(""))
 
 
-def _values(column: Any) -> list[Any]:
-    """pandas has NaN, NaT or NA where a value is absent."""
-    if hasattr(column, "isna"):
-        column = column.astype(object).where(~column.isna(), None)
-    return [None if isinstance(value, float) and math.isnan(value) else value for value in column]
+def _identifier(space: Vectors, text: str, stated: str) -> str:
+    """Return the id of a cell's code, or an id with no system if it is none.
 
-
-def _identifier(space: Space, text: str, stated: str) -> str:
-    """A bare code of no stated system must be one that the run has: nothing is guessed.
-
-    Whatever is no code gets an id of no system.
+    A bare code with no stated system counts only if the run has it.
     """
     if stated in ("9", "10"):
         raise KgError(

@@ -1,5 +1,6 @@
 """Makes a run the served one."""
 
+import json
 import logging
 import shutil
 import uuid
@@ -10,59 +11,96 @@ import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
+from hcoe.common.settings import Settings
 from hcoe.data.hierarchy import CONCEPT
 from hcoe.data.names import Names
-from hcoe.recipes.training import checked_device, extend
-from kg.common.run_record import RECORD_FILE, editions_folder, read_record, run_folder
+from hcoe.recipes.training import checked_device
+from kg.common.run_record import RECORD_FILE, read_record, run_folder, snapshots_folder
 from kg.errors import KgError
 from kg.export.tables import to_tables
 from kg.export.tensors import from_tables
 from kg.query.lookup import releases
 from kg.runs.basis import basis_of, changes, republished
-from kg.runs.embedding import Embeddings, concept_table, encode_names, encoder_of
+from kg.runs.embedding import concept_table, embeddings_of, encode_names, encoder_of
+from kg.runs.folder import UNPUBLISHED
 from kg.runs.freshness import packed
-from kg.runs.resuming import UNPUBLISHED, unpublished_runs
-from kg.runs.run import Run
+from kg.runs.resuming import unpublished_runs
+from kg.runs.run import Embeddings, Run
 from kg.store import vectors
 from kg.store.connection import Graph
 from kg.store.locks import write_lock
 from kg.store.staleness import Reason
+from kg.store.state import read_state
 
 log = logging.getLogger(__name__)
 
 
-def publish(graph: Graph, run: Run, device: str = "cpu") -> int:
-    """Write a vector onto each named concept in the run's scope, and return how many.
+def graph_version(graph: Graph) -> object:
+    """Return a value that stays equal until a load, a publish or a restore changes the graph."""
+    return read_state(graph), graph.read("internal/list_sources")
+
+
+def check_publishable(settings: Settings) -> None:
+    """Refuse a geometry whose distances the shipped Cypher does not compute."""
+    if not settings.curvature:
+        raise KgError(
+            f"A {settings.geometry} run cannot be published, since the queries measure in the "
+            "Poincaré ball. Train it with kg.runs.train.train or kg.train, and use it as a Space."
+        )
+
+
+def publish(graph: Graph, run: Run, device: str = "cpu", *, trained_on: object = None) -> int:
+    """Write a vector onto each named concept in the run's scope, and serve the run.
 
     The graph is taken as it is now: concepts that were loaded, renamed or moved since training are
     embedded with the run's model, and every path is summed afresh. If that changes the run, the
-    result is kept as an edition beside the runs, for `served_space`.
+    result is kept as a snapshot beside the runs, for `served_space`.
+
+    Args:
+        graph: An open connection.
+        run: From `train` or `Run.open`.
+        device: Where to encode new names.
+        trained_on: The `graph_version` from before the run's export. If the graph still has it,
+            it is not read again.
+
+    Returns:
+        How many concepts have a vector.
+
+    Example::
+
+        publish(graph, Run.open("mine"))
     """
+    check_publishable(run.record.settings)
     processor = checked_device(device)
     with write_lock(graph):
         run = _as_saved(run)
         record, settings = run.record, run.record.settings
         log.info(f"Publishing {record.name}")
-        now, basis, changed = _current(graph, run, processor)
-        edition = None
-        if not _is_same(run, now, basis):
-            edition = uuid.uuid4().hex
+        changed: dict[str, Reason] = {}
+        if run.basis is not None and trained_on == graph_version(graph):
+            now, basis = run.embeddings, run.basis
+        else:
+            now, basis, changed = _current(graph, run, processor)
+        snapshot = None
+        if now is not run.embeddings and not _is_same(run, now, basis):
+            snapshot = uuid.uuid4().hex
             later = replace(record, releases=releases(graph))
-            Run(later, run.model, now, basis).save(editions_folder() / edition)
-        properties = asdict(settings) | {
+            Run(later, run.weights, now, basis).save(snapshots_folder() / snapshot)
+        properties = json.loads(json.dumps(asdict(settings))) | {
+            "options": json.dumps(settings.options),  # Neo4j stores no maps
+            "learns_links": run.learns_links,
             "name": record.name,
             "created": record.created,
-            "edition": edition,
-            "curvature": settings.curvature,
+            "edition": snapshot,
             "saw_sample": record.saw_sample,
             "only_systems": record.systems,
             "under": record.under,
         }
-        ids, points = now.concepts["id"].to_list(), now.vectors(settings.serve).numpy()
+        ids, points = now.concepts["id"].to_list(), now.arrays[settings.serve]
         del now
         staleness = vectors.serve(graph, properties, ids, points, packed(basis), changed)
-        for folder in editions_folder().glob("*/"):
-            if folder.name != edition:
+        for folder in snapshots_folder().glob("*/"):
+            if folder.name != snapshot:
                 shutil.rmtree(folder)
         if record.name in unpublished_runs():
             (run_folder(record.name) / UNPUBLISHED).unlink()
@@ -71,11 +109,11 @@ def publish(graph: Graph, run: Run, device: str = "cpu") -> int:
 
 
 def _as_saved(run: Run) -> Run:
-    """An unload may have taken text from notes out of its folder since `run` was read."""
+    """Open the run again if an unload has taken text from notes out of its folder since."""
     if (run_folder(run.record.name) / RECORD_FILE).exists():
         saved = read_record(run.record.name)
         if saved.is_of(run.record) and saved.metrics != run.record.metrics:
-            return Run.open(saved.name)
+            return Run.open(saved.name, run.recipe)
     return run
 
 
@@ -93,7 +131,7 @@ def _is_same(run: Run, now: Embeddings, basis: pl.DataFrame) -> bool:
 def _current(
     graph: Graph, run: Run, device: torch.device
 ) -> tuple[Embeddings, pl.DataFrame, dict[str, Reason]]:
-    """The vectors for the graph as it is now, their basis, and those that stay out of date."""
+    """Return vectors for the graph as it is now, their basis, and those that stay out of date."""
     settings = run.record.settings
     contents = to_tables(graph)
     contents = contents.only(contents.in_scope(run.record.systems, run.record.under)).ordered()
@@ -107,17 +145,17 @@ def _current(
     if (trained := run.basis) is None:
         log.info(f"{run.record.name} has no record of its parents and links: the graph's stand in.")
         trained = now
-    # Paths are summed afresh in any case, and the paper's node vectors do not depend on parents.
-    found = changes(trained, contents, "default", "node") if settings.recipe == "default" else {}
+    # Paths are summed afresh in any case, so only what node vectors learned can be out of date.
+    found = changes(trained, contents, True, "node") if run.learns_links else {}
     moved = [key for key, reason in found.items() if reason == "moved"]
     names = Names.of(data, lambda texts: _features(run, texts, device))
     node, fresh = _node_vectors(run, data, names, moved)
     basis = now
-    if settings.recipe == "default":
+    if run.learns_links:
         basis = republished(trained, now, fresh)
-        found = changes(basis, contents, "default", "node")
+        found = changes(basis, contents, True, "node")
     changed = {key: found[key] for key in now.drop_nulls("name")["id"] if key in found}
-    return Embeddings.of(data, names, node, settings.curvature), basis, changed
+    return embeddings_of(data, names, node, settings), basis, changed
 
 
 def _features(run: Run, texts: list[str], device: torch.device) -> Tensor:
@@ -133,7 +171,7 @@ def _features(run: Run, texts: list[str], device: torch.device) -> Tensor:
 def _node_vectors(
     run: Run, data: HeteroData, names: Names, moved: list[str]
 ) -> tuple[Tensor, list[bool]]:
-    """A vector for each concept, and whether it has no trained one."""
+    """Return a vector for each concept, and whether it has no trained one."""
     saved, key = run.embeddings, ["id", "name", "level"]
     earlier = saved.concepts.select(key).with_row_index("saved").remove(pl.col("id").is_in(moved))
     matched = concept_table(data).join(earlier, on=key, how="left", maintain_order="left")
@@ -145,5 +183,5 @@ def _node_vectors(
         log.info(
             f"Embedding {len(new):,} concepts that were loaded, renamed or moved since training"
         )
-        node[new] = extend(run.model, data, node, new, names.features[new].float())
+        node[new] = run.model.extend(data, node, new, names.features[new].float())
     return node, (row < 0).tolist()

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -16,13 +17,16 @@ from hcoe.common.settings import Settings
 from hcoe.data.graph import ConceptGraph
 from kg.common.home import exclusive
 from kg.common.run_record import runs_folder, training_folder
-
-UNPUBLISHED = "unpublished"
-"""A file in the folder of a run that has never been served. It holds the run's `fingerprint`."""
+from kg.runs.folder import UNPUBLISHED
 
 
 def fingerprint(data: ConceptGraph, settings: Settings, *others: object) -> str:
-    """A hash of all that decides the vectors, the training code among it."""
+    """Hash all that decides the vectors, the training code among it.
+
+    A user's function may depend on anything in their program, so no two trainings with one match.
+    """
+    if settings.is_custom:
+        return uuid.uuid4().hex
     digest = hashlib.sha256(json.dumps([asdict(settings), torch.__version__, *others]).encode())
     for store in data.plain().stores:
         for key, value in sorted(store.items()):
@@ -35,15 +39,15 @@ def fingerprint(data: ConceptGraph, settings: Settings, *others: object) -> str:
 
 
 @contextmanager
-def checkpoints_of(inputs: str) -> Iterator[Checkpoints]:
-    """Those of the training with this fingerprint. They stay only if it does not finish."""
+def checkpoints_of(inputs: str, resumable: bool) -> Iterator[Checkpoints]:
+    """Lock the training with this fingerprint. Its checkpoints stay only if it does not finish."""
     folder = training_folder() / inputs
     with exclusive(folder.with_suffix(".lock"), "training the same run"):
-        yield Checkpoints(folder)
+        yield Checkpoints(folder if resumable else None)
         shutil.rmtree(folder, ignore_errors=True)
 
 
 def unpublished_runs() -> dict[str, str]:
-    """The fingerprint of each, by its name."""
+    """Return the fingerprint of each run that has never been served, by its name."""
     markers = sorted(runs_folder().glob(f"[!.]*/{UNPUBLISHED}"))
     return {marker.parent.name: marker.read_text("ascii", "replace") for marker in markers}

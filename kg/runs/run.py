@@ -1,13 +1,21 @@
-"""A trained run and its folder: JSON, Parquet and safetensors, with no pickles."""
+"""A trained run and its folder: JSON, Parquet and safetensors, with no pickles.
 
-import shutil
-from dataclasses import dataclass
+Opening one imports no torch.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
-from safetensors.torch import load_file, save_file
+from numpy.typing import NDArray
+from safetensors.numpy import save_file
 
-from hcoe.recipes.training import Model, restore
+from hcoe.common.atomic import atomic
+from hcoe.common.settings import CUSTOM, Custom, Vector
+from hcoe.recipes import RECIPES, recipe_called
+from hcoe.recipes.recipe import Recipe
 from kg.common.home import exclusive
 from kg.common.run_record import (
     RECORD_FILE,
@@ -17,63 +25,147 @@ from kg.common.run_record import (
     read_record,
     run_folder,
 )
+from kg.errors import KgError
 from kg.runs import folder as files
-from kg.runs.embedding import Embeddings
-from kg.runs.resuming import UNPUBLISHED
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from hcoe.recipes.model import Model
+
+
+def as_tensor(array: NDArray[Any]) -> "Tensor":
+    """Wrap an array without copying it."""
+    import torch  # it is slow to import, and not always needed
+
+    return torch.from_numpy(array)
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    """A run's concepts, names and vectors.
+
+    `concepts` has `id`, `name`, `level`, `retired` and `parent` for each named concept. `names` has
+    the `text` and the concept's `row` of each name and synonym. `arrays` has each concept's `node`
+    and `path` vectors in float64, and the encoder's `features` for each name in float16.
+    """
+
+    concepts: pl.DataFrame
+    names: pl.DataFrame
+    arrays: files.Arrays
+
+    @property
+    def node(self) -> "Tensor":
+        return self.vectors("node")
+
+    @property
+    def path(self) -> "Tensor":
+        return self.vectors("path")
+
+    @property
+    def features(self) -> "Tensor":
+        return as_tensor(self.arrays["features"])
+
+    def vectors(self, kind: Vector) -> "Tensor":
+        return as_tensor(self.arrays[kind])
+
+    def only(self, mask: pl.Series) -> "Embeddings":
+        """Return the concepts in `mask`, with their names."""
+        kept = mask.gather(owner := self.names["row"])
+        names = self.names.with_columns(row=mask.cum_sum().cast(pl.Int64).gather(owner) - 1)
+        rows = {"node": mask, "path": mask, "features": kept}
+        arrays = {key: array[rows[key].to_numpy()] for key, array in self.arrays.items()}
+        return Embeddings(self.concepts.filter(mask), names.filter(kept), arrays)
 
 
 @dataclass(frozen=True)
 class Run:
-    """`basis` is as in kg.runs.basis. A run of format version 1 may have none."""
+    """All that one training gave. `basis` is as in kg.runs.basis: format version 1 had none."""
 
     record: RunRecord
-    model: Model
+    weights: files.Arrays
     embeddings: Embeddings
     basis: pl.DataFrame | None = None
 
+    @property
+    def recipe(self) -> Recipe | None:
+        """The recipe that it was trained by, or None if this program does not have it."""
+        name = self.record.settings.recipe
+        return recipe_called(name) if isinstance(name, Custom) else RECIPES.get(name)
+
+    @property
+    def learns_links(self) -> bool:
+        """As in `Recipe`. One that is not here may have."""
+        return self.recipe is None or self.recipe.learns_links
+
+    @cached_property
+    def model(self) -> "Model":
+        """The recipe's model, which embeds texts."""
+        name, settings = self.record.name, self.record.settings
+        if self.recipe is None:
+            raise KgError(
+                f"The run {name} was trained by the recipe {settings.recipe}, whose code is not "
+                "here. Its vectors, distances and related concepts work without it. To search, "
+                "place or embed new names, pass that `Recipe` in Python: Space.open(run, "
+                "recipe=...), or Run.open(run, recipe=...) to publish."
+            )
+        weights = {key: as_tensor(array) for key, array in self.weights.items()}
+        features = self.embeddings.arrays["features"].shape[1]
+        try:
+            return self.recipe.restore(weights, features, settings).eval()
+        except (RuntimeError, KeyError) as error:
+            raise KgError(
+                f"The weights of {name} do not fit the recipe {settings.recipe}. Use the recipe "
+                f"that it was trained by, or train again. {error}"
+            ) from error
+
+    def with_recipe(self, recipe: Recipe | None) -> "Run":
+        """Return the run with its user's recipe, which a folder does not hold."""
+        name = self.record.settings.recipe
+        if recipe is None or recipe is self.recipe:
+            return self
+        if name in RECIPES or recipe.name != name.removeprefix(CUSTOM):
+            raise KgError(
+                f"The run {self.record.name} was trained by the recipe {name}, and not by your "
+                f"{recipe.name}. Give that one, or leave out `recipe=`."
+            )
+        settings = replace(self.record.settings, recipe=Custom(name, recipe))
+        return replace(self, record=replace(self.record, settings=settings))
+
     def save(self, folder: Path | None = None, unpublished: str | None = None) -> Path:
-        """The folder appears whole or not at all. `unpublished` is for kg.runs.resuming."""
+        """Write it among KG_HOME's runs or snapshots. `unpublished` is for kg.runs.resuming."""
         folder = folder or run_folder(self.record.name)
-        partial = folder.with_name(".partial")
         with exclusive(folder.with_name(".lock"), "saving a run"):
             if folder.exists():
                 raise name_taken(folder.name)
-            shutil.rmtree(partial, ignore_errors=True)  # left by a kg that was killed
-            try:
-                with files.writing(folder):
-                    partial.mkdir()
-                    self._write(partial)
-                    if unpublished:
-                        (partial / UNPUBLISHED).write_text(unpublished, encoding="ascii")
-                    partial.rename(folder)
-            finally:
-                shutil.rmtree(partial, ignore_errors=True)
+            files.remove_partial_runs(folder.parent)
+            self.write(folder, unpublished)
         return folder
 
-    def _write(self, folder: Path) -> None:
-        saved = self.embeddings
-        save_file(self.model.state_dict(), folder / files.MODEL)
-        vectors = {"node": saved.node, "path": saved.path, "features": saved.features}
-        save_file(vectors, folder / files.VECTORS)
-        saved.concepts.write_parquet(folder / files.CONCEPTS)
-        saved.names.write_parquet(folder / files.NAMES)
-        if self.basis is not None:
-            self.basis.write_parquet(folder / files.BASIS)
-        (folder / RECORD_FILE).write_text(self.record.to_json(), encoding="utf-8")
-        files.seal(folder)
+    def write(self, folder: Path, unpublished: str | None = None) -> None:
+        """Write it as a new folder, which appears whole or not at all."""
+        with files.writing(folder), atomic(folder) as partial:
+            partial.mkdir()
+            save_file(self.weights, partial / files.MODEL)
+            save_file(self.embeddings.arrays, partial / files.VECTORS)
+            self.embeddings.concepts.write_parquet(partial / files.CONCEPTS)
+            self.embeddings.names.write_parquet(partial / files.NAMES)
+            if self.basis is not None:
+                self.basis.write_parquet(partial / files.BASIS)
+            (partial / RECORD_FILE).write_text(self.record.to_json(), encoding="utf-8")
+            files.seal(partial)
+            if unpublished:
+                (partial / files.UNPUBLISHED).write_text(unpublished, encoding="ascii")
 
     @classmethod
-    def open(cls, run: str | Path) -> "Run":
-        """By its name in `kg runs`, or by the path of its folder. A damaged one is refused."""
+    def open(cls, run: str | Path, recipe: Recipe | None = None) -> "Run":
+        """Open a run by its name in `kg runs`, or by its folder. A damaged one is refused."""
         folder = run if isinstance(run, Path) else run_folder(run)
         record = read_folder(run) if isinstance(run, Path) else read_record(run)
         files.verify(folder)
         with files.reading(folder):
-            model = restore(load_file(folder / files.MODEL), record.settings)
-            tables = [files.read_table(folder / name) for name in (files.CONCEPTS, files.NAMES)]
-            vectors = load_file(folder / files.VECTORS)
-            embeddings = Embeddings(
-                tables[0], tables[1], vectors["node"], vectors["path"], vectors["features"]
-            )
-            path = folder / files.BASIS
-            return cls(record, model, embeddings, files.read_table(path) if path.exists() else None)
+            concepts, names = (files.read_table(folder / n) for n in (files.CONCEPTS, files.NAMES))
+            embeddings = Embeddings(concepts, names, files.read_arrays(folder / files.VECTORS))
+            weights, path = files.read_arrays(folder / files.MODEL), folder / files.BASIS
+            basis = files.read_table(path) if path.exists() else None
+        return cls(record, weights, embeddings, basis).with_recipe(recipe)

@@ -10,86 +10,106 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from hcoe.data.names import Names
-from hcoe.recipes.default.model import TextModel
-from hcoe.recipes.default.pieces import hashed
-from kg.common.limits import check_k
+from kg.common.limits import MAX_K, check_k
+from kg.query.folding import folded
 from kg.runs.code_index import Query
-from kg.runs.space import Space
+from kg.runs.vectors import Vectors
+
+Rows = list[dict[str, Any]]
 
 _SHORTLIST = 2000
-_BALL_WEIGHT = 0.4
-_SPELLING_WEIGHT = 0.2
 _MISMATCH = 0.1
 _EITHER_OR = (("left", "right", "bilateral", "unspecified"), ("initial", "subsequent", "sequela"))
 _NAMES_AT_ONCE = 16384
 
 
-def search(space: Space, text: str, k: int = 10, system: str | None = None) -> list[dict[str, Any]]:
-    """`id`, `name`, `score`, `retired` and the text that `matched`, best first.
+def search(
+    space: Vectors, text: str, k: int = 10, system: str | None = None, fold: bool = False
+) -> Rows:
+    """Find the concepts that a text or a code means.
 
     A score is at most 1, which a concept gets if the text is its code, name or synonym. After the
-    concept of a code come those that its name finds. One whose vector is out of date has `stale`.
+    concept of a code come those that its name finds.
+
+    Args:
+        space: The run. The other arguments are those of `Space.search`.
+
+    Returns:
+        The rows of `Space.search` as dicts, which have `stale` only if it is true.
+
+    Example::
+
+        search(space, "kidney damage from diabetes", k=5)
     """
-    found = ranked(space, text, k, system)
-    warn_of(space, found, [space.system(system)] if system else None)
-    return found
-
-
-def ranked(space: Space, text: str, k: int, system: str | None) -> list[dict[str, Any]]:
-    """As `search`, for a caller that asks several times, and then calls `warn_of` once."""
     check_k(k)
     system = space.system(system) if system else None
     rows = space.where(pl.col("system").is_in([system] if system else space.systems))
     query = space.codes.query(text, system) if isinstance(text, str) else Query(text, [])
-    return matches(space, space.encode([query.words]), rows, k, query.rows)
+    matches = Matches(space, space.encode([query.words]), rows, query.rows)
+    found = folded(matches.best, k)[0] if fold else matches.best(k)
+    warn_of(space, found, [system] if system else None)
+    return found
 
 
-def warn_of(space: Space, found: Iterable[dict[str, Any]], systems: list[str] | None) -> None:
+def warn_of(space: Vectors, found: Iterable[dict[str, Any]], systems: list[str] | None) -> None:
     """Say if stale or missing vectors affect what was `found` in `systems`, or in all."""
     space.staleness.warn((row["id"] for row in found), systems, by_text=True)
 
 
-def matches(
-    space: Space, query: Names, rows: Tensor, k: int, coded: Sequence[int] = ()
-) -> list[dict[str, Any]]:
-    """The best `k` of the concepts `rows` for one encoded text. Those in `coded` come first."""
-    saved, model = space.run.embeddings, space.run.model
-    owner = torch.tensor(saved.names["row"].to_numpy())
-    (names,) = torch.where(torch.isin(owner, rows))
-    score = similarity(space, query.features, names)[0]
-    best = score.topk(min(len(names), _SHORTLIST + 4 * k)).indices
-    names, score = names[best], score[best]
-    found = saved.names[names.numpy()]
-    if isinstance(model, TextModel):
-        ball = normalize(saved.node[owner[names]]) @ normalize(space.points_of(query))[0]
-        bags = model.spelling.bags(hashed([*query.text, *found["text"]]))
-        spelling = torch.from_numpy((bags[1:] @ bags[:1].T).toarray()[:, 0])
-        rest = 1 - _BALL_WEIGHT - _SPELLING_WEIGHT
-        score = rest * score + _BALL_WEIGHT * ball + _SPELLING_WEIGHT * spelling
-    exact = _words(pl.col("text")) == _words(pl.lit(query.text[0]))
-    scored = pl.lit(score.double().numpy()) - _MISMATCH * _mismatches(query.text[0])
-    table = found.hstack(space.concepts[found["row"]].select("id", "name", "retired"))
-    table = table.with_columns(score=pl.when(exact).then(1.0).otherwise(scored))
-    other_case = _abbreviations(pl.col("text")) != _abbreviations(pl.lit(query.text[0]))
-    order = -pl.col("score"), other_case, "retired", pl.col("text") != pl.col("name"), "id"
-    table = table.sort(order).select("id", "name", "score", "retired", matched="text")
-    if coded := [row for row in coded if row in rows]:
-        code = pl.col("id").str.splitn(":", 2).struct.field("field_1")
-        own = space.concepts[coded].with_columns(score=1.0, matched=code)
-        table = pl.concat([own.select(table.columns), table])
-    top = table.unique("id", keep="first", maintain_order=True).head(k).to_dicts()
-    return list(map(space.staleness.marked, top))
+class Matches:
+    """Ranks the concepts `rows` for one encoded text. Those in `coded` come first.
+
+    The encoder shortlists names, and the recipe's model scores each of them once.
+    """
+
+    def __init__(
+        self, space: Vectors, query: Names, rows: Tensor, coded: Sequence[int] = ()
+    ) -> None:
+        self._space, self._query = space, query
+        self._coded = [row for row in coded if row in rows]
+        owner = torch.tensor(space.run.embeddings.names["row"].to_numpy())
+        (names,) = torch.where(torch.isin(owner, rows))
+        cosines = similarity(space, query.features, names)[0]
+        self._cosines, best = cosines.topk(min(len(names), _SHORTLIST + 4 * MAX_K))
+        self._names = names[best]
+        self._scored: list[pl.DataFrame] = []
+
+    def best(self, k: int) -> Rows:
+        """Return the first `k` concepts. A larger `k` lengthens the shortlist."""
+        space, new = self._space, slice(sum(map(len, self._scored)), _SHORTLIST + 4 * k)
+        if len(self._names[new]):
+            self._scored.append(self._score(self._names[new], self._cosines[new]))
+        other_case = _abbreviations(pl.col("text")) != _abbreviations(pl.lit(self._query.text[0]))
+        order = -pl.col("score"), other_case, "retired", pl.col("text") != pl.col("name"), "id"
+        table = pl.concat(self._scored).sort(order)
+        table = table.select("id", "name", "score", "retired", matched="text")
+        if self._coded:
+            code = pl.col("id").str.splitn(":", 2).struct.field("field_1")
+            own = space.concepts[self._coded].with_columns(score=1.0, matched=code)
+            table = pl.concat([own.select(table.columns), table])
+        top = table.unique("id", keep="first", maintain_order=True).head(k).to_dicts()
+        return list(map(space.staleness.marked, top))
+
+    def _score(self, names: Tensor, cosines: Tensor) -> pl.DataFrame:
+        run, text = self._space.run, self._query.text[0]
+        found = run.embeddings.names[names.numpy()]
+        node = run.embeddings.node[found["row"].to_list()]
+        score = run.model.name_scores(self._query, found["text"].to_list(), node, cosines)
+        exact = _words(pl.col("text")) == _words(pl.lit(text))
+        scored = pl.lit(score.detach().double().numpy()) - _MISMATCH * _mismatches(text)
+        table = found.hstack(self._space.concepts[found["row"]].select("id", "name", "retired"))
+        return table.with_columns(score=pl.when(exact).then(1.0).otherwise(scored))
 
 
-def similarity(space: Space, features: Tensor, names: Tensor) -> Tensor:
-    """The frozen encoder's cosine from each row of `features` to each of the run's `names`."""
+def similarity(space: Vectors, features: Tensor, names: Tensor) -> Tensor:
+    """Return the encoder's cosine from each row of `features` to each of the run's `names`."""
     queries, known = normalize(features), space.run.embeddings.features
     chunks = names.split(_NAMES_AT_ONCE)
     return torch.cat([queries @ normalize(known[chunk].float()).T for chunk in chunks], dim=1)
 
 
 def _mismatches(text: str) -> pl.Expr:
-    """Counts a name's other side or encounter than the text's, which encoders barely tell apart."""
+    """Count where a name's side or encounter is not the text's. Encoders barely see it."""
     words, count = set(re.findall(r"\w+", text.lower())), pl.lit(0)
     for choices in _EITHER_OR:
         if asked := words.intersection(choices):
@@ -99,7 +119,7 @@ def _mismatches(text: str) -> pl.Expr:
 
 
 def _abbreviations(text: pl.Expr) -> pl.Expr:
-    """Its words in capitals, by which ALL differs from All."""
+    """Return its words in capitals, by which ALL differs from All."""
     return text.str.extract_all(r"\b[A-Z]{2,}\b").list.join(" ")
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from hcoe.recipes.recipe import Recipe
 from kg.common.home import home
 from kg.common.run_record import run_folder, served_folder
 from kg.errors import KgError
@@ -15,9 +16,12 @@ from kg.store.state import read_state
 from kg.store.stored_staleness import read_staleness
 
 
-def served_space(graph: Graph) -> Space:
-    """As the graph has it now: a load may have retired, renamed or removed concepts since."""
-    run = _served_run(graph)
+def served_space(graph: Graph, recipe: Recipe | None = None) -> Space:
+    """Open the served run as the graph has it now: a load may have changed concepts since.
+
+    `recipe` is the user's own, if the run was trained by one.
+    """
+    run = _served_run(graph).with_recipe(recipe)
     (columns,) = graph.read("internal/read_embedded")
     now = pl.DataFrame(columns, {"id": pl.String, "name": pl.String, "retired": pl.Boolean})
     concepts = run.embeddings.concepts.drop("retired").join(

@@ -1,142 +1,180 @@
-"""A run's concepts and vectors in memory. Nothing here needs a database."""
+"""A trained run in memory. Nothing here needs a database, and opening one imports no torch."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
 import polars as pl
-import torch
-from torch import Tensor, nn
 
-from hcoe.common.settings import LEVELS, Vector
-from hcoe.data.names import Names
-from hcoe.encoders.encoder import Encoder
-from hcoe.geometry.poincare import distances, tangents
-from kg.common.run_record import latest_edition, list_runs, read_record
+from hcoe.common.settings import Vector
+from hcoe.recipes.recipe import Recipe
+from kg.common.run_record import latest_snapshot, list_runs, read_record
 from kg.errors import KgError
-from kg.runs.code_index import CodeIndex
-from kg.runs.embedding import encoder_of
+from kg.parsing.frames import Table
+from kg.runs.pooling import pool
 from kg.runs.run import Run
-from kg.store.staleness import Staleness, copied_staleness
-from kg.terminology.codes import checked_system
-from kg.terminology.columns import system_of
+from kg.runs.vectors import Vectors
+from kg.store.staleness import copied_staleness
 
-Codes = str | Sequence[str]
-"""An id or a bare code, dotted or not, in any case; or several."""
+_FOUND = {"id": str, "name": str, "score": float, "retired": bool, "matched": str, "stale": bool}
+_PARENT = {"id": str, "name": str, "level": int, "score": float, "confidence": float, "stale": bool}
 
 
-class Space:
-    """One code or text gives one vector, and a list of them a row for each.
+class Space(Vectors):
+    """A trained run: its vectors, and the search, placement and pooling that use them.
 
-    `staleness` says how the graph has changed since the run was published, if it is the served one.
+    Attributes:
+        concepts: A table with the `id`, `name`, `level` and `system` of each row.
+        index: The row of each id.
+        systems: Those that have vectors.
+        curvature: c, for a ball of curvature −c. It is 0 in a Euclidean run.
+        staleness: How the graph has changed since the run was published, if it is the served one.
+
+    Example:
+        >>> "ICD10CM:E11.21" in Space.open().index
+        True
     """
 
-    def __init__(self, run: Run, staleness: Staleness | None = None) -> None:
-        self.staleness = staleness or Staleness(run.record.name)
-        self.run, self.curvature = run, run.record.settings.curvature
-        self.concepts: pl.DataFrame = run.embeddings.concepts.with_columns(system_of("id"))
-        self.systems: list[str] = self.concepts["system"].unique().sort().to_list()
-        self.codes = CodeIndex(run, self.systems)
-
     @classmethod
-    def open(cls, run: str | Path | None = None) -> "Space":
-        """A run by its folder, or by its name or else the newest, as it was last published."""
+    def open(cls, run: str | Path | None = None, recipe: Recipe | None = None) -> "Space":
+        """Open a saved run. One that is opened by name is as it was last published.
+
+        Args:
+            run: A name from `kg runs`, or a run's folder. By default, the newest run.
+            recipe: Your own, if the run was trained by it. Only text needs it.
+
+        Returns:
+            The run's space.
+
+        Example:
+            >>> Space.open("demo").curvature
+            0.00390625
+        """
         if isinstance(run, Path) or (run is not None and Path(run).name != run):
-            return cls(Run.open(Path(run).expanduser()))
+            return cls(Run.open(Path(run).expanduser(), recipe))
         records = list_runs() if run is None else [read_record(run)]
         if not records:
             raise KgError("There are no runs. `kg train` makes one.")
         record = records[-1]
-        opened = Run.open(latest_edition(record))
+        opened = Run.open(latest_snapshot(record))
         named = replace(opened.record, name=record.name, settings=record.settings)
-        return cls(replace(opened, record=named), copied_staleness(record.name, record.created))
+        staleness = copied_staleness(record.name, record.created)
+        return cls(replace(opened, record=named).with_recipe(recipe), staleness)
 
-    @property
-    def index(self) -> dict[str, int]:
-        """The row of each id."""
-        return self.codes.index
+    def save(self, folder: str | Path) -> Path:
+        """Save the run as a folder, which `Space.open` reads on any machine.
 
-    def rows(self, codes: Codes) -> Tensor:
-        """It never guesses: an ambiguous code is an error, and so are unknown ones, all at once."""
-        if isinstance(codes, str | int | float):
-            return self.rows([codes])[0]
-        found = {code: self.codes.row(code) for code in dict.fromkeys(codes)}
-        if unknown := [code for code, row in found.items() if row is None]:
-            raise self.codes.absent(unknown)
-        rows = [row for code in codes if (row := found[code]) is not None]
-        if self.staleness.changed:
-            self.staleness.warn(self.concepts["id"].gather(rows))
-        return torch.tensor(rows, dtype=torch.long)
+        Args:
+            folder: Where to put it. It must not exist.
 
-    def vectors(self, codes: Codes, kind: Vector | None = None) -> Tensor:
-        """Points of the ball in float64: the served ones, unless `kind` says node or path."""
-        return self.points(kind)[self.rows(codes)].clone()
+        Returns:
+            The folder's path.
 
-    def embed(self, texts: str | Iterable[str]) -> Tensor:
-        """Node vectors for free text, as for a specific concept with that name."""
-        points = self.points_of(self.encode([texts] if isinstance(texts, str) else texts))
-        return points[0] if isinstance(texts, str) else points
+        Example::
 
-    def distance(self, left: Codes | Tensor, right: Codes | Tensor) -> Tensor:
-        """Poincaré distances from each of `left` to each of `right`, which are codes or points."""
-        a, b = (x.double() if isinstance(x, Tensor) else self.vectors(x) for x in (left, right))
-        if not all((self.curvature * x.square().sum(-1) < 1).all() for x in (a, b)):
-            raise KgError("A vector lies outside the ball. Give points, and not tangent vectors.")
-        table = distances(torch.atleast_2d(a), torch.atleast_2d(b), self.curvature)
-        return table.view((*a.shape[:-1], *b.shape[:-1]))
-
-    def torch_embedding(
-        self, codes: Sequence[str] | None = None, *, kind: Vector | None = None, freeze: bool = True
-    ) -> tuple[nn.Embedding, dict[str, int]]:
-        """Tangent vectors at the origin in float32, and the row of each id.
-
-        Given `codes`, it holds just those, in their order and under their spelling.
+            Space.open(space.save("my-run"))
         """
-        index, points = dict(self.index), self.points(kind)
-        if codes is None:
-            self.staleness.warn(index, None)
-        else:
-            index = {code: row for row, code in enumerate(dict.fromkeys(codes))}
-            points = points[self.rows(list(index))]
-        tangent = tangents(points, self.curvature).float()
-        return nn.Embedding.from_pretrained(tangent, freeze=freeze), index
+        if (path := Path(folder).expanduser()).exists():
+            raise KgError(f"{path} already exists. Give a new folder.")
+        self.run.write(path)
+        return path
 
-    def encode(self, texts: Iterable[str]) -> Names:
-        """Users' texts may be a patient's, so they are never cached."""
-        texts = list(texts)
-        if not texts or not all(isinstance(t, str) and any(map(str.isalnum, t)) for t in texts):
-            raise KgError("There is a text without a letter or a digit, or none. Give words.")
-        rows: dict[str, Tensor] = {}
-        for batch, features in self._encoder.batches(list(dict.fromkeys(texts))):
-            rows.update(zip(batch, features, strict=True))
-        return Names(texts, torch.arange(len(texts)), torch.stack([rows[t] for t in texts]))
+    def search(
+        self, text: str, k: int = 10, system: str | None = None, fold: bool = False
+    ) -> pl.DataFrame:
+        """Find the concepts that a text or a code means.
 
-    def points_of(self, texts: Names) -> Tensor:
-        return self.run.model.embed(
-            texts.text, texts.features, torch.full_like(texts.owner, LEVELS)
+        Args:
+            text: Any words, or a code.
+            k: How many concepts.
+            system: Search this system only.
+            fold: Whether variants, which differ only in side or encounter, share one row.
+
+        Returns:
+            `id`, `name`, `score`, `retired`, the text that `matched`, and whether the vector is
+            `stale`, best first. With `fold`, `variants` counts those that a row stands in for.
+
+        Example::
+
+            space.search("kidney damage from diabetes", k=3)
+        """
+        from kg.runs.search import search  # torch is slow to import
+
+        rows = ({"stale": False} | row for row in search(self, text, k, system, fold))
+        return pl.DataFrame(list(rows), _FOUND | {"variants": int} if fold else _FOUND)
+
+    def place(
+        self,
+        terms: str | Iterable[str],
+        k: int = 5,
+        system: str | None = None,
+        level: int | None = None,
+    ) -> pl.DataFrame:
+        """Rank parents for terms that no vocabulary has.
+
+        Args:
+            terms: A term, or several. An unknown code or a placeholder is an error if it is given
+                alone, and in a list gets one row with its `problem`.
+            k: How many parents for each.
+            system: Where to place them. By default, among diagnoses, procedures and drugs.
+            level: That of the parents, 1 to 5. By default, the finest that has children.
+
+        Returns:
+            The `term`'s number from 0 and its `text`; each parent's `id`, `name`, `level`, `score`,
+            `confidence` and `stale`, best first; and `problem`. `confidence` is the probability
+            that it is the parent, or null where the run is not calibrated.
+
+        Example::
+
+            space.place(["steroid-resistant asthma flare"], system="ICD10CM")
+        """
+        from kg.runs.place import placements  # torch is slow to import
+
+        alone, rows = isinstance(terms, str), []
+        terms = [terms] if isinstance(terms, str) else list(terms)
+        for number, found in enumerate(placements(self, terms, k, system, level)):
+            if alone and isinstance(found, KgError):
+                raise found
+            text = terms[number] if isinstance(terms[number], str) else None
+            parents = [{"problem": str(found)}] if isinstance(found, KgError) else found
+            rows += [{"term": number, "text": text, "stale": False} | row for row in parents]
+        return pl.DataFrame(rows, {"term": int, "text": str, **_PARENT, "problem": str})
+
+    def pool(
+        self,
+        table: Table,
+        by: str | Sequence[str] | None = None,
+        code: str = "code",
+        *,
+        system: str | pl.Expr | None = None,
+        kind: Vector | None = None,
+    ) -> pl.DataFrame:
+        """Average the tangent vectors of each visit's distinct codes.
+
+        A code that the run lacks takes its nearest known ancestor's vector, or is left out.
+
+        Args:
+            table: A polars or pandas table, or a dict of columns.
+            by: The columns that tell visits apart. By default `visit`, and the patient's column
+                if there is one: `patient`, `patient_id`, `person_id` or `subject_id`.
+            code: The column with a code, or a list of codes, in each row.
+            system: That of codes which are no ids: a name, or an expression that gives each row's.
+            kind: "node" or "path". By default, the kind that the run serves.
+
+        Returns:
+            A row for each visit, in the table's order. `embedding` is the mean, or zeros if no code
+            is known. `exact`, `ancestor` and `unknown` count the codes, and `unknown_codes` lists
+            the last as they were written.
+
+        Example:
+            >>> space.pool({"visit": [1, 1], "code": ["E11.21", "A10BA02"]})["exact"].to_list()
+            [2]
+        """
+        return pool(self, table, by, code, system=system, kind=kind)
+
+    def __repr__(self) -> str:
+        record, settings = self.run.record, self.run.record.settings
+        return (
+            f"<Space {record.name}: {settings.recipe} recipe, {len(self.concepts):,} concepts of "
+            f"{', '.join(self.systems)}, {settings.dimension} dimensions, {settings.geometry}>"
         )
-
-    def system(self, text: str) -> str:
-        """The run's system that `text` names."""
-        if (system := checked_system(text, self.systems)) not in self.systems:
-            raise KgError(
-                f"The run {self.run.record.name} has vectors for {', '.join(self.systems)}, and "
-                f"none for {system}. Load it with its names, and run `kg train`."
-            )
-        return system
-
-    def where(self, *conditions: pl.Expr) -> Tensor:
-        """The rows of `concepts` that meet all conditions."""
-        rows = self.concepts.with_row_index().filter(*conditions)["index"]
-        return torch.tensor(rows.to_list(), dtype=torch.long)
-
-    @cached_property
-    def _encoder(self) -> Encoder:
-        return encoder_of(self.run.record)
-
-    def points(self, kind: Vector | None = None) -> Tensor:
-        """The vectors of all rows, not copied."""
-        if kind not in (None, "node", "path"):
-            raise KgError(f"There are no {kind!r} vectors. Give 'node' or 'path'.")
-        return self.run.embeddings.vectors(kind or self.run.record.settings.serve)

@@ -10,7 +10,7 @@ from kg.store.stored_staleness import read_staleness
 
 
 def status(graph: Graph) -> dict[str, Any]:
-    """What is loaded and what is served."""
+    """Report what is loaded and what is served."""
     state = read_state(graph)
     return {
         "systems": graph.read("internal/count_concepts"),

@@ -1,29 +1,34 @@
 """From the graph to a saved run."""
 
 import logging
+import re
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 from itertools import chain, count
 
+from hcoe.common.checkpoint import NO_CHECKPOINTS, Checkpoints
 from hcoe.common.settings import Settings
 from hcoe.data.hierarchy import CONCEPT
 from hcoe.data.names import Names
 from hcoe.encoders.encoder import Encoder
 from hcoe.geometry.poincare import clamped_share
+from hcoe.recipes import checked_recipe
 from hcoe.recipes.training import check_trainable, checked_device, fit
 from kg.common.run_record import RunRecord, name_taken, run_folder
 from kg.export.tables import to_tables
 from kg.export.tensors import from_tables
 from kg.query.lookup import loaded_system, releases, resolve
 from kg.runs.basis import basis_of
-from kg.runs.embedding import Embeddings, encode_names
+from kg.runs.embedding import arrays_of, embeddings_of, encode_names
+from kg.runs.publish import check_publishable, graph_version, publish
 from kg.runs.resuming import checkpoints_of, fingerprint, unpublished_runs
 from kg.runs.run import Run
 from kg.store.connection import Graph
 from kg.store.state import read_state
+from kg.terminology.contents import Contents
 
 log = logging.getLogger(__name__)
 
@@ -37,46 +42,109 @@ def train(
     under: Sequence[str] = (),
     device: str = "cpu",
 ) -> Run:
-    """Export, train and save. `systems` and `under` narrow the run to a part of the graph.
+    """Export the graph, train on it and save the run, without publishing it.
 
     If the same training was interrupted, this goes on from its last epoch. If it finished and its
-    run has never been published, this returns that run.
+    run has never been published, this returns that run. With a user's own recipe or loss it always
+    starts afresh.
+
+    Args:
+        graph: An open connection.
+        settings: From `recipe_settings`.
+        name: The run's name. By default, its recipe and the time.
+        systems: Only the concepts of these systems, and all above them.
+        under: Only the concepts at or below these codes, and all above them.
+        device: Where to compute: "cpu", "cuda" or "cuda:1".
+
+    Returns:
+        The run, for `publish` or `Space`.
+
+    Example::
+
+        run = train(graph, recipe_settings(epochs=5), under=["CCSDX:M3"])
     """
-    if name and run_folder(name).exists() and name not in unpublished_runs():
-        raise name_taken(name)
-    processor = checked_device(device)
+    check_request(settings, name, device)
     read_state(graph).require_loaded()
     systems = [loaded_system(graph, system) for system in systems]
     under = [resolve(graph, code).id for code in under]
-
-    log.info(f"Loading the encoder {settings.encoder}, with {settings.pooling} pooling")
-    encoder = Encoder(settings.encoder, settings.pooling, processor)
+    encoder = load_encoder(settings, device)
     log.info("Exporting the graph")
     saw_sample = any(row["origin"] == "sample" for row in graph.read("internal/list_sources"))
     contents = to_tables(graph)
-    contents = contents.only(contents.in_scope(systems, under)).ordered()
+    contents = contents.only(contents.in_scope(systems, under))
+    origin = Origin(systems, under, saw_sample, releases(graph))
+    return train_contents(contents, settings, encoder, origin, name=name)
+
+
+def train_and_publish(
+    graph: Graph,
+    settings: Settings,
+    *,
+    name: str | None = None,
+    systems: Sequence[str] = (),
+    under: Sequence[str] = (),
+    device: str = "cpu",
+) -> tuple[Run, int]:
+    """Do as `train` and then `publish`, and return what both do.
+
+    The graph is read once, unless it changes meanwhile.
+    """
+    check_publishable(settings)
+    version, finished_before = graph_version(graph), unpublished_runs()
+    run = train(graph, settings, name=name, systems=systems, under=under, device=device)
+    trained_on = None if run.record.name in finished_before else version
+    return run, publish(graph, run, device, trained_on=trained_on)
+
+
+def check_request(settings: Settings, name: str | None, device: str) -> None:
+    """Refuse a taken name, unusable settings or a missing device, before any long work."""
+    if name and run_folder(name).exists() and name not in unpublished_runs():
+        raise name_taken(name)
+    checked_recipe(settings)
+    checked_device(device)
+
+
+def load_encoder(settings: Settings, device: str) -> Encoder:
+    log.info(f"Loading the encoder {settings.encoder}, with {settings.pooling} pooling")
+    return Encoder(settings.encoder, settings.pooling, device)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where the concepts of a training came from, as `RunRecord` keeps it."""
+
+    systems: list[str]
+    under: list[str] = field(default_factory=list)
+    saw_sample: bool = False
+    releases: dict[str, str] = field(default_factory=dict)
+
+
+def train_contents(
+    contents: Contents,
+    settings: Settings,
+    encoder: Encoder,
+    origin: Origin,
+    *,
+    name: str | None = None,
+    save: bool = True,
+) -> Run:
+    """Train on a graph's tables, on the encoder's device. Without `save`, KG_HOME is not used."""
+    contents = contents.ordered()
     data = from_tables(contents)
-    loaded = releases(graph)
     check_trainable(data)
-    inputs = fingerprint(data, settings, encoder.fingerprint, systems, under, str(processor))
-    with checkpoints_of(inputs) as checkpoints:
-        if finished := _finished(inputs, name):
-            log.info(f"This training finished before, as the run {finished}")
-            return Run.open(finished)
+
+    def trained(checkpoints: Checkpoints) -> Run:
         names = Names.of(data, partial(encode_names, encoder))
         start = time.perf_counter()
-        result = fit(data, names, settings, processor, checkpoints=checkpoints)
+        result = fit(data, names, settings, encoder.device, checkpoints=checkpoints)
         seconds = time.perf_counter() - start
-        embeddings = Embeddings.of(data, names, result.node, settings.curvature)
-        now = datetime.now(UTC)
+        embeddings, now = embeddings_of(data, names, result.node, settings), datetime.now(UTC)
+        stem = re.sub(r"\W", "-", settings.recipe)[:60] + f"-{now:%Y%m%d-%H%M%S}"
         record = RunRecord(
-            name=name or _free_name(f"{settings.recipe}-{now:%Y%m%d-%H%M%S}"),
+            name=name or (_free_name(stem) if save else stem),
             created=now.isoformat(timespec="seconds"),
             settings=replace(settings, encoder=encoder.name),
             encoder_fingerprint=encoder.fingerprint,
-            systems=systems,
-            under=under,
-            saw_sample=saw_sample,
             metrics={
                 "concepts": len(embeddings.concepts),
                 "nameless": int((~data[CONCEPT].named & ~data[CONCEPT].retired).sum()),
@@ -85,15 +153,25 @@ def train(
                 **result.account,
             },
             calibrations=[asdict(calibration) for calibration in result.calibrations],
-            releases=loaded,
+            **asdict(origin),
         )
-        run = Run(record, result.model, embeddings, basis_of(contents))
+        return Run(record, arrays_of(result.model.state_dict()), embeddings, basis_of(contents))
+
+    if not save:
+        return trained(NO_CHECKPOINTS)
+    others = encoder.fingerprint, origin.systems, origin.under, str(encoder.device)
+    inputs = fingerprint(data, settings, *others)
+    with checkpoints_of(inputs, resumable=not settings.is_custom) as checkpoints:
+        if finished := _finished(inputs, name):
+            log.info(f"This training finished before, as the run {finished}")
+            return Run.open(finished)
+        run = trained(checkpoints)
         log.info(f"Saved the run in {run.save(unpublished=inputs)}")
     return run
 
 
 def _finished(inputs: str, name: str | None) -> str | None:
-    """The unpublished run of these inputs, which must have `name` if that is given."""
+    """Find the unpublished run of these inputs, which must have `name` if that is given."""
     for found, made_from in unpublished_runs().items():
         if made_from == inputs and name in (None, found):
             return found

@@ -1,4 +1,4 @@
-"""What the lineage block learns from: texts, and the ancestors that they should point to."""
+"""What the hierarchy block learns from: texts, and the ancestors that they should point to."""
 
 from dataclasses import dataclass
 
@@ -15,6 +15,7 @@ MAX_NEGATIVES = 2048
 
 _MAPPED_WEIGHT = 0.3
 _PARENT_WEIGHT = 0.5
+_LEVEL_WEIGHTS = (0.3, 0.5, 1.5, 1.0)
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Ancestry:
 
     The anchor is the text in `name`, or if `as_parent` the vector of its `owner`. `targets` has a
     column for each of levels 1 to 4, or in a DAG one column, for a parent. `pools` holds each
-    column's rivals. `mapped`: the owner is of another system, and has a map into this one.
+    column's negatives. `mapped`: the owner is of another system, and has a map into this one.
     """
 
     name: Tensor
@@ -38,26 +39,30 @@ class Ancestry:
     def levelled(self) -> bool:
         return len(self.pools) > 1
 
-    def rivals(self, rows: Tensor, generator: Generator) -> list[Tensor]:
-        """For each column, the sorted concepts that the targets of `rows` compete with."""
-        rivals = []
+    @property
+    def column_weights(self) -> tuple[float, ...]:
+        return _LEVEL_WEIGHTS if self.levelled else (1.0,)
+
+    def negatives(self, rows: Tensor, generator: Generator) -> list[Tensor]:
+        """Draw for each column the sorted concepts that the targets of `rows` are among."""
+        negatives = []
         for pool, targets in zip(self.pools, self.targets[rows].T, strict=True):
             if len(pool) > MAX_NEGATIVES:
                 drawn = pool[torch.randint(len(pool), (MAX_NEGATIVES,), generator=generator)]
                 pool = torch.cat([drawn, targets[targets != MASKED]]).unique()
-            rivals.append(pool)
-        return rivals
+            negatives.append(pool)
+        return negatives
 
 
 def ancestries(data: HeteroData, owner: Tensor, withheld: PairSet) -> list[Ancestry]:
-    """One for each system with a hierarchy. `owner` is that of `Names`."""
+    """Build the examples of each system with a hierarchy. `owner` is that of `Names`."""
     builder = _Builder(data, owner, withheld)
     found = (builder.build(members) for members in builder.systems())
     return [ancestry for ancestry in found if len(ancestry.name)]
 
 
 def usable_maps(data: HeteroData) -> Tensor:
-    """Maps between trainable named concepts, but for those that hold only with a second code."""
+    """Return the maps between trainable named concepts, less those that need a second code."""
     concepts, maps = data[CONCEPT], data[CONCEPT, "MAPS_TO", CONCEPT]
     usable = (concepts.named & concepts.trainable)[maps.edge_index].all(0) & ~maps.combination
     edges: Tensor = maps.edge_index[:, usable]
@@ -93,9 +98,9 @@ class _Builder:
         itself = as_parent.unsqueeze(1) & (targets == owner.unsqueeze(1))
         targets[itself | self.withheld.contains(owner.unsqueeze(1), targets)] = MASKED
 
-        # Each family weighs the same, or the thousands of injury codes would be half of all.
-        kin = self.family[owner] * 2 + as_parent
-        weight = 1 / torch.bincount(kin)[kin].double()
+        # Each variant group weighs the same, or the thousands of injury codes would be half of all.
+        group = self.family[owner] * 2 + as_parent
+        weight = 1 / torch.bincount(group)[group].double()
         weight[mapped] *= _MAPPED_WEIGHT
         weight[as_parent] *= _PARENT_WEIGHT
         kept = (targets != MASKED).any(1)
@@ -105,7 +110,7 @@ class _Builder:
         return Ancestry(name, owner, as_parent, mapped, targets, weight, pools)
 
     def _targets(self, members: Tensor) -> tuple[Tensor, Tensor]:
-        """A parent's own name points to it, as its children's names do."""
+        """Return concepts and their targets. A parent's own name has that parent as a target."""
         (rows,) = torch.where(members)
         if self.concepts.fixed_levels[rows[0]]:
             return rows, self.paths[rows]
@@ -114,7 +119,7 @@ class _Builder:
         return pairs[0], pairs[1].unsqueeze(1)
 
     def _pool(self, targets: Tensor) -> Tensor:
-        """All parents of the targets' systems, and where levels are fixed, of their level."""
+        """Return all parents of the targets' systems, and of their level if that is fixed."""
         kind = self.system * (LEVELS + 1) + self.concepts.level * self.concepts.fixed_levels
-        rivals = self.parents & torch.isin(kind, kind[targets[targets != MASKED]])
-        return torch.where(rivals)[0]
+        negatives = self.parents & torch.isin(kind, kind[targets[targets != MASKED]])
+        return torch.where(negatives)[0]

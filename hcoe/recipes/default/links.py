@@ -12,27 +12,30 @@ from hcoe.data.hierarchy import CONCEPT, named_paths, numbered, training_edges
 from hcoe.data.pairs import PairSet, WeightedPairs
 from hcoe.recipes.default.ancestry import usable_maps
 
+HIERARCHY = "kin"
+"""The name of the relation between a concept and its ancestors, as runs record it."""
+
 _OWN_LINKS = 2.0  # against the weight of 1 for the links of a concept's nearest class
 _FADING = 0.3  # for each class further up
 _SPREAD = 0.25  # the share of walks that end on a relative of the linked concept
-_SHARES = {"kin": 3.0, "indications": 4.0, "drugs": 2.0, "maps": 3.0, "cooccurrence": 2.0}
+_SHARES = {HIERARCHY: 3.0, "indications": 4.0, "drugs": 2.0, "maps": 3.0, "cooccurrence": 2.0}
 _FULL_SHARE = 2000  # pairs. A relation with fewer gets fewer of the steps.
 
 
 @dataclass(frozen=True)
 class Relation:
-    """`draw` gives 2 × pairs of anchors and positives, and `rivals` draws negatives."""
+    """One kind of pair. `draw` gives 2 × pairs of anchors and positives."""
 
     name: str
     share: float
     draw: Callable[[int, Generator], Tensor]
-    rivals: Callable[[int, Generator], Tensor]
+    negatives: Callable[[int, Generator], Tensor]
 
 
 def relations(data: HeteroData, withheld: PairSet) -> list[Relation]:
-    """Those that the graph has edges for, split by the system of the positives."""
+    """List the relations that the graph has edges for, split by the system of the positives."""
     graph = _Graph(data)
-    found = [*graph.direct("kin", graph.kin(withheld)), *graph.indications()]
+    found = [*graph.direct(HIERARCHY, graph.hierarchy_pairs(withheld)), *graph.indications()]
     maps = usable_maps(data)
     found += graph.direct("maps", torch.cat([maps, maps.flip(0)], dim=1))
     together = data[CONCEPT, "CO_OCCURS_WITH", CONCEPT]
@@ -43,7 +46,7 @@ def relations(data: HeteroData, withheld: PairSet) -> list[Relation]:
 
 
 def _drawn(items: Tensor, weights: Tensor) -> Callable[[int, Generator], Tensor]:
-    """Draws along the last dimension of `items`."""
+    """Return a function that draws along the last dimension of `items`."""
     reach = weights.double().cumsum(0)
 
     def draw(count: int, generator: Generator) -> Tensor:
@@ -54,7 +57,7 @@ def _drawn(items: Tensor, weights: Tensor) -> Callable[[int, Generator], Tensor]
 
 
 def _evenly(keys: Tensor) -> Tensor:
-    """Weights that give each distinct key a total of 1."""
+    """Return weights that give each distinct key a total of 1."""
     _, position, counts = keys.unique(return_inverse=True, return_counts=True)
     weights: Tensor = 1 / counts[position].double()
     return weights
@@ -67,8 +70,8 @@ class _Graph:
         self.system, self.family = numbered(data[CONCEPT].system), numbered(data[CONCEPT].family)
         self.paths = named_paths(data)
 
-    def kin(self, withheld: PairSet) -> Tensor:
-        """Each concept with its parents, and with the ancestors on its path."""
+    def hierarchy_pairs(self, withheld: PairSet) -> Tensor:
+        """Pair each concept with its parents, and with the ancestors on its path."""
         stored = self.data[CONCEPT, "IS_A", CONCEPT].edge_index
         rows = torch.arange(self.size).repeat_interleave(LEVELS)
         above = torch.stack([rows, self.paths.flatten()])
@@ -82,11 +85,11 @@ class _Graph:
         for mine, share in self._by_system(name, pairs):
             part = pairs[:, mine]
             draw = _drawn(part, _evenly(self.family[part[0]]))
-            found.append(Relation(name, share, draw, self._rivals(part[1])))
+            found.append(Relation(name, share, draw, self._negatives(part[1])))
         return found
 
     def indications(self) -> list[Relation]:
-        """A range of codes weighs as one code, and a substance as one drug, whatever its routes."""
+        """Link drugs and diagnoses. A range weighs as one code, and a substance as one drug."""
         links = self.data[CONCEPT, "INDICATED_FOR", CONCEPT]
         kept = self.usable[links.edge_index].all(0)
         pairs = links.edge_index[:, kept]
@@ -100,12 +103,12 @@ class _Graph:
         for mine, share in self._by_system("indications", pairs):
             part = pairs[:, mine]
             walk = self._walk(part, weights[mine], routes)
-            found.append(Relation("indications", share, walk, self._rivals(part[1])))
+            found.append(Relation("indications", share, walk, self._negatives(part[1])))
             walk = self._walk(
                 part.flip(0), weights[mine] * routes[part[0]], torch.ones_like(routes)
             )
             share *= _SHARES["drugs"] / _SHARES["indications"]
-            found.append(Relation("drugs", share, walk, self._rivals(part[0])))
+            found.append(Relation("drugs", share, walk, self._negatives(part[0])))
         return found
 
     def _by_system(self, name: str, pairs: Tensor) -> list[tuple[Tensor, float]]:
@@ -115,8 +118,8 @@ class _Graph:
         masks = (self.system[pairs[1]] == system for system in systems)
         return list(zip(masks, shares.tolist(), strict=True))
 
-    def _rivals(self, positives: Tensor) -> Callable[[int, Generator], Tensor]:
-        """A third each: concepts that have such an edge, any family, and any level."""
+    def _negatives(self, positives: Tensor) -> Callable[[int, Generator], Tensor]:
+        """Draw a third each: concepts with such an edge, any variant group, and any level."""
         (rows,) = torch.where(self.usable & (self.system == self.system[positives[0]]))
         parts = (
             torch.isin(rows, positives).double(),
@@ -128,7 +131,7 @@ class _Graph:
     def _walk(
         self, pairs: Tensor, weights: Tensor, trust: Tensor
     ) -> Callable[[int, Generator], Tensor]:
-        """From any concept to itself or a classmate, along a link, and at times to a relative.
+        """Walk from a concept to itself or a classmate, along a link, and at times to a relative.
 
         So a drug with no links learns those of its class. `trust` is lower for a substance with
         several routes, whose links may be those of another route.
@@ -161,7 +164,7 @@ class _Graph:
         return draw
 
     def _classes(self, rows: Tensor) -> tuple[Tensor, Tensor]:
-        """(concept, class) for levels 1 to 4 of each path, and how far above 4 the class is."""
+        """Return (concept, class) for levels 1 to 4 of each path, and each height above level 4."""
         position, level = torch.where(self.paths[rows, : LEVELS - 1] != MASKED)
         return torch.stack([rows[position], self.paths[rows[position], level]]), LEVELS - 2 - level
 

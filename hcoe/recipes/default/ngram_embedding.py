@@ -23,16 +23,16 @@ class NgramEmbedding(nn.Module):
 
     @classmethod
     def of(cls, texts: csr_array, dimension: int) -> "NgramEmbedding":
-        """For the commonest pieces of the `hashed` texts."""
+        """Make one for the commonest pieces of the `hashed` texts."""
         keys, counts = np.unique(texts.indices, return_counts=True)
         kept = np.sort(np.argsort(-counts, kind="stable")[:MAX_PIECES])
-        spelling = cls(len(kept), dimension)
-        spelling.keys.copy_(torch.from_numpy(keys[kept]))
-        spelling.idf.copy_(torch.from_numpy(1 + np.log((1 + texts.shape[0]) / (1 + counts[kept]))))
-        return spelling
+        ngrams = cls(len(kept), dimension)
+        ngrams.keys.copy_(torch.from_numpy(keys[kept]))
+        ngrams.idf.copy_(torch.from_numpy(1 + np.log((1 + texts.shape[0]) / (1 + counts[kept]))))
+        return ngrams
 
     def bags(self, texts: csr_array) -> csr_array:
-        """From `hashed` texts to rows of unit length over the known pieces."""
+        """Turn `hashed` texts into rows of unit length over the known pieces."""
         keys, idf = self.keys.cpu().numpy(), self.idf.cpu().numpy()
         columns = np.searchsorted(keys, texts.indices).clip(max=len(keys) - 1)
         weights = idf[columns] * (keys[columns] == texts.indices)

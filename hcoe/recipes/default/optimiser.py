@@ -12,7 +12,7 @@ _WARM_UP = 0.05
 
 
 class Optimiser:
-    """The rate rises, and then falls to zero over `steps`. `tables` have rates of their own."""
+    """Steps at a rate that rises, and then falls to zero. `tables` have rates of their own."""
 
     def __init__(
         self,
@@ -39,7 +39,7 @@ class Optimiser:
 
     @torch.no_grad()
     def state(self) -> State:
-        """All that steps change. A table's rows are zero until one touches them, as few do."""
+        """Return all that steps change. Most rows of a table are still zero, and are left out."""
         state = named("adam", optimiser_state(self._adam)) | {"done": torch.tensor(self.done)}
         for number, (table, _, squares) in enumerate(self._tables):
             (rows,) = torch.where(table.any(1))
@@ -58,7 +58,7 @@ class Optimiser:
 
 @torch.no_grad()
 def _adagrad(table: Tensor, squares: Tensor, rate: float) -> None:
-    """With one sum of squares for each row, where torch's own would double the table's memory."""
+    """Step with one sum of squares for each row. torch's Adagrad would double the memory."""
     if table.grad is None:
         return
     gradient, table.grad = table.grad.coalesce(), None

@@ -34,6 +34,6 @@ def _stems(word: str, finely: bool) -> list[str]:
 
 
 def hashed(texts: Sequence[str]) -> csr_array:
-    """A row for each text, with a 1 in the column of each of its pieces."""
+    """Return a row for each text, with a 1 in the column of each of its pieces."""
     options = {"n_features": 2**31 - 1, "binary": True, "norm": None, "dtype": np.float32}
     return csr_array(HashingVectorizer(analyzer=pieces, **options).transform(texts))

@@ -1,6 +1,4 @@
-"""Ranks parents for a text, with probabilities that are calibrated on held-out codes."""
-
-from dataclasses import dataclass
+"""Calibrates the probabilities of a text's parents on held-out codes."""
 
 import torch
 from torch import Generator, Tensor
@@ -9,51 +7,28 @@ from torch_geometric.data import HeteroData
 from hcoe.common.settings import MASKED
 from hcoe.data.hierarchy import CONCEPT, numbered, of_system, removable
 from hcoe.recipes.default.ancestry import Ancestry
-from hcoe.recipes.default.hierarchy_block import SHARPNESS
+from hcoe.recipes.default.objectives import SHARPNESS
+from hcoe.recipes.model import Calibration
 
-MIN_FAMILIES = 30
-"""With fewer held-out families than this, a level is not calibrated."""
+MIN_GROUPS = 30
+"""With fewer held-out variant groups than this, a level is not calibrated."""
 
 _SHARE = 0.1
-_MAX_FAMILIES = 500
+_MAX_GROUPS = 500
 _MAX_TEXTS = 2000
 _SHORTLIST = 2000
 
 
-@dataclass(frozen=True)
-class Calibration:
-    """logit = `sharpness` × cosine, less `childless` for a concept that has no child yet.
-
-    `level` is None in a DAG, where any concept can be a parent. `families` were held out for it.
-    """
-
-    system: str = ""
-    level: int | None = None
-    sharpness: float = SHARPNESS
-    childless: float = 0.0
-    families: int = 0
-
-    def logits(self, texts: Tensor, candidates: Tensor, are_parents: Tensor) -> Tensor:
-        """From the lineage blocks of texts and of candidates."""
-        return (self.sharpness * texts) @ candidates.T - self.childless * ~are_parents
-
-
-def find(calibrations: list[Calibration], system: str, level: int | None) -> Calibration:
-    """The one that was fitted, or else one with no `families`, which only ranks."""
-    fitted = (item for item in calibrations if (item.system, item.level) == (system, level))
-    return next(fitted, Calibration(system, level))
-
-
 def set_aside(data: HeteroData, generator: Generator) -> Tensor:
-    """A mask of the concepts to calibrate on: some whole families of each system."""
+    """Draw a mask of the concepts to calibrate on: some whole variant groups of each system."""
     concepts = data[CONCEPT]
     family, system = numbered(concepts.family), numbered(concepts.system)
     free = removable(data) & concepts.named & concepts.trainable
     chosen = [family[:0]]
     for number in system[free].unique():
         families = family[free & (system == number)].unique()
-        count = min(_MAX_FAMILIES, int(_SHARE * len(families)))
-        if count >= MIN_FAMILIES:
+        count = min(_MAX_GROUPS, int(_SHARE * len(families)))
+        if count >= MIN_GROUPS:
             chosen.append(families[torch.randperm(len(families), generator=generator)[:count]])
     return torch.isin(family, torch.cat(chosen))
 
@@ -62,11 +37,11 @@ def calibrate(
     data: HeteroData,
     ancestries: list[Ancestry],
     aside: Tensor,
-    lineage: Tensor,
+    hierarchy: Tensor,
     parents: Tensor,
     generator: Generator,
 ) -> list[Calibration]:
-    """For each system and level. `lineage` must come from a model that has not seen `aside`."""
+    """Calibrate each system and level. The model behind `hierarchy` must not have seen `aside`."""
     concepts = data[CONCEPT]
     family, text = numbered(concepts.family), numbered(concepts.name)
     pairs = [torch.zeros(2, 0, dtype=torch.long)]
@@ -85,20 +60,20 @@ def calibrate(
         texts, position = text[child[mine]].unique(return_inverse=True)
         queries = torch.zeros_like(texts).scatter(0, position, child[mine])
         chosen = torch.randperm(len(queries), generator=generator)[:_MAX_TEXTS]
-        _, kin, sizes = family[queries[chosen]].unique(return_inverse=True, return_counts=True)
-        if len(sizes) < MIN_FAMILIES:
+        _, group, sizes = family[queries[chosen]].unique(return_inverse=True, return_counts=True)
+        if len(sizes) < MIN_GROUPS:
             continue
         (candidates,) = torch.where(among)
         truth = torch.zeros(len(queries), len(candidates), dtype=torch.bool)
         truth[position, torch.searchsorted(candidates, parent[mine])] = True
-        cosines = lineage[queries[chosen]] @ lineage[candidates].T
-        weights = _fit(cosines, ~parents[candidates], truth[chosen], 1 / sizes[kin])
+        cosines = hierarchy[queries[chosen]] @ hierarchy[candidates].T
+        weights = _fit(cosines, ~parents[candidates], truth[chosen], 1 / sizes[group])
         calibrations.append(Calibration(system, number or None, *weights, families=len(sizes)))
     return calibrations
 
 
 def _fit(cosines: Tensor, childless: Tensor, truth: Tensor, weight: Tensor) -> tuple[float, float]:
-    """Maximum likelihood, with a weak prior that keeps a faultless level from infinite weights."""
+    """Maximise the likelihood. A weak prior keeps the weights finite if a level has no error."""
     shortlist = (cosines + 2 * truth).topk(min(_SHORTLIST, cosines.size(1))).indices
     cosines, truth = cosines.gather(1, shortlist), truth.gather(1, shortlist)
     childless = childless[shortlist]

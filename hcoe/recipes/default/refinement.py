@@ -1,4 +1,4 @@
-"""From what a concept's name says to its own lineage block, with the help of its neighbours."""
+"""Refines the hierarchy blocks that names give, with each concept's ancestors and siblings."""
 
 from collections.abc import Callable
 
@@ -10,40 +10,40 @@ from torch_geometric.data import HeteroData
 from hcoe.common.progress import progress
 from hcoe.data.hierarchy import CONCEPT, parent_mask
 from hcoe.recipes.default.ancestry import Ancestry
-from hcoe.recipes.default.hierarchy_block import lineage_losses
+from hcoe.recipes.default.objectives import hierarchy_losses
 
 _STEPS = 12
 _STRIDE = 0.08
-_SETTLED_LOSS = 0.1
+_LOW_LOSS = 0.1
 _ROWS_AT_ONCE = 2048
 _TO_SIBLINGS = 2.0
 _TO_CHILDREN = 0.4
 
 
-def settle(
-    lineage: Tensor, ancestries: list[Ancestry], movable: Tensor, generator: Generator
+def refine(
+    hierarchy: Tensor, ancestries: list[Ancestry], movable: Tensor, generator: Generator
 ) -> None:
     """Fit the concepts in the mask `movable` to their ancestors, in place."""
-    with progress("Settling concepts", None) as advance:
+    with progress("Refining concepts", None) as advance:
         for ancestry in ancestries:
-            _descend(lineage, ancestry, movable, generator, advance)
+            _descend(hierarchy, ancestry, movable, generator, advance)
 
 
-def smoothed(lineage: Tensor, data: HeteroData, edges: Tensor) -> Tensor:
-    """Each parent drawn towards its children, and each other concept towards its siblings.
+def smoothed(hierarchy: Tensor, data: HeteroData, edges: Tensor) -> Tensor:
+    """Draw each parent towards its children, and each other concept towards its siblings.
 
-    Training sets a concept apart from its rivals, and so wears away what it shares with them.
+    Training sets a concept apart from its negatives, and so wears away what it shares with them.
     No ancestor's vector enters a descendant's, so this is no path sum.
     """
     child, parent = edges
-    moved = lineage + _TO_CHILDREN * _centres(lineage[child], parent, len(lineage))
+    moved = hierarchy + _TO_CHILDREN * _centres(hierarchy[child], parent, len(hierarchy))
     leaf = ~parent_mask(data, edges)[child]
     child, parent = child[leaf], parent[leaf]
     # One ICD category can span CCS categories: N39 has both urinary infection and incontinence.
     grouper = (1 + data[CONCEPT].path[child, 2]) * data[CONCEPT].fixed_levels[child]
-    broods, brood = (grouper * len(lineage) + parent).unique(return_inverse=True)
-    siblings = _centres(lineage[child], brood, len(broods))[brood]
-    return normalize(moved.add_(_centres(siblings, child, len(lineage)), alpha=_TO_SIBLINGS))
+    groups, group = (grouper * len(hierarchy) + parent).unique(return_inverse=True)
+    siblings = _centres(hierarchy[child], group, len(groups))[group]
+    return normalize(moved.add_(_centres(siblings, child, len(hierarchy)), alpha=_TO_SIBLINGS))
 
 
 def _centres(vectors: Tensor, group: Tensor, groups: int) -> Tensor:
@@ -51,32 +51,34 @@ def _centres(vectors: Tensor, group: Tensor, groups: int) -> Tensor:
 
 
 def _descend(
-    lineage: Tensor,
+    hierarchy: Tensor,
     ancestry: Ancestry,
     movable: Tensor,
     generator: Generator,
     advance: Callable[[int], None],
 ) -> None:
-    """Move concepts that their names leave astray to their ancestors, in place.
+    """Move each concept towards its ancestors, in place, if its name embeds far from them.
 
     A name cannot tell where its concept belongs if several share it, as a drug's routes do.
     """
     own = (ancestry.name == ancestry.owner) & ~ancestry.as_parent & ~ancestry.mapped
     (candidates,) = torch.where(own & movable[ancestry.owner])
     for rows in candidates.split(_ROWS_AT_ONCE):
-        rivals = ancestry.rivals(rows, generator)
-        vectors = [lineage[concepts] for concepts in rivals]
+        negatives = ancestry.negatives(rows, generator)
+        vectors = [hierarchy[concepts] for concepts in negatives]
         done = len(rows)
         for _ in range(_STEPS):
             concepts, position = ancestry.owner[rows].unique(return_inverse=True)
-            start = lineage[concepts].requires_grad_()
-            losses = lineage_losses(ancestry, rows, normalize(start)[position], rivals, vectors)
+            start = hierarchy[concepts].requires_grad_()
+            losses = hierarchy_losses(
+                ancestry, rows, normalize(start)[position], negatives, vectors
+            )
             # A concept with n parents cannot have more than 1/n of each softmax.
             floor = torch.bincount(position)[position].log()
-            astray = torch.isin(position, position[losses > _SETTLED_LOSS + 2 * floor])
-            if not astray.any():
+            misplaced = torch.isin(position, position[losses > _LOW_LOSS + 2 * floor])
+            if not misplaced.any():
                 break
-            (gradient,) = torch.autograd.grad(losses[astray].sum(), start)
-            lineage[concepts] = normalize(start.detach() - _STRIDE * normalize(gradient))
-            rows = rows[astray]
+            (gradient,) = torch.autograd.grad(losses[misplaced].sum(), start)
+            hierarchy[concepts] = normalize(start.detach() - _STRIDE * normalize(gradient))
+            rows = rows[misplaced]
         advance(done)

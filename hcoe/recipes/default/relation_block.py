@@ -4,10 +4,11 @@ import torch
 from torch import Generator, Tensor, nn
 from torch.nn.functional import cross_entropy, embedding, normalize
 
-from hcoe.common.settings import Settings
-from hcoe.recipes.default.links import Relation
+from hcoe.recipes.default.links import HIERARCHY, Relation
 from hcoe.recipes.default.model import TextModel, joined, radii
+from hcoe.recipes.default.objectives import distance_loss
 from hcoe.recipes.default.optimiser import Optimiser
+from hcoe.recipes.model import Training
 
 NEGATIVES = 768
 _SHARPNESS = 20.0
@@ -17,51 +18,48 @@ _WORDING_ROWS = 256
 
 
 class RelationTrainer:
-    """`features`, `lineage` and `depth` have a row for each concept. `lineage` stays as it is."""
+    """Takes the steps. `hierarchy` and `depth` have a row for each concept, and do not change."""
 
     def __init__(
-        self,
-        model: TextModel,
-        features: Tensor,
-        lineage: Tensor,
-        depth: Tensor,
-        settings: Settings,
-        steps: int,
+        self, model: TextModel, training: Training, hierarchy: Tensor, depth: Tensor, steps: int
     ) -> None:
-        device = model.mean.device
-        self.model, self.features, self.lineage = model, features, lineage.to(device)
+        self.loss, settings, device = training.loss, training.settings, model.mean.device
+        self.model, self.features, self.hierarchy = model, training.features, hierarchy.to(device)
         self.radii = radii(depth).float().to(device)
         self.batch_size = settings.batch_size
-        size = settings.dimension - lineage.size(1)
-        self.offsets = nn.Parameter(torch.zeros(len(lineage), size, device=device))
+        size = settings.dimension - hierarchy.size(1)
+        self.offsets = nn.Parameter(torch.zeros(len(hierarchy), size, device=device))
         tables: list[tuple[Tensor, float]] = [(self.offsets, _OFFSET_RATE)]
         self.optimiser = Optimiser(model.relation_head.parameters(), tables, settings, steps)
 
     def step(self, relation: Relation, generator: Generator) -> float:
         anchors, positives = relation.draw(self.batch_size, generator)
-        drawn = torch.cat([positives, relation.rivals(NEGATIVES, generator)])
-        rivals, position = drawn.unique(return_inverse=True)
-        rows = torch.cat([anchors, rivals])
+        drawn = torch.cat([positives, relation.negatives(NEGATIVES, generator)])
+        negatives, position = drawn.unique(return_inverse=True)
+        rows = torch.cat([anchors, negatives])
         on_device = rows.to(self.offsets.device)
-        features, lineage = self.features[rows], self.lineage[on_device]
+        features, hierarchy = self.features[rows], self.hierarchy[on_device]
         offsets = embedding(on_device, self.offsets, sparse=True)
-        block = self.model.relations(features, lineage, offsets)
+        block = self.model.relations(features, hierarchy, offsets)
 
-        directions, radius = joined(lineage, block), self.radii[on_device].unsqueeze(1)
-        # On the hyperboloid, −cosh(√c d(u, v)) is a product with one sign turned.
-        space, time = directions * radius.sinh(), radius.cosh()
-        left = torch.cat([space, -time], dim=1)[: len(anchors)]
-        right = torch.cat([space, time], dim=1)[len(anchors) :]
-        logits = (_SHARPNESS * left) @ right.T
-        itself = (anchors.unsqueeze(1) == rivals).to(logits.device)
-        target = position[: len(anchors)].to(logits.device)
-        loss = cross_entropy(logits.masked_fill(itself, -4 * _SHARPNESS), target)
-        if relation.name == "kin":
+        directions, radius = joined(hierarchy, block), self.radii[on_device].unsqueeze(1)
+        itself, target = anchors.unsqueeze(1) == negatives, position[: len(anchors)]
+        geometry, count = self.model.geometry, len(anchors)
+        if self.loss is None:
+            left, right = geometry.factors(directions, radius)
+            logits = (_SHARPNESS * left[:count]) @ right[count:].T
+            logits = logits.masked_fill(itself.to(logits.device), -4 * _SHARPNESS)
+            loss = cross_entropy(logits, target.to(logits.device))
+        else:
+            points = directions * geometry.norm_at(radius)
+            distances = geometry.distances(points[:count], points[count:])
+            loss = distance_loss(self.loss, distances, target, itself) / count
+        if relation.name == HIERARCHY:
             loss = loss + _WORDING_WEIGHT * self._wording(features, block)
         return self.optimiser.step(loss)
 
     def _wording(self, features: Tensor, block: Tensor) -> Tensor:
-        """Keeps names that the encoder finds alike near each other, within a category too."""
+        """Return a loss that keeps names that the encoder finds alike near each other."""
         frozen = normalize(self.model.standardised(features[:_WORDING_ROWS]))
         block = block[:_WORDING_ROWS]
         return (block @ block.T - frozen @ frozen.T).square().mean()

@@ -13,13 +13,14 @@ from hcoe.common.checkpoint import Checkpoints
 from hcoe.common.progress import progress
 from hcoe.errors import HcoeError
 from hcoe.recipes.default.optimiser import Optimiser
+from hcoe.recipes.model import DIVERGED
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Stages:
-    """On resuming, each stage takes up its last state, and what lies between them is done again."""
+    """Runs a training's stages. On resuming, the work between two stages is done again."""
 
     checkpoints: Checkpoints
     generator: Generator
@@ -28,7 +29,10 @@ class Stages:
     def run(
         self, label: str, steps: Callable[[int], Iterable[float]], count: int, optimiser: Optimiser
     ) -> float:
-        """The mean loss of the last tenth. `steps` gives the losses from a step's number on."""
+        """Take `count` steps, and return the mean loss of the last tenth.
+
+        `steps(n)` takes those from the nth on, and yields their losses.
+        """
         stage, losses = label.lower().replace(" ", "-"), []
         per_epoch = max(1, optimiser.steps // self.epochs)
         if state := self.checkpoints.resume(stage, self.generator):
@@ -39,7 +43,7 @@ class Stages:
             advance(len(losses))
             for loss in steps(len(losses)):
                 if not math.isfinite(loss):
-                    raise HcoeError("Training diverged. Try another encoder.")
+                    raise HcoeError(f"Training diverged. {DIVERGED}")
                 losses.append(loss)
                 if self.checkpoints.folder and (
                     optimiser.done % per_epoch == 0 or len(losses) == count

@@ -23,7 +23,7 @@ class TripletSampler:
         self._children = PairSet(self._local(edges).flip(0), size)
 
     def triplets(self, edges: Tensor, generator: Generator) -> Tensor:
-        """Rows of (child, parent, the child's negative, the parent's negative).
+        """Draw rows of (child, parent, the child's negative, the parent's negative).
 
         Each row is a parent-side triplet (child, parent, the child's negative) and a child-side
         one (parent, child, the parent's negative). An anchor that is related to every concept,
@@ -34,7 +34,7 @@ class TripletSampler:
         return torch.stack([child, parent, *negatives], dim=1)
 
     def negatives(self, anchors: Tensor, generator: Generator) -> Tensor:
-        """One negative for each anchor."""
+        """Draw one negative for each anchor."""
         rows = self._local(anchors)
         parent = self._parents.draw_present(rows, generator)
         sibling = self._children.draw_other(parent, rows, generator)

@@ -3,16 +3,13 @@
 import copy
 import logging
 import math
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import asdict, dataclass
+from functools import partial
 
 import torch
 from torch import Tensor
-from torch_geometric.data import HeteroData
 
 from hcoe.common.checkpoint import (
-    NO_CHECKPOINTS,
-    Checkpoints,
     State,
     named,
     optimiser_state,
@@ -20,11 +17,12 @@ from hcoe.common.checkpoint import (
     restore_optimiser,
 )
 from hcoe.common.progress import progress
-from hcoe.common.settings import Settings
-from hcoe.data.hierarchy import CONCEPT, ancestor_pairs, training_edges
+from hcoe.data.hierarchy import CONCEPT, ancestor_pairs
 from hcoe.data.pairs import NONE
 from hcoe.errors import HcoeError
-from hcoe.geometry.poincare import poincare_ball
+from hcoe.geometry.manifolds import Geometry
+from hcoe.recipes.losses import Loss, summed, triplet
+from hcoe.recipes.model import DIVERGED, Fit, Training
 from hcoe.recipes.paper.model import LevelProjection
 from hcoe.recipes.paper.sampling import TripletSampler
 
@@ -44,39 +42,38 @@ class History:
     best_epoch: int
 
 
-def triplet_loss(ball: Any, points: Tensor, usable: Tensor, margin: float) -> Tensor:
-    """Σ max(0, d(anchor, positive) − d(anchor, negative) + α), over both sides.
+def two_sided_loss(loss: Loss, geometry: Geometry, points: Tensor, usable: Tensor) -> Tensor:
+    """Sum `loss` over the parent-side and child-side triplets of some edges.
 
     `points` is edges × 4 × dimension, ordered as in TripletSampler.triplets. `usable` is
     edges × 2 and says which of the two negatives exist.
     """
-    distance = ball.dist(points[:, [0, 0, 1]], points[:, [1, 2, 3]])
-    loss: Tensor = ((distance[:, :1] - distance[:, 1:] + margin).relu() * usable).sum()
-    return loss
+    distance = geometry.paired_distances(points[:, [0, 0, 1]], points[:, [1, 2, 3]])
+    positive, negative = distance[:, :1].expand(-1, 2), distance[:, 1:]
+    return summed(loss, positive[usable], negative[usable].unsqueeze(1))
 
 
-def fit(
-    data: HeteroData,
-    features: Tensor,
-    settings: Settings,
-    device: torch.device | str = "cpu",
-    checkpoints: Checkpoints = NO_CHECKPOINTS,
-) -> tuple[LevelProjection, History]:
-    """Train on the paths of `data`, with a row of `features` for each concept.
+def fit(training: Training) -> Fit:
+    """Train on the steps of the paths, and keep the epoch that does best on held-out edges."""
+    model, history = _train(training)
+    concepts = training.data[CONCEPT]
+    node = model.cpu().embed(concepts.name, training.features, concepts.level)
+    return Fit(model, node, {"loss": min(history.validation_loss, default=None), **asdict(history)})
 
-    Returns the model of the epoch with the lowest loss on held-out edges, on the CPU.
-    """
+
+def _train(training: Training) -> tuple[LevelProjection, History]:
+    data, settings, checkpoints = training.data, training.settings, training.checkpoints
     generator = torch.Generator().manual_seed(settings.seed)
-    edges = training_edges(data)
+    edges = training.edges
     sampler = TripletSampler(edges, ancestor_pairs(data), settings.sibling_share)
     edges = _shuffled(edges, generator)
-    held_out = max(1, round(settings.validation_share * edges.size(1)))
+    held_out = min(max(1, round(settings.validation_share * edges.size(1))), edges.size(1) - 1)
     validation = sampler.triplets(edges[:, :held_out], generator)
     edges = edges[:, held_out:]
 
-    trainer = _Trainer(features, data[CONCEPT].level, settings, device)
+    trainer = _Trainer(training)
     if settings.sides == "none":
-        return trainer.model.cpu(), History(0, 0, [], [], 0)
+        return trainer.model, History(0, 0, [], [], 0)
     if state := checkpoints.resume("paper", generator):
         trainer.restore(state)
         log.info(f"Training: resuming after epoch {len(trainer.losses)}")
@@ -96,7 +93,7 @@ def fit(
     trainer.best.fill_untrained(set(data[CONCEPT].level[edges.unique()].tolist()))
     training_loss, validation_loss = map(list, zip(*trainer.losses, strict=True))
     history = History(edges.size(1), held_out, training_loss, validation_loss, trainer.best_epoch())
-    return trainer.best.cpu(), history
+    return trainer.best, history
 
 
 def _shuffled(edges: Tensor, generator: torch.Generator) -> Tensor:
@@ -109,16 +106,14 @@ class _Trainer:
     `losses` has each epoch's on training and on held-out edges, and `best` the best one's model.
     """
 
-    def __init__(
-        self, features: Tensor, level: Tensor, settings: Settings, device: torch.device | str
-    ) -> None:
-        self.model = LevelProjection(features.size(1), settings.dimension, settings.curvature)
-        self.model.to(device)
-        self.features, self.level = features.to(device), level.to(device)
-        self.margin = settings.margin
+    def __init__(self, training: Training) -> None:
+        settings, device = training.settings, training.device
+        self.model = LevelProjection(training.features.size(1), settings).to(device)
+        self.features = training.features.to(device)
+        self.level = training.data[CONCEPT].level.to(device)
+        self.loss = training.loss or partial(triplet, margin=settings.margin)
         sides = [settings.sides in ("both", side) for side in ("parent", "child")]
         self.sides = torch.tensor(sides, device=device)
-        self.ball = poincare_ball(settings.curvature, torch.float32).to(device)
         self.optimizer = torch.optim.Adam(
             self.model.parameters(),
             lr=settings.learning_rate,
@@ -133,12 +128,12 @@ class _Trainer:
         epoch = len(self.losses)
         log.info(f"Epoch {epoch}: loss {loss:.3f}, on held-out edges {held_out:.3f}")
         if not math.isfinite(held_out):
-            raise HcoeError(f"Training diverged in epoch {epoch}. Try another encoder.")
+            raise HcoeError(f"Training diverged in epoch {epoch}. {DIVERGED}")
         if self.best_epoch() == epoch:
             self.best.load_state_dict(self.model.state_dict())
 
     def best_epoch(self) -> int:
-        """Counted from 1, and 0 before the first."""
+        """Return its number, counted from 1, or 0 before the first."""
         held_out = [loss for _, loss in self.losses]
         return held_out.index(min(held_out)) + 1 if held_out else 0
 
@@ -166,7 +161,7 @@ class _Trainer:
 
     def _loss(self, batch: Tensor) -> Tensor:
         batch = batch.to(self.features.device)
-        nodes = batch.flatten()
-        points = self.ball.expmap0(self.model(self.features[nodes], self.level[nodes]))
+        geometry, nodes = self.model.geometry, batch.flatten()
+        points = geometry.exp(self.model(self.features[nodes], self.level[nodes]))
         usable = (batch[:, 2:] != NONE) & self.sides
-        return triplet_loss(self.ball, points.view(len(batch), 4, -1), usable, self.margin)
+        return two_sided_loss(self.loss, geometry, points.view(len(batch), 4, -1), usable)

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import cast
 
 import numpy as np
 import polars as pl
@@ -12,7 +11,7 @@ import torch
 from torch import Tensor
 
 from hcoe.common.methods import Kind
-from hcoe.common.settings import MASKED, Recipe
+from hcoe.common.settings import MASKED
 from hcoe.data.hierarchy import CONCEPT, named_paths, training_edges
 from hcoe.data.names import Names
 from hcoe.encoders.encoder import Encoder
@@ -25,7 +24,7 @@ from hcoe.patients.methods import Method, Pooled
 from hcoe.patients.plan import Plan
 from hcoe.patients.ppmi import PpmiSvd
 from hcoe.recipes.training import MIN_EDGES, fit
-from hcoe.settings import recipe_settings
+from hcoe.settings import RecipeName, recipe_settings
 from kg.common.run_record import RunRecord
 from kg.evaluation.patients.vocabulary import Vocabulary
 from kg.runs.embedding import encode_names
@@ -33,12 +32,12 @@ from kg.runs.space import Space
 
 log = logging.getLogger(__name__)
 
-_RECIPES: tuple[Recipe, ...] = ("default", "paper")
+_RECIPES: tuple[RecipeName, ...] = ("default", "paper")
 
 
 def encoders_for(plan: Plan, device: torch.device) -> dict[str, Encoder]:
     """By the method's name. Each recipe has its own pooling, and `frozen` the default recipe's."""
-    recipes: dict[str, Recipe] = {"default": "default", "paper": "paper", "frozen": "default"}
+    recipes: dict[str, RecipeName] = {"default": "default", "paper": "paper", "frozen": "default"}
     own = {name: plan.settings(recipe) for name, recipe in recipes.items() if name in plan.methods}
     others = [recipe_settings(encoder=encoder) for encoder in plan.other_encoders]
     wanted = own | {f"frozen {settings.encoder}": settings for settings in others}
@@ -106,7 +105,7 @@ class Contenders:
         return Names.of(self.vocabulary.data, partial(encode_names, encoder))
 
     def _trained(self, name: str) -> Method:
-        data, settings = self.vocabulary.data, self.plan.settings(cast(Recipe, name))
+        data, settings = self.vocabulary.data, self.plan.settings(name)
         log.info(f"Training the {name} recipe on {data[CONCEPT].num_nodes:,} concepts")
         points = fit(data, self._names(self.encoders[name]), settings, self.device).node
         if settings.serve == "path":

@@ -112,7 +112,7 @@ def test_so_are_its_case_and_length_and_they_are_part_of_its_fingerprint(tmp_pat
 
 def test_a_module_that_cannot_be_followed_is_refused(tmp_path):
     name = with_modules(tmp_path, {"pooling_mode": "mean"}, "LSTM")
-    with pytest.raises(HcoeError, match=r"LSTM module.*--pooling mean"):
+    with pytest.raises(HcoeError, match=r'LSTM module.*pooling="mean"'):
         Encoder(name, recipe_settings(encoder=name).pooling)
 
 

@@ -71,7 +71,7 @@ def test_vectors_that_are_all_the_same_win_nothing(result):
 
 def test_without_training_the_default_recipe_fails_the_same_depth_test(held, monkeypatch):
     """If its node vectors held their ancestors', as path vectors do, it would pass."""
-    monkeypatch.setattr(default, "settle", lambda *_: None)
+    monkeypatch.setattr(default, "refine", lambda *_: None)
     monkeypatch.setattr(
         "hcoe.recipes.default.optimiser.Optimiser.step", lambda _, loss: loss.item()
     )

@@ -46,8 +46,8 @@ LINKED = {"ATC:A": "relinked", "W:b1": "relinked"}
     ],
 )
 def test_only_what_a_recipe_learned_from_makes_its_vectors_stale(now, default, paper):
-    assert changes(BASIS, now, "default", "node") == default
-    assert changes(BASIS, now, "paper", "path") == paper
+    assert changes(BASIS, now, True, "node") == default
+    assert changes(BASIS, now, False, "path") == paper
 
 
 def test_the_scope_is_what_training_takes():

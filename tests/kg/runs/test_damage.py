@@ -23,7 +23,7 @@ def overwrite(path, content, at=0.5):
 @pytest.fixture
 def sealed(tmp_path):
     old = Run.open(VERSION_1 / "runs" / "stored-default")
-    return Run(old.record, old.model, old.embeddings, old.embeddings.concepts).save(
+    return Run(old.record, old.weights, old.embeddings, old.embeddings.concepts).save(
         tmp_path / "new"
     )
 

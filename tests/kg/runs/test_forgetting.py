@@ -12,10 +12,10 @@ from hcoe.encoders.shards import key_of, read_shard
 from hcoe.recipes.default.pieces import hashed
 from hcoe.settings import recipe_settings
 from kg.common.run_record import (
-    editions_folder,
     names_cache,
     run_folder,
     runs_folder,
+    snapshots_folder,
     training_folder,
 )
 from kg.cooccurrence.corpus import Corpus
@@ -42,9 +42,9 @@ def load_notes(graph, folder, **options):
 
 
 def holders():
-    """The runs and editions that hold the name or a word of it, and the cache if it does."""
+    """The runs and snapshots that hold the name or a word of it, and the cache if it does."""
     found = []
-    for folder in (*runs_folder().glob("*/"), *editions_folder().glob("*/")):
+    for folder in (*runs_folder().glob("*/"), *snapshots_folder().glob("*/")):
         run = Run.open(folder)
         words = np.isin(hashed(["Zelda"]).indices, run.model.spelling.keys.numpy()).sum() > 2
         if words or SECRET in run.embeddings.names["text"]:
@@ -101,7 +101,7 @@ def forget(*ids):
 def test_a_run_of_format_version_1_is_cleaned_even_if_that_is_interrupted(old, monkeypatch):
     before = Space.open("old").vectors("E11.21")
     with monkeypatch.context() as patch:  # as if killed between the two renames
-        patch.setattr(forgetting, "_settle", lambda parent: None)
+        patch.setattr(forgetting, "_recover", lambda parent: None)
         forget("ATC:A10BA02")
     forget("ATC:A10BA02")
     space = Space.open("old")

@@ -141,8 +141,8 @@ def test_a_saved_run_is_never_overwritten_or_misread(loaded, quick):
     with pytest.raises(KgError, match="damaged"):
         Run.open("kept")
     record = run_folder("kept") / "run.json"
-    record.write_text(json.dumps(json.loads(record.read_text()) | {"format_version": 3}))
-    with pytest.raises(KgError, match="format version 3"):
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"format_version": 4}))
+    with pytest.raises(KgError, match="format version 4"):
         Run.open("kept")
 
 

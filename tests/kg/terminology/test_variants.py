@@ -1,6 +1,6 @@
 import pytest
 
-from kg.query.related import folded
+from kg.query.folding import folded
 from kg.terminology.variants import variant_key
 
 

@@ -10,11 +10,11 @@ from hcoe.data.pairs import PairSet
 from hcoe.errors import HcoeError
 from hcoe.geometry.poincare import distances
 from hcoe.recipes.default import ancestry, links
-from hcoe.recipes.default.model import lineage_of
+from hcoe.recipes.default.model import hierarchy_of
 from hcoe.recipes.default.ngram_embedding import NgramEmbedding
 from hcoe.recipes.default.pieces import hashed
 from hcoe.recipes.default.placement import _fit
-from hcoe.recipes.training import extend, fit
+from hcoe.recipes.training import fit
 from hcoe.settings import recipe_settings
 from tests.graphs import clinic, exported, names_of, polyhierarchy
 
@@ -56,10 +56,12 @@ def test_a_concept_loaded_later_goes_to_its_parent_whatever_its_name(trained):
     stranger[CONCEPT].name = [*data[CONCEPT].name]
     stranger[CONCEPT].name[row] = "unheard of"
     node = trained.node.index_fill(0, row, 0)
-    point = extend(trained.model, stranger, node, row, names_of(stranger).features[row])
+    point = trained.model.extend(stranger, node, row, names_of(stranger).features[row])
     child, parent = training_edges(data)
     inner = parent.unique()
-    assert inner[(lineage_of(point) @ lineage_of(node[inner]).T).argmax()] in parent[child == row]
+    assert (
+        inner[(hierarchy_of(point) @ hierarchy_of(node[inner]).T).argmax()] in parent[child == row]
+    )
 
 
 def test_a_seed_decides_the_vectors_and_leaves_the_callers_generator_alone():
@@ -104,7 +106,7 @@ def test_each_kind_of_edge_joins_two_systems_whose_names_share_nothing(edge):
 )
 def test_weak_edges_and_phecodes_supervise_nothing(end, edge):
     data = exported([("One:a", "One:p"), ("Two:a", "Two:p")], others=[("One:a", end, edge)])
-    assert {relation.name for relation in links.relations(data, nothing(data))} == {"kin"}
+    assert {relation.name for relation in links.relations(data, nothing(data))} == {links.HIERARCHY}
     examples = ancestry.ancestries(data, listed(data)[1], nothing(data))
     assert not any(found.mapped.any() for found in examples)
 
@@ -133,8 +135,8 @@ def test_a_withheld_pair_is_in_no_example():
     def taught(withheld):
         found = ancestry.ancestries(data, listed(data)[1], withheld)
         targets = torch.cat([item.targets[item.owner == below] for item in found])
-        kin = links._Graph(data).kin(withheld)
-        return [above in targets, above in kin[1, kin[0] == below]]
+        pairs = links._Graph(data).hierarchy_pairs(withheld)
+        return [above in targets, above in pairs[1, pairs[0] == below]]
 
     assert taught(nothing(data)) == [True, True]
     assert taught(PairSet(torch.tensor([[below], [above]]), len(ids))) == [False, False]
@@ -155,7 +157,7 @@ def test_calibration_recovers_the_sharpness_that_made_the_data():
     assert weights == pytest.approx((9, 2), rel=0.08)
 
 
-def test_spelling_knows_a_stem_and_passes_over_what_it_has_not_seen():
+def test_ngrams_know_a_stem_and_pass_over_what_they_have_not_seen():
     spelling = NgramEmbedding.of(hashed(["losartan", "metformin"]), 4)
     known, new = (
         spelling.bags(hashed(t)) for t in (["losartan", "metformin"], ["VALSARTAN", "qq"])

@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -9,10 +10,12 @@ from hcoe.common.settings import MASKED, Settings
 from hcoe.data.hierarchy import CONCEPT, ancestor_pairs, path_edges, training_edges
 from hcoe.data.names import Names
 from hcoe.errors import HcoeError
+from hcoe.geometry.manifolds import Poincare
 from hcoe.geometry.poincare import poincare_ball
 from hcoe.recipes import training
+from hcoe.recipes.losses import triplet
 from hcoe.recipes.paper.model import LevelProjection
-from hcoe.recipes.paper.training import triplet_loss
+from hcoe.recipes.paper.training import two_sided_loss
 from hcoe.recipes.training import checked_device
 from hcoe.settings import recipe_settings
 from tests.graphs import exported
@@ -82,9 +85,9 @@ def test_phecodes_are_never_trained_on():
 
 
 def test_each_level_has_its_own_affine_map_and_then_the_exponential_map():
-    model = LevelProjection(3, 4, curvature=0.25)
+    model = LevelProjection(3, Settings(dimension=8, curvature=0.25))
     features, levels = torch.randn(5, 3), torch.tensor([5, 1, 3, 3, 2])
-    for x, level, point in zip(features, levels, model.node_vectors(features, levels), strict=True):
+    for x, level, point in zip(features, levels, model.embed([], features, levels), strict=True):
         affine = model.maps[level - 1]
         z = (affine.weight @ x + affine.bias).detach().double()
         expected = torch.tanh(0.5 * z.norm()) * z / (0.5 * z.norm())
@@ -97,7 +100,9 @@ def test_the_loss_has_both_sides():
     points = torch.tensor([[[child], [parent], [for_child], [for_parent]]], dtype=torch.float64)
 
     def loss(usable, margin):
-        return triplet_loss(poincare_ball(1.0), points, torch.tensor([usable]), margin).item()
+        return two_sided_loss(
+            partial(triplet, margin=margin), Poincare(1.0), points, torch.tensor([usable])
+        ).item()
 
     assert loss([True, False], 2) == pytest.approx(1 - 1.5 + 2)
     assert loss([False, True], 2) == pytest.approx(1 - 1.25 + 2)
@@ -110,7 +115,7 @@ def test_training_brings_children_to_their_own_parents(forest):
     level = data[CONCEPT].level
 
     def placed(settings):
-        vectors = fit(data, features, settings)[0].node_vectors(features, level)
+        vectors = fit(data, features, settings)[0].embed([], features, level)
         distances = poincare_ball(settings.curvature).dist(vectors[child, None], vectors[None])
         distances[level[None] != level[parent, None]] = math.inf
         return (distances.argmin(1) == parent).float().mean()
@@ -135,7 +140,7 @@ def test_each_ablation_trains_on_its_own_side_or_not_at_all(forest):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"sides": "child"}, "--recipe paper"), ({"dimension": 4}, "8 to 1024")],
+    [({"sides": "child"}, 'recipe="paper"'), ({"dimension": 4}, "8 to 1024")],
 )
 def test_settings_that_make_no_sense_are_refused(options, message):
     with pytest.raises(HcoeError, match=message):
