@@ -1,14 +1,14 @@
-// The concepts below a concept. Below a CCS category are the codes that are grouped in it.
+// The concepts below a concept. Below a group, such as a CCS category, are the codes that are in it.
 // $id: the concept.
 // :param {id: 'ICD10CM:E11.2'}
 //
-// A code's children do not follow it into its CCS category, since theirs may be another.
+// A code's children do not follow it into its group, since theirs may be another.
 MATCH (origin:Concept {id: $id})
 CALL (origin) {
   MATCH way = (origin)<-[:IS_A*0..]-(inner:Concept)
   RETURN inner, min(length(way)) AS steps
 }
 MATCH (inner)<-[grouping:GROUPED_IN*0..1]-(descendant:Concept) WHERE descendant <> origin
-RETURN descendant.id AS id, descendant.name AS name, steps + size(grouping) AS steps,
+RETURN descendant.id AS id, descendant.name AS name, min(steps + size(grouping)) AS steps,
   descendant.retired AS retired
 ORDER BY id

@@ -13,7 +13,7 @@ CALL (origin) {
   MATCH way = (child)-[:IS_A]->(:Concept)
   RETURN way
   UNION
-  MATCH way = (origin)-[edge:IS_A|GROUPED_IN|MAPS_TO|REPLACED_BY|INDICATED_FOR|CO_OCCURS_WITH]-(other:Concept)
+  MATCH way = (origin)-[edge]-(other:Concept)
   WHERE coalesce(edge.stratum, 'all') = 'all'
     // A graph of format version 1 has links from ranges over several categories until its next load.
     AND (edge.range IS NULL OR edge.range =~ '([^.]+)([.].*)?-\\1([.].*)?')

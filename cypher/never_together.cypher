@@ -17,10 +17,10 @@ CALL (publication) {
     RETURN DISTINCT pair.corpus
   } AS corpora WHERE corpora <> []
   UNWIND run.systems AS system
-  MATCH (cell:KgCell {system: system})
-  WITH run, origin, u, corpora, cell
-  ORDER BY (1 / vector.similarity.euclidean(u, cell.centre) - 1) / cell.room
-  UNWIND range(cell.first, cell.first + size(cell.offsets) - 1) AS place
+  MATCH (cluster:KgCell {system: system})
+  WITH run, origin, u, corpora, cluster
+  ORDER BY (1 / vector.similarity.euclidean(u, cluster.centre) - 1) / cluster.room
+  UNWIND range(cluster.first, cluster.first + size(cluster.offsets) - 1) AS place
   WITH run, origin, u, corpora, place LIMIT 20000
   MATCH (node:Concept {place: place}) WHERE node <> origin
   UNWIND corpora AS corpus

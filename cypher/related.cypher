@@ -7,7 +7,8 @@
 // `unsearched` counts the named concepts of the searched systems that have no vector. Both are
 // null in a graph of format version 1, until its next load or publish.
 //
-// Seen from u, the distance to v grows with |u - v| / sqrt(room of v): call that v's reach.
+// Seen from u, the distance to v grows with |u - v| / sqrt(v.room): call that v's reach.
+// `room` is the inverse conformal factor, 1 - c|v|², and a :KgCell is a cluster of vectors.
 // A similarity is 1 / (1 + |u - v|²) in float32, which gives |u - v| to within `slack`.
 // Neo4j Browser passes $k as a float, hence toInteger.
 OPTIONAL MATCH (graph:KgGraph)
@@ -31,28 +32,28 @@ CALL (publication) {
     UNWIND listed AS node
     RETURN node
     UNION
-    // If no list has enough, search. The nearest cells set the bar: k concepts are within it.
+    // If no list has enough, search. The nearest clusters set the bar: k concepts are within it.
     UNWIND [name IN run.systems WHERE size(listed) < $k AND name = coalesce($system, name)] AS system
-    MATCH (cell:KgCell {system: system})
-    WITH cell, sqrt(1 / vector.similarity.euclidean(u, cell.centre) - 1) AS length
-    ORDER BY length / sqrt(cell.room)
-    WITH collect({cell: cell, length: length}) AS cells
-    CALL (origin, u, slack, cells) {
-      UNWIND cells AS near
-      UNWIND range(near.cell.first, near.cell.first + size(near.cell.offsets) - 1) AS place
+    MATCH (cluster:KgCell {system: system})
+    WITH cluster, sqrt(1 / vector.similarity.euclidean(u, cluster.centre) - 1) AS length
+    ORDER BY length / sqrt(cluster.room)
+    WITH collect({cluster: cluster, length: length}) AS clusters
+    CALL (origin, u, slack, clusters) {
+      UNWIND clusters AS near
+      UNWIND range(near.cluster.first, near.cluster.first + size(near.cluster.offsets) - 1) AS place
       WITH place LIMIT 500 + 3 * toInteger($k)
       MATCH (node:Concept {place: place}) WHERE node <> origin
       RETURN collect((sqrt(1 / vector.similarity.euclidean(u, node.embedding) - 1) + slack) / sqrt(node.room)) AS reaches
     }
-    CALL (reaches) { // the kth, without ORDER BY, which would count `cells` as memory for each row
+    CALL (reaches) { // the kth, without ORDER BY, which would count `clusters` as memory for each row
       UNWIND CASE WHEN size(reaches) < $k THEN [] ELSE reaches END AS reach
       RETURN coalesce(percentileDisc(reach, ($k - 0.5) / size(reaches)), Infinity) AS bar
     }
-    // A cell's members come in order of their offset from its centre, the greatest first. Only one
+    // A cluster's members come in order of their offset from its centre, the greatest first. Only one
     // whose offset makes up for the centre's length can be within the bar.
-    UNWIND cells AS near
-    WITH bar, near.cell AS cell, near.length - slack - bar * sqrt(near.cell.room) AS needed
-    WITH bar, cell.first AS first, size([offset IN cell.offsets WHERE offset >= needed]) AS members
+    UNWIND clusters AS near
+    WITH bar, near.cluster AS cluster, near.length - slack - bar * sqrt(near.cluster.room) AS needed
+    WITH bar, cluster.first AS first, size([offset IN cluster.offsets WHERE offset >= needed]) AS members
     MATCH (node:Concept) WHERE first <= node.place < first + members
     WITH bar, node WHERE node <> origin
       AND sqrt(1 / vector.similarity.euclidean(u, node.embedding) - 1) - slack <= bar * sqrt(node.room)

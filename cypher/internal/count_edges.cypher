@@ -1,4 +1,4 @@
 // Edges by type.
-MATCH (:Concept)-[edge:IS_A|GROUPED_IN|MAPS_TO|REPLACED_BY|INDICATED_FOR|CO_OCCURS_WITH]->(:Concept)
+MATCH (:Concept)-[edge:`EDGE_TYPES`]->(:Concept)
 RETURN type(edge) AS type, count(*) AS edges
 ORDER BY type

@@ -1,2 +1,2 @@
-// Finds a system's cells without a scan.
-CREATE INDEX kg_cell_system IF NOT EXISTS FOR (cell:KgCell) ON cell.system
+// Finds a system's clusters without a scan.
+CREATE INDEX kg_cell_system IF NOT EXISTS FOR (cluster:KgCell) ON cluster.system

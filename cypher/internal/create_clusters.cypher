@@ -1,4 +1,4 @@
 // Creates $rows of {system, centre, room, first, offsets}.
 UNWIND $rows AS row
-CREATE (cell:KgCell)
-SET cell = row
+CREATE (cluster:KgCell)
+SET cluster = row

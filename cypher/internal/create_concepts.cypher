@@ -1,7 +1,7 @@
 // Creates concepts of the system $system from the columns $id, $name, $synonyms, $semantic_tag and
-// $retired. Put the system in place of `SYSTEM`.
+// $retired. Put the system in place of `NAME`.
 UNWIND range(0, size($id) - 1) AS row
-CREATE (:Concept:`SYSTEM` {
+CREATE (:Concept:`NAME` {
   id: $id[row], system: $system, code: substring($id[row], size($system) + 1), name: $name[row],
   synonyms: $synonyms[row], semantic_tag: $semantic_tag[row], retired: $retired[row], managed: true
 })

@@ -1,3 +1,3 @@
-// Deletes the cells whose element ids are $rows.
-MATCH (cell:KgCell) WHERE elementId(cell) IN $rows
-DELETE cell
+// Deletes the clusters whose element ids are $rows.
+MATCH (cluster:KgCell) WHERE elementId(cluster) IN $rows
+DELETE cluster

@@ -1,3 +1,3 @@
-// Every cell.
-MATCH (cell:KgCell)
-RETURN elementId(cell) AS id
+// Every cluster.
+MATCH (cluster:KgCell)
+RETURN elementId(cluster) AS id

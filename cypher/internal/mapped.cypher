@@ -1,4 +1,4 @@
-// The maps and successions of $ids, in both directions, with the concept at their other end.
+// The maps and successors of $ids, in both directions, with the concept at their other end.
 // A map's value is left out: a family history of diabetes is no code for diabetes.
 UNWIND $ids AS via
 MATCH (concept:Concept {id: via})-[edge:MAPS_TO|REPLACED_BY]-(other:Concept)

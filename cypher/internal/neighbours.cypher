@@ -1,6 +1,5 @@
-// The edges of $id, co-occurrence aside, with the concept at their other end.
-MATCH (concept:Concept {id: $id})
-  -[edge:IS_A|GROUPED_IN|MAPS_TO|REPLACED_BY|INDICATED_FOR]-(other:Concept)
+// The edges of $id, but for symmetric ones such as co-occurrence, with the concept at their other end.
+MATCH (concept:Concept {id: $id})-[edge:`DIRECTED`]-(other:Concept)
 // A graph of format version 1 has links from ranges over several categories until its next load.
 WHERE edge.range IS NULL OR edge.range =~ '([^.]+)([.].*)?-\\1([.].*)?'
 RETURN type(edge) AS type, startNode(edge) = concept AS outgoing, other.id AS id,

@@ -5,7 +5,7 @@ WITH concept ORDER BY concept.id LIMIT $size
 WITH collect(concept) AS page
 CALL (page) {
   UNWIND page AS start
-  MATCH (start)-[edge:IS_A|GROUPED_IN|MAPS_TO|REPLACED_BY|INDICATED_FOR|CO_OCCURS_WITH]->(end:Concept)
+  MATCH (start)-[edge:`EDGE_TYPES`]->(end:Concept)
   WITH type(edge) AS type, properties(edge) AS properties,
     collect(start.id) AS start, collect(coalesce(end.id, '')) AS end
   RETURN collect({type: type, properties: properties, start: start, end: end}) AS edges

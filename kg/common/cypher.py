@@ -1,4 +1,4 @@
-"""The statements in cypher/. Those at its top are for users, those in internal/ for kg."""
+"""Reads the statements in cypher/. Those at its top are for users, those in internal/ for kg."""
 
 import json
 import re
@@ -7,8 +7,6 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from kg.errors import KgError
-
 STYLE = "browser/style.grass"
 
 _SUFFIX = ".cypher"
@@ -16,7 +14,7 @@ _SUFFIX = ".cypher"
 
 @cache
 def statement(name: str) -> str:
-    """The text of cypher/NAME.cypher."""
+    """Read cypher/NAME.cypher."""
     return files("kg.cypher").joinpath(name + _SUFFIX).read_text(encoding="utf-8")
 
 
@@ -46,16 +44,16 @@ class Query:
 
     @property
     def systems(self) -> list[str]:
-        """Those that $id can be of, or none if any will do."""
+        """The systems that $id can be of. It is empty if any will do."""
         return re.findall(r"\w+", self._header("For:"))
 
     @property
     def note(self) -> str:
-        """What the rows, or their absence, could be mistaken for."""
+        """A caution on how to read the rows, or their absence."""
         return self._header("Note:")
 
     def filled(self, **texts: str) -> str:
-        """Ready to run, with `texts` or else the examples in place of the parameters."""
+        """Return the statement with `texts`, or else the examples, in place of its parameters."""
         values = self.examples | {name: _quoted(text) for name, text in texts.items()}
         body = re.sub(r"\A(//.*\n)+", "", self.text).strip()
         return re.sub(r"\$(\w+)", lambda found: values[found[1]], body)
@@ -76,16 +74,5 @@ def query_called(text: str) -> Query | None:
 
 
 def _quoted(text: str) -> str:
-    """JSON's escapes are Cypher's too. But Cypher reads \\u before all else, so a backslash that
-    comes before a u has to be parted from it.
-    """
+    """Quote `text` as JSON does, but part a backslash from a u, which Cypher reads before all."""
     return " + ".join(json.dumps(part) for part in re.split(r"(?<=\\)(?=u)", text))
-
-
-def with_label(text: str, label: str | None) -> str:
-    """Put `label`, quoted, in place of `SYSTEM`."""
-    if label is None:
-        return text
-    if not re.fullmatch(r"\w+", label):
-        raise KgError(f"{label!r} cannot be a system. Give its concepts ids such as MINE:1.")
-    return text.replace("`SYSTEM`", f"`{label}`")

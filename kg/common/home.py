@@ -27,20 +27,20 @@ _FOLDERS = {
 
 
 def home() -> Path:
-    """KG_HOME: the local database and the runs. Only the user can read it.
+    """Return KG_HOME, the folder of the local database and the runs, closed to other users.
 
     If it holds other things too, as a home directory does, only kg's folders in it are closed.
     """
     folder = _folder("KG_HOME", platformdirs.user_data_path(_APPLICATION))
     own = "|".join([*_FOLDERS, r".+\.(lock|dump)", "cache"])
-    if not make_private(folder, lambda names: all(_match(own, names))):
+    if not make_private(folder, lambda names: all(re.fullmatch(own, name) for name in names)):
         for name, mark in _FOLDERS.items():
             _make_private_if_marked(folder / name, mark)
     return folder
 
 
 def cache() -> Path:
-    """KG_CACHE: downloads and encoded names, all of which can be made again.
+    """Return KG_CACHE, the folder of downloads and encoded names, which can all be made again.
 
     Only the user can read the encoded names, some of which may come from notes.
     """
@@ -50,11 +50,7 @@ def cache() -> Path:
 
 
 def _make_private_if_marked(folder: Path, mark: str) -> None:
-    make_private(folder, lambda names: not names or any(_match(mark, names)))
-
-
-def _match(pattern: str, names: set[str]) -> list[bool]:
-    return [re.fullmatch(pattern, name) is not None for name in names]
+    make_private(folder, lambda names: not names or any(re.fullmatch(mark, n) for n in names))
 
 
 def _folder(variable: str, default: Path) -> Path:

@@ -1,4 +1,4 @@
-"""Output files that appear whole or not at all."""
+"""Writes output files so that they appear whole or not at all."""
 
 import io
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _USUAL_MODE = 0o666
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is written without fault.
+    """Yield a file that takes the place of `path` once it is written without fault.
 
     It is gathered in memory, since polars and torch turn a full disk into errors of their own.
     """
@@ -25,7 +25,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def streaming(path: Path, mode: int = _USUAL_MODE) -> Iterator[BinaryIO]:
-    """As `replacing`, straight to the disk, and with the permissions `mode` from the start."""
+    """Do as `replacing`, but straight to the disk, with the permissions `mode` from the start."""
     if path.exists() and not path.is_file():
         raise KgError(f"{path} is not an ordinary file. Give the name of a file to write.")
     with atomic(path) as partial:
@@ -36,7 +36,7 @@ def streaming(path: Path, mode: int = _USUAL_MODE) -> Iterator[BinaryIO]:
 
 @contextmanager
 def together(*paths: Path) -> Iterator[None]:
-    """For the new files and folders of one report: if one cannot be written, none is left."""
+    """Delete those of `paths` that are new if the block raises, so that no half report is left."""
     new = [path for path in paths if not path.exists()]
     try:
         yield

@@ -1,4 +1,4 @@
-"""What the HTML reports share: templates in which all text is escaped, and inline pictures."""
+"""Renders the HTML reports: templates in which all text is escaped, and inline pictures."""
 
 import base64
 import io
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def render_page(package: str, name: str, /, **parts: Any) -> str:
-    """The filter `n` writes a number with separators and the given decimals."""
+    """Fill a package's template. Its filter `n` formats a number with the given decimals."""
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )

@@ -1,4 +1,4 @@
-"""The served vectors as a table."""
+"""Exports the served vectors as a table."""
 
 import json
 from pathlib import Path
@@ -16,7 +16,7 @@ _SCHEMA = pl.Schema({"id": pl.String(), "name": pl.String(), "embedding": pl.Lis
 
 
 def read_vectors(graph: Graph) -> pl.DataFrame:
-    """`id`, `name` and `embedding` of every concept that has a vector, in the order of the ids."""
+    """Read `id`, `name` and `embedding` of every concept that has a vector, sorted by id."""
     with read_lock(graph) as state:
         state.served_run()
         return _all_vectors(graph)
@@ -28,7 +28,7 @@ def _all_vectors(graph: Graph) -> pl.DataFrame:
 
 
 def vectors_of(graph: Graph, ids: list[str]) -> pl.DataFrame:
-    """As `read_vectors`, for those of `ids` that the graph has. An embedding may be null."""
+    """Read the same columns for those of `ids` that the graph has. An embedding may be null."""
     parts, ids = [_SCHEMA.to_frame()], sorted(ids)
     read_staleness(graph).warn(ids)
     with progress("Reading vectors", len(ids)) as advance:

@@ -32,7 +32,7 @@ class Packaged:
 
 @dataclass(frozen=True)
 class OpenSource:
-    """`by_hand` says what to do at `page`, for a source that has no address of a file."""
+    """A source to fetch. If it has no file to download, `by_hand` says what to do at `page`."""
 
     name: str
     title: str

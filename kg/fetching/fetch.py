@@ -5,11 +5,8 @@ import hashlib
 import logging
 import os
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
-import pooch
 import requests
 
 from hcoe.common.progress import progress
@@ -33,7 +30,7 @@ def default_folder() -> Path:
 def fetch(
     source: OpenSource, folder: Path, *, accepted: bool = False, other_edition: bool = False
 ) -> list[Path]:
-    """The source's files, in `folder`. Those that are there already are not downloaded again.
+    """Put the source's files in `folder`, unless they are there already, and return their paths.
 
     A non-commercial source needs its terms `accepted`. With `other_edition`, a file of the right
     name is kept though its text is not the recorded one: publishers correct files in place.
@@ -41,7 +38,9 @@ def fetch(
     if source.by_hand:
         raise KgError(instructions(source))
     if source.non_commercial and not accepted:
-        raise KgError(f"{source.name} is not for commercial use. Give --yes to accept its terms.")
+        raise KgError(
+            f"{source.name} is not for commercial use. Give `yes=True` to accept its terms."
+        )
     paths = []
     for original in (packaged.path() for packaged in source.packaged):
         paths.append(folder / original.name)
@@ -65,7 +64,7 @@ def instructions(source: OpenSource) -> str:
 
 
 def text_hash(file: InputFile) -> str:
-    """The SHA-256 of its lines, each ended by LF: copies of one text differ in how they end theirs.
+    """Return the SHA-256 of its lines, each ended by LF, since copies differ in their line ends.
 
     A byte order mark does not count either, nor do empty lines or DOS's Ctrl-Z at the end.
     """
@@ -79,8 +78,8 @@ def _is_there(path: Path, sha256: str, other_edition: bool) -> bool:
     if text_hash(InputFile(path)) != sha256:
         if not other_edition:
             raise KgError(
-                f"{path} is there with other content. Move it away, give another --to, or keep it "
-                "with --other-edition."
+                f"{path} is there with other content. Move it away, give another `to=`, or keep it "
+                "with `other_edition=True`."
             )
         log.warning(f"{path} is there with other content, and stays as it is.")
     return True
@@ -92,7 +91,7 @@ def _download(source: OpenSource, download: Download, folder: Path, other_editio
     remedy += f" or {source.page}" if source.page else ""
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            given = list(discover(_retrieve(url, Path(scratch), source.name)))
+            given = list(discover(_retrieve(url, Path(scratch, "download"), source.name)))
             found = {text_hash(file): file for file in given}
         except (requests.RequestException, InputError) as error:
             raise KgError(
@@ -105,7 +104,7 @@ def _download(source: OpenSource, download: Download, folder: Path, other_editio
         if wrong := [name for name in unknown if not (other_edition and name in editions)]:
             cause = "It may be a newer release, or an error page."
             if len(editions) == len(unknown):
-                cause = "It may be another edition: if you trust it, give --other-edition."
+                cause = "It may be another edition: if you trust it, give `other_edition=True`."
             raise KgError(
                 f"What {url} gave does not hold {wrong[0]} with the expected hash, and was not "
                 f"kept. {cause} {remedy}, and load it."
@@ -117,7 +116,7 @@ def _download(source: OpenSource, download: Download, folder: Path, other_editio
 
 
 def _called(name: str, given: list[InputFile]) -> InputFile | None:
-    """The zip's member of that name, or the download itself unless it is empty or a web page."""
+    """Find the zip's member of that name, or the download itself unless it is empty or a page."""
     named = [file for file in given if not file.member or file.path.name.lower() == name.lower()]
     if len(named) != 1:
         return None
@@ -126,41 +125,23 @@ def _called(name: str, given: list[InputFile]) -> InputFile | None:
 
 
 def _mirrored(url: str) -> str:
-    """KG_FETCH_MIRROR takes the place of the scheme: it serves each file as HOST/PATH."""
+    """Put KG_FETCH_MIRROR in place of the scheme: it serves each file as HOST/PATH."""
     mirror = os.environ.get("KG_FETCH_MIRROR", "").strip().rstrip("/")
     return f"{mirror}/{url.partition('://')[2]}" if mirror else url
 
 
-def _retrieve(url: str, folder: Path, name: str) -> Path:
-    """The hashes are of unpacked files, so pooch cannot check them."""
-    pooch.get_logger().setLevel(logging.WARNING)
-    with progress(f"Downloading {name} (bytes)", None) as advance:
-        downloader = pooch.HTTPDownloader(
-            _Counter(advance, folder), chunk_size=_CHUNK_BYTES, timeout=_TIMEOUT_SECONDS
-        )
-        return Path(pooch.retrieve(url, None, "download", folder, downloader=downloader))
-
-
-@dataclass
-class _Counter:
-    """What pooch takes for a progress bar. It also ends a download that is past the limit."""
-
-    advance: Callable[[int], None]
-    path: Path
-    total: int = 0
-    _done: int = 0
-
-    def update(self, size: int) -> None:
-        self._done += size
-        if max(self._done, self.total) > MAX_BYTES:
-            raise InputError(self.path, None, "it is too large")
-        self.advance(size)
-
-    def reset(self) -> None:
-        self._done = 0
-
-    def close(self) -> None:
-        pass
+def _retrieve(url: str, path: Path, name: str) -> Path:
+    with (
+        progress(f"Downloading {name} (bytes)", None) as advance,
+        requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response,
+        path.open("wb") as file,
+    ):
+        response.raise_for_status()
+        for chunk in response.iter_content(_CHUNK_BYTES):
+            advance(file.write(chunk))
+            if max(file.tell(), int(response.headers.get("Content-Length", 0))) > MAX_BYTES:
+                raise InputError(path, None, "it is too large")
+    return path
 
 
 def _cause(error: Exception) -> str:

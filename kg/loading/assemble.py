@@ -1,6 +1,6 @@
-"""The graph that a set of sources gives: a pure function, blind to the order of loading."""
+"""Derives the graph from a set of sources. It is a pure function, so their order cannot matter."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import polars as pl
@@ -12,7 +12,8 @@ from kg.loading.joins import IS_RANGE, IS_XREF
 from kg.loading.sources import Source
 from kg.loading.versioning import in_force
 from kg.terminology.codes import system_called
-from kg.terminology.columns import GRAPH_CONCEPTS, GRAPH_EDGES, conformed, system_of
+from kg.terminology.columns import GRAPH_CONCEPTS, GRAPH_EDGES, conformed, system_of, systems_in
+from kg.terminology.edges import EDGE_TYPES, HIERARCHICAL, SYMMETRIC
 from kg.terminology.hierarchy import hierarchy_fault
 from kg.terminology.releases import release_key
 from kg.terminology.statements import (
@@ -21,23 +22,25 @@ from kg.terminology.statements import (
     STATED_CONCEPTS,
     STATED_EDGES,
     VOUCHED,
+    WIDE_RANGE,
     Authority,
     Unused,
 )
+from kg.terminology.systems import PATH_GROUPERS, SINGLE_GROUPERS
 
 # `rank` is the position of a statement's source, best first.
 _RANKED_CONCEPTS = pl.Schema({**STATED_CONCEPTS, "rank": pl.Int32()})
 _RANKED_EDGES = pl.Schema({**STATED_EDGES, "outdated": pl.Boolean(), "rank": pl.Int32()})
 
-_UPWARD = pl.col("type").is_in(["IS_A", "GROUPED_IN"])
+_FROM_BEST_SOURCE = pl.col("type").is_in(["IS_A", "GROUPED_IN"])
 
 
 @dataclass(frozen=True)
 class Assembly:
-    """`concepts` are GRAPH_CONCEPTS with `fsn`, in the order of their ids. `edges` are in none.
+    """The graph that some sources give.
 
-    `waiting` holds, by source key, the statements that give nothing: most need something which is
-    not loaded.
+    `concepts` are GRAPH_CONCEPTS with `fsn`, sorted by id, and `edges` are unsorted. `waiting` has,
+    by source key, the statements that gave nothing: most need a file that is not loaded.
     """
 
     concepts: pl.DataFrame
@@ -45,7 +48,7 @@ class Assembly:
     waiting: dict[str, list[Unused]]
 
     def systems(self) -> list[str]:
-        return sorted(self.concepts.select(system_of("id").unique()).to_series())
+        return systems_in(self.concepts["id"])
 
 
 def assemble(sources: Iterable[Source]) -> Assembly:
@@ -58,17 +61,19 @@ def assemble(sources: Iterable[Source]) -> Assembly:
         for table, schema in (("concepts", _RANKED_CONCEPTS), ("edges", _RANKED_EDGES))
     )
     stated = stated.sort(-pl.col("authority"), "rank")
-    unknown = _Unknown(stated, ranked)
+    unknown = _unlisted(stated, ranked)
     status = _status(stated)
     in_use = status.filter(~pl.col("retired"))["id"]
     edges = edges.remove(pl.col("outdated") & pl.col("start").is_in(in_use.implode()))
 
-    edges, too_wide = joins.without_wide_ranges(edges)
+    edges, too_wide = edges.remove(WIDE_RANGE), edges.filter(WIDE_RANGE)
     edges, without_atc = joins.with_atc_codes(edges)
     edges, without_category = joins.with_ccs_parents(edges)
     edges, xrefs = edges.remove(IS_XREF), edges.filter(IS_XREF)
-    edges, unlisted = unknown.split(edges)
-    mentioned = stated.filter(~unknown.concept("id"))
+    code = pl.when(unknown("start")).then("start").when(unknown("end") & ~IS_RANGE).then("end")
+    edges = edges.with_columns(id=code)
+    edges, unlisted = edges.filter(pl.col("id").is_null()).drop("id"), edges.drop_nulls("id")
+    mentioned = stated.filter(~unknown("id"))
     # A map's or link's name for a code adds no concept by itself.
     listed = mentioned.filter(pl.col("authority") != int(Authority.MENTION))
     ids = pl.concat([listed["id"], edges["start"], edges.filter(~IS_RANGE)["end"]]).unique()
@@ -95,7 +100,7 @@ def assemble(sources: Iterable[Source]) -> Assembly:
             without_category.with_columns(id="start")
         ),
         "concepts that the loaded code list lacks": stated.filter(
-            unknown.concept("id"), authority=int(Authority.NOTES)
+            unknown("id"), authority=int(Authority.NOTES)
         ).with_columns(rows=1),
     }
     assembly = Assembly(concepts, _edges(edges, stated, parents), _by_source(waiting, ranked))
@@ -104,39 +109,30 @@ def assemble(sources: Iterable[Source]) -> Assembly:
 
 
 def _check_spelling(systems: list[str]) -> None:
-    """`--system local` after `--system LOCAL` would make a second system of the same codes."""
+    """Refuse `local` beside `LOCAL`, which would be a second system of the same codes."""
     for system in systems:
-        if (twin := system_called(system, systems)) != system:
+        if (other := system_called(system, systems)) != system:
             raise KgError(
-                f"The systems {twin} and {system} differ only in spelling. Give the same --system "
-                "for both, or a different name."
+                f"The systems {system} and {other} differ only in spelling. Give the same "
+                "`system=` for both, or a different name."
             )
 
 
 def _ranked(sources: list[Source]) -> list[Source]:
-    """What is in force of each source, best first: the user's, the later, the fuller."""
+    """Return what is in force of each source, best first: the user's, the later, the fuller."""
     sources = sorted(sources, key=lambda s: (-len(s.statements.concepts), s.format, s.key))
     sources.sort(key=lambda s: (s.origin == "user", release_key(s.release)), reverse=True)
     return [in_force(source, sources) for source in sources]
 
 
-class _Unknown:
-    """The codes that no source vouches for, although their system's list is loaded."""
-
-    def __init__(self, stated: pl.DataFrame, sources: list[Source]) -> None:
-        self._vouched = stated.filter(VOUCHED)["id"].unique().implode()
-        # The demo's few chapters are not the whole list, and so prove nothing about other codes.
-        users = (source for source in sources if source.origin == "user")
-        self._listed = sorted({system for source in users for system in source.statements.lists})
-
-    def concept(self, column: str) -> pl.Expr:
-        return ~pl.col(column).is_in(self._vouched) & system_of(column).is_in(self._listed)
-
-    def split(self, edges: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """The edges without such a code, and those with one, as `id`."""
-        code = pl.when(self.concept("start")).then("start")
-        edges = edges.with_columns(id=code.when(self.concept("end") & ~IS_RANGE).then("end"))
-        return edges.filter(pl.col("id").is_null()).drop("id"), edges.drop_nulls("id")
+def _unlisted(stated: pl.DataFrame, sources: list[Source]) -> Callable[[str], pl.Expr]:
+    """Return a test of a column's ids: no source vouches for it, though its system is listed."""
+    vouched = stated.filter(VOUCHED)["id"].unique().implode()
+    # The demo's few chapters are not the whole list, and so prove nothing about other codes.
+    listed = sorted(
+        {system for s in sources if s.origin == "user" for system in s.statements.lists}
+    )
+    return lambda column: ~pl.col(column).is_in(vouched) & system_of(column).is_in(listed)
 
 
 def _best(stated: pl.DataFrame, column: str) -> pl.DataFrame:
@@ -144,14 +140,14 @@ def _best(stated: pl.DataFrame, column: str) -> pl.DataFrame:
 
 
 def _status(stated: pl.DataFrame) -> pl.DataFrame:
-    """A code is retired if its best source says so, or its latest."""
+    """Tell which codes are retired: those whose best source says so, or whose latest does."""
     known = stated.select("id", "retired", "rank").drop_nulls()
     retired = pl.col("retired")
     return known.group_by("id").agg(retired.first() | retired.get(pl.col("rank").arg_min()))
 
 
 def _concepts(ids: pl.Series, stated: pl.DataFrame, retired: pl.Series) -> pl.DataFrame:
-    """Each property comes from the best source that has it, and the synonyms from all."""
+    """Take each property from the best source that has it, and the synonyms from all."""
     concepts = ids.to_frame("id")
     for column in ("name", "semantic_tag", "fsn"):
         concepts = concepts.join(_best(stated, column), on="id", how="left")
@@ -163,32 +159,46 @@ def _concepts(ids: pl.Series, stated: pl.DataFrame, retired: pl.Series) -> pl.Da
 
 
 def _edges(edges: pl.DataFrame, stated: pl.DataFrame, parents: pl.DataFrame) -> pl.DataFrame:
-    upward = _from_one_source(edges.filter(_UPWARD), stated)
-    stated_parents = upward.filter(type="IS_A")
-    if fault := hierarchy_fault(stated_parents["start"], stated_parents["end"]):
+    """Choose among the stated edges, and add those that follow from the prefix `parents`."""
+    if unknown := set(edges["type"].unique()) - EDGE_TYPES.keys():
+        raise KgError(
+            f"A source has {min(unknown)} edges, which this kg does not know. Upgrade kg."
+        )
+    upward = _from_best_source(edges.filter(_FROM_BEST_SOURCE), stated)
+    parents = parents.join(upward.filter(type="IS_A"), on="start", how="anti")
+    backward = pl.col("type").is_in(SYMMETRIC) & (pl.col("start") > pl.col("end"))
+    others = edges.remove(_FROM_BEST_SOURCE).with_columns(
+        start=pl.when(backward).then("end").otherwise("start"),
+        end=pl.when(backward).then("start").otherwise("end"),
+    )
+    tables = [upward, others.unique(GRAPH_EDGES.names()), parents.with_columns(type=pl.lit("IS_A"))]
+    groups = upward.filter(system_of("end").is_in(SINGLE_GROUPERS), type="GROUPED_IN")
+    for _, listed in groups.select("start", "end").unique().group_by(system_of("end")):
+        inferred = inferred_groups(parents, listed)
+        tables.append(inferred.with_columns(type=pl.lit("GROUPED_IN"), inferred=True))
+    edges = conformed(GRAPH_EDGES, tables)
+    hierarchy = edges.filter(pl.col("type").is_in(HIERARCHICAL))
+    if fault := hierarchy_fault(hierarchy["start"], hierarchy["end"]):
         raise KgError(f"With all its sources together, the hierarchy {fault.problem}")
-    groups = inferred_groups(parents, upward.filter(type="GROUPED_IN").select("start", "end"))
-    tables = [
-        upward,
-        edges.filter(~_UPWARD).unique(GRAPH_EDGES.names()),
-        parents.with_columns(type=pl.lit("IS_A")),
-        groups.with_columns(type=pl.lit("GROUPED_IN"), inferred=True),
-    ]
-    return conformed(GRAPH_EDGES, tables)
+    return edges
 
 
-def _from_one_source(upward: pl.DataFrame, stated: pl.DataFrame) -> pl.DataFrame:
-    """A concept's parents are those that its best source gives, and in CCS it has one."""
-    trust = stated.select("rank", "authority", start="id")
+def _from_best_source(upward: pl.DataFrame, stated: pl.DataFrame) -> pl.DataFrame:
+    """Take a concept's parents, and its groups in each grouper, from the best source of them.
+
+    It keeps one group in a grouper without `multi_group`, and one parent within a path's grouper.
+    """
+    grouping, target = pl.col("type") == "GROUPED_IN", system_of("end")
+    upward = upward.with_columns(_grouper=pl.when(grouping).then(target).otherwise(pl.lit("")))
+    trust = stated.select("rank", _authority="authority", start="id")
     ordered = upward.join(trust, on=["start", "rank"], how="left").sort(
-        "outdated", -pl.col("authority").fill_null(0), "rank", "end"
+        "outdated", -pl.col("_authority").fill_null(0), "rank", "end"
     )
-    best = ordered.unique(["type", "start"], keep="first").select(
-        "type", "start", "rank", only="end"
-    )
-    chosen = upward.join(best, on=["type", "start", "rank"])
-    in_ccs = system_of("end").is_in(["CCSDX", "CCSPR"])
-    return chosen.filter(~in_ccs | (pl.col("end") == pl.col("only")))
+    choice = ["type", "start", "_grouper"]
+    best = ordered.unique(choice, keep="first").select(*choice, "rank", _first="end")
+    single = pl.col("_grouper").is_in(SINGLE_GROUPERS)
+    single |= ~grouping & target.is_in(list(PATH_GROUPERS.values()))
+    return upward.join(best, on=[*choice, "rank"]).remove(single, pl.col("end") != pl.col("_first"))
 
 
 def _by_source(waiting: dict[str, pl.DataFrame], ranked: list[Source]) -> dict[str, list[Unused]]:

@@ -1,4 +1,4 @@
-"""A corpus's notes as a source: under the ids that the vocabularies give, and as counts alone."""
+"""Turns a corpus's notes into a source, which has only counts, under the vocabularies' ids."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,6 +10,7 @@ from kg.cooccurrence.notes import Notes
 from kg.cooccurrence.statements import corpus_edges
 from kg.loading.assemble import Assembly, assemble
 from kg.loading.sources import Source
+from kg.loading.spelling import stored_ids
 from kg.parsing.rows import SkippedRows
 from kg.readers.formats import ANNOTATIONS
 from kg.readers.vocabularies.collector import ParsedSource
@@ -20,12 +21,12 @@ from kg.terminology.systems import SYSTEMS
 
 
 def vocabulary(sources: Sequence[Source]) -> Assembly:
-    """What the sources say without the corpora, whose names may be text from notes."""
+    """Assemble the sources without the corpora, whose names may be text from notes."""
     return assemble(source for source in sources if source.format != ANNOTATIONS)
 
 
 def counted(notes: Notes, sources: Sequence[Source]) -> ParsedSource:
-    """The corpus beside `sources`."""
+    """Count the concepts and pairs of `notes`, under the ids that `sources` give them."""
     if _may_change_ids(notes.ids, sources):
         notes = resolved(notes, vocabulary(sources))
     corpus, skipped = notes.corpus, SkippedRows(notes.corpus.name)
@@ -39,15 +40,15 @@ def counted(notes: Notes, sources: Sequence[Source]) -> ParsedSource:
 
 
 def _concepts(notes: Notes, counts: Counts, skipped: SkippedRows) -> pl.DataFrame:
-    """What is rare can identify someone, so it is counted and never named."""
+    """List the common concepts. A rare one can identify someone, so it is only counted."""
     common = counts.support >= notes.corpus.min_count
-    skipped.count(f"concepts in {notes.rare} (--min-count)", int((~common).sum()), [])
+    skipped.count(f"concepts in {notes.rare} (`min_count=`)", int((~common).sum()), [])
     concepts = pl.DataFrame({"id": notes.ids, "name": notes.names(), "notes": counts.alone})
     return concepts.filter(common).with_columns(authority=int(Authority.NOTES))
 
 
 def _may_change_ids(ids: pl.Series, sources: Sequence[Source]) -> bool:
-    """Whether it is worth assembling the vocabularies, which takes seconds."""
+    """Tell whether it is worth assembling the vocabularies, which takes seconds."""
     replaced = (source.statements.edges.filter(type="REPLACED_BY")["start"] for source in sources)
     return not _own(ids).is_empty() or any(old.is_in(ids.implode()).any() for old in replaced)
 
@@ -57,7 +58,8 @@ def _own(ids: pl.Series) -> pl.Series:
 
 
 def resolved(notes: Notes, known: Assembly) -> Notes:
-    """With codes in their vocabulary's spelling, and retired ones as their successors."""
+    """Put the codes in their vocabulary's spelling, and replace retired ones by successors."""
+    notes = notes.merged(stored_ids(notes.ids, known.systems()))
     notes = notes.merged(_respellings(notes.ids, known))
     later = successors(notes.ids, known.edges)
     reason = "retired concepts, which count as their successors"
@@ -66,7 +68,7 @@ def resolved(notes: Notes, known: Assembly) -> Notes:
 
 
 def _respellings(ids: pl.Series, known: Assembly) -> dict[str, str]:
-    """Outside kg's own systems a code is kept as written, but may be in another case."""
+    """Match codes of users' own systems to the listed ones that differ only in case."""
     folded = pl.col("id").str.to_lowercase()
     listed = _own(known.concepts["id"]).to_frame().with_columns(folded=folded)
     unlisted = _own(ids).to_frame().join(listed, on="id", how="anti").with_columns(folded=folded)
@@ -75,7 +77,10 @@ def _respellings(ids: pl.Series, known: Assembly) -> dict[str, str]:
 
 
 def outdated_corpora(sources: Sequence[Source], wanted: Assembly) -> Iterator[str]:
-    """Counts cannot be merged afterwards, since a note may hold both the old id and the new."""
+    """Yield a note for each corpus with concepts that have since got a successor.
+
+    Its counts cannot be merged afterwards, since a note may hold both the old id and the new.
+    """
     for source in sources:
         ids = source.statements.concepts["id"]
         if source.format == ANNOTATIONS and (later := successors(ids, wanted.edges)):

@@ -1,4 +1,4 @@
-"""The user's first load, which takes the demo's sample out of the graph."""
+"""Takes the demo's sample out of the graph, on the user's first load."""
 
 from kg.common.run_record import DEMO_RUN, delete_run
 from kg.loading.sources import Source
@@ -8,7 +8,7 @@ from kg.store.state import State
 
 
 def is_demo(state: State, stored: dict[str, Source]) -> bool:
-    """Whether the sample, or vectors that learned from it, are there with nothing of the user's."""
+    """Tell whether the sample, or vectors trained on it, are there with nothing of the user's."""
     origins = {source.origin for source in stored.values()}
     served = state.run is not None and state.run["saw_sample"]
     return "user" not in origins and ("sample" in origins or served)

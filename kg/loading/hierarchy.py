@@ -1,4 +1,4 @@
-"""The edges that follow from the codes themselves. Each table has `start` and `end`."""
+"""Derives edges from the codes themselves. Each table has `start` and `end`."""
 
 import polars as pl
 
@@ -9,7 +9,7 @@ _START, _END = pl.col("start"), pl.col("end")
 
 
 def prefix_parents(ids: pl.Series) -> pl.DataFrame:
-    """Each code's parent: the longest other code that it starts with."""
+    """Give each code of a prefix hierarchy its parent: the longest code that it starts with."""
     codes = ids.to_frame("end").filter(system_of("end").is_in(list(PREFIX_HIERARCHIES)))
     orphans = codes.with_columns(start=_END)
     found = [orphans.clear()]
@@ -22,11 +22,11 @@ def prefix_parents(ids: pl.Series) -> pl.DataFrame:
 
 
 def inferred_groups(parents: pl.DataFrame, listed: pl.DataFrame) -> pl.DataFrame:
-    """CCS categories for codes that CCS does not list.
+    """Infer a group for the codes that one grouper has not `listed`.
 
-    A code gets the category on which its listed descendants all agree. With no listed
-    descendants it gets that of its nearest listed ancestor. There is no majority vote: E11
-    has none, since E11.9 is in 49 and E11.21 in 50.
+    A code gets the group on which its listed descendants all agree. With no listed descendants it
+    gets that of its nearest listed ancestor. There is no majority vote: E11 has no CCS category,
+    since E11.9 is in 49 and E11.21 in 50.
     """
     parent_of = parents.rename({"end": "parent"})
     below, step = [listed.clear()], listed

@@ -1,10 +1,13 @@
 """Adds sources to the graph and takes them out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+import polars as pl
+
 from kg.errors import KgError
-from kg.loading import corpus, losses
+from kg.loading import corpus, losses, spelling
 from kg.loading.demo import is_demo, leave_demo
 from kg.loading.merging import merge_sources
 from kg.loading.note_text import departing_names
@@ -15,11 +18,11 @@ from kg.loading.unknown import unknown_codes
 from kg.loading.versioning import cautions
 from kg.parsing.files import InputFile
 from kg.readers.chooser import HIDDEN
-from kg.readers.formats import ANNOTATIONS
+from kg.readers.formats import ANNOTATIONS, CODE_TABLE
 from kg.readers.inputs import Inputs
 from kg.readers.vocabularies.collector import ParsedSource
 from kg.store.connection import Graph
-from kg.store.leftovers import expect_leftovers, leftovers_expected, purge_leftovers
+from kg.store.leftovers import leftovers_expected, purge_leftovers
 from kg.store.locks import write_lock
 
 Consent = bool | Callable[[str], None]
@@ -27,46 +30,52 @@ Consent = bool | Callable[[str], None]
 
 
 def load(graph: Graph, inputs: Inputs, yes: Consent = False) -> Report:
-    """Add the user's files, as `read_inputs` read them.
+    """Add files to the graph.
 
-    Without `yes`, a load is refused if it replaces a source by one that is not plainly its new
-    edition, or keeps most of a corpus out of the graph.
+    Args:
+        graph: An open connection.
+        inputs: The files, as `read_inputs` read them.
+        yes: Whether to go on if this replaces a source by one that is not plainly its new version,
+            or keeps most of a corpus out of the graph.
+
+    Returns:
+        What changed, and which rows were not used.
+
+    Example::
+
+        load(graph, read_inputs(["atc.csv"]))
     """
     with write_lock(graph) as state:
         stored = stored_sources(graph)
         real = without_sample(stored)
-        new, readings = new_sources(inputs, real)
+        new, parsed = new_sources(inputs, real, state.systems)
         hidden = _hidden_sheets(real, inputs)
         kept = {key: source for key, source in real.items() if key not in hidden}
         plan = Plan.of(merge_sources(kept, new, inputs.selected), graph)
         replaced = list(losses.replaced(kept, plan, new))
-        _agree(
-            [*losses.replacements(replaced, inputs.selected), *losses.emptied_corpora(plan, new)],
-            yes,
-        )
+        lost = [*losses.replacements(replaced, inputs.selected), *losses.emptied_corpora(plan, new)]
+        _agree(lost, yes)
         notes = leave_demo(graph, state, plan.sources) if is_demo(state, stored) else []
-        traces = _leaves_traces(graph, stored, plan)
-        closing = carry_out(graph, stored, plan)
-    closing += purge_leftovers(graph) if traces else []
+        departing = departing_names(stored, plan.sources)
+        closing = carry_out(graph, stored, plan, departing)
+    closing += _purge_if_due(graph, departing)
     notes += [f"This replaced what was loaded before as {old.name}." for old, _ in replaced]
     notes += [f"Took out the hidden sheet that was loaded as {real[key].name}." for key in hidden]
-    report = _report(plan, inputs, new, readings)
+    report = _report(plan, inputs, new, parsed)
     report.notes = [*notes, *_still_loaded(plan, inputs), *report.notes, *closing]
     return report
 
 
-def _leaves_traces(graph: Graph, stored: dict[str, Source], plan: Plan) -> bool:
-    """Whether Neo4j's files will hold deleted text from notes, also of an interrupted load."""
-    if departing := not departing_names(stored, plan.sources).is_empty():
-        expect_leftovers(graph)
-    return departing or leftovers_expected(graph)
+def _purge_if_due(graph: Graph, departing: pl.DataFrame) -> list[str]:
+    """Purge Neo4j's files of deleted text from notes, also that of an interrupted load."""
+    return purge_leftovers(graph) if len(departing) or leftovers_expected(graph) else []
 
 
 def _agree(lost: list[str], yes: Consent) -> None:
     if lost and callable(yes):
         yes(" ".join(lost))
     elif lost and not yes:
-        raise KgError(f"{' '.join(lost)} Nothing was changed. Give yes=True to do it.")
+        raise KgError(f"{' '.join(lost)} Nothing was changed. Give `yes=True` to do it.")
 
 
 def _at(source: Source, file: str) -> bool:
@@ -74,7 +83,7 @@ def _at(source: Source, file: str) -> bool:
 
 
 def _hidden_sheets(loaded: dict[str, Source], inputs: Inputs) -> list[str]:
-    """Format version 1 holds hidden sheets unasked, which its names tell: they lack the sheet's."""
+    """Find hidden sheets that format version 1 loaded unasked. Their names lack the sheet's."""
     hidden = [file for file, cause in inputs.passed_over.items() if cause == HIDDEN]
     return [
         key
@@ -90,11 +99,23 @@ def _still_loaded(plan: Plan, inputs: Inputs) -> Iterator[str]:
 
 
 def dry_run(inputs: Inputs, yes: Consent = False) -> Report:
-    """What loading would do to an empty graph. No database is needed."""
-    new, readings = new_sources(inputs, {})
+    """Report what loading would do to an empty graph, with no database.
+
+    Args:
+        inputs: The files, as `read_inputs` read them.
+        yes: As for `load`.
+
+    Returns:
+        What would change, and which rows would not be used.
+
+    Example::
+
+        dry_run(read_inputs(["atc.csv"])).unused
+    """
+    new, parsed = new_sources(inputs, {})
     plan = Plan.of(merge_sources({}, new), None)
     _agree(list(losses.emptied_corpora(plan, new)), yes)
-    report = _report(plan, inputs, new, readings)
+    report = _report(plan, inputs, new, parsed)
     report.notes.append("This was a dry run: nothing was written. Counts are for an empty graph.")
     return report
 
@@ -104,28 +125,36 @@ def without_sample(stored: dict[str, Source]) -> dict[str, Source]:
 
 
 def new_sources(
-    inputs: Inputs, loaded: dict[str, Source]
+    inputs: Inputs, loaded: dict[str, Source], systems: Sequence[str] = ()
 ) -> tuple[list[Source], list[ParsedSource]]:
-    """A source for each reading, and one for the notes, counted beside all the others."""
-    new = [Source.of(format_name, reading) for format_name, reading in inputs.readings]
-    readings = [reading for _, reading in inputs.readings]
+    """Make a source of each parsed file, and of the notes. `systems` are those in the graph."""
+    new, parsed = [], []
+    for format_name, item in inputs.readings:
+        stated = spelling.in_stored_spelling(item.statements, systems)
+        if format_name == CODE_TABLE and not stated.lists:
+            stated = spelling.as_own_table(
+                stated, None if inputs.selected else item.hash, loaded.values()
+            )
+        parsed.append(replace(item, statements=stated))
+        new.append(Source.of(format_name, parsed[-1]))
     if inputs.notes:
-        readings.append(corpus.counted(inputs.notes, list(merge_sources(loaded, new).values())))
-        new.append(Source.of(ANNOTATIONS, readings[-1]))
-    return new, readings
+        notes = inputs.notes.merged(spelling.stored_ids(inputs.notes.ids, systems))
+        parsed.append(corpus.counted(notes, list(merge_sources(loaded, new).values())))
+        new.append(Source.of(ANNOTATIONS, parsed[-1]))
+    return new, parsed
 
 
-def _report(plan: Plan, inputs: Inputs, new: list[Source], readings: list[ParsedSource]) -> Report:
+def _report(plan: Plan, inputs: Inputs, new: list[Source], parsed: list[ParsedSource]) -> Report:
     report = plan.report([source.key for source in new])
-    report.unused[:0] = [unused for reading in readings for unused in reading.unused]
+    report.unused[:0] = [unused for item in parsed for unused in item.unused]
     report.passed_over = inputs.passed_over
-    report.corpus = readings[-1].summary
+    report.corpus = parsed[-1].summary
     report.tables = inputs.tables
     report.unknown = unknown_codes(new, list(plan.sources.values()), plan.wanted)
     if inputs.notes and plan.change.new_concepts["name"].has_nulls():
-        rule = "if you ask for it with --name-column"
+        rule = "if you ask for it with `name_column=`"
         if inputs.notes.corpus.name_column:
-            rule = f"if {inputs.notes.corpus.min_count} {inputs.notes.unit} have it (--min-count)"
+            rule = f"if {inputs.notes.corpus.min_count} {inputs.notes.unit} have it (`min_count=`)"
         report.notes.append(f"Text from notes is a name only {rule}.")
     report.notes += inputs.remarks
     report.notes += corpus.outdated_corpora(list(plan.sources.values()), plan.wanted)
@@ -143,14 +172,14 @@ def unload(graph: Graph, name: str) -> Report:
             raise KgError(f"No source is called {name!r}. `kg status` lists them.")
         plan = Plan.of({key: source for key, source in stored.items() if key not in found}, graph)
         report = plan.report()
-        traces = _leaves_traces(graph, stored, plan)
-        report.notes += carry_out(graph, stored, plan)
-    report.notes += purge_leftovers(graph) if traces else []
+        departing = departing_names(stored, plan.sources)
+        report.notes += carry_out(graph, stored, plan, departing)
+    report.notes += _purge_if_due(graph, departing)
     return report
 
 
 def _called(stored: dict[str, Source], name: str) -> set[str]:
-    """The keys of one source, with those of its earlier edits that have the same name."""
+    """Return the keys of the source called `name`, and of its earlier edits of that name."""
     found = [source for source in stored.values() if name in (source.name, source.key)]
     # The sheets of a workbook have their titles after its name.
     found = found or [source for source in stored.values() if source.name.startswith(f"{name} (")]

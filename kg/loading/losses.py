@@ -1,4 +1,4 @@
-"""What a load would take from the graph that the user may not expect, and so must agree to."""
+"""Finds what a load would take from the graph unexpectedly, which the user must agree to."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,23 +7,25 @@ import polars as pl
 from kg.loading.plan import Plan
 from kg.loading.sources import Source
 from kg.readers.formats import ANNOTATIONS
-from kg.terminology.columns import system_of
+from kg.terminology.columns import systems_in
+from kg.terminology.edges import EDGE_TYPES
 from kg.terminology.releases import compare_releases
 from kg.terminology.statements import VOUCHED
 
+_LINKS = sorted(EDGE_TYPES.keys() - {"IS_A", "GROUPED_IN", "REPLACED_BY"})
 _PAIR = ["start", "end", "stratum"]
 _PAIRS_KEPT = 0.9
-"""A corpus that has grown loses a few pairs to --max-edges."""
+"""A corpus that has grown loses a few pairs to `max_edges=`."""
 
 
 def replaced(
     before: dict[str, Source], plan: Plan, new: Sequence[Source]
 ) -> Iterator[tuple[Source, Source]]:
-    """Each loaded source whose place a new one takes, with that one."""
-    admitted = [plan.sources[source.key] for source in new if source.key in plan.sources]
+    """Yield each loaded source that a new one replaces, with that new one."""
+    merged = [plan.sources[source.key] for source in new if source.key in plan.sources]
     for key, old in before.items():
         gone = key not in plan.sources
-        for now in admitted:
+        for now in merged:
             rewritten = now.key == key and now.digest != old.digest
             edited = key in now.follows and now != before.get(now.key)
             if rewritten or edited or (gone and (now.places & old.places or now.hash == old.hash)):
@@ -32,7 +34,7 @@ def replaced(
 
 
 def replacements(pairs: Sequence[tuple[Source, Source]], selected: bool) -> Iterator[str]:
-    """A sentence for each that is not plainly a new edition. `selected`: --where chose the rows."""
+    """Describe each replacement that is not plainly a new version. `selected`: `where=` applied."""
     for old, new in pairs:
         if old.origin != "user" or (new.hash == old.hash and not selected):
             continue
@@ -42,7 +44,7 @@ def replacements(pairs: Sequence[tuple[Source, Source]], selected: bool) -> Iter
                 yield (
                     f"The corpus {old.name} is loaded already, from other notes, and this would "
                     f"delete its {len(old.statements.concepts):,} concepts' counts and {edges:,} "
-                    "edges. To keep them, give all the files in one call, or another --corpus name."
+                    "edges. To keep them, give all the files in one call, or another `corpus=`."
                 )
         elif not compare_releases(new.release, old.release):
             said, kept = _restated(old, new)
@@ -55,7 +57,7 @@ def replacements(pairs: Sequence[tuple[Source, Source]], selected: bool) -> Iter
 
 
 def _has_grown(old: Source, new: Source) -> bool:
-    """Notes are not stored, so a corpus counts as the old one with more if no count has fallen."""
+    """Tell whether a corpus is the old one and more. Notes are not stored, so counts must tell."""
     concepts = old.statements.concepts.join(new.statements.concepts, on="id", how="left")
     edges = old.statements.edges.join(new.statements.edges, on=_PAIR)
     return (
@@ -66,8 +68,8 @@ def _has_grown(old: Source, new: Source) -> bool:
 
 
 def _restated(old: Source, new: Source) -> tuple[int, int]:
-    """How many links or maps the old one has, or else named codes, and how many the new one too."""
-    linking = pl.col("type").is_in(["INDICATED_FOR", "MAPS_TO"])
+    """Count the old source's links, or else its named codes, and how many the new one has too."""
+    linking = pl.col("type").is_in(_LINKS)
     if not old.statements.lists and len(old.statements.edges.filter(linking)):
         one, other = (s.statements.edges.filter(linking).select("start", "end") for s in (old, new))
     else:
@@ -79,7 +81,7 @@ def _restated(old: Source, new: Source) -> tuple[int, int]:
 
 
 def emptied_corpora(plan: Plan, new: Sequence[Source]) -> Iterator[str]:
-    """A sentence for each corpus of which this load keeps most concepts out of the graph."""
+    """Describe each corpus of which this load keeps most concepts out of the graph."""
     given = {source.key for source in new}
     for source in plan.sources.values():
         if source.format != ANNOTATIONS:
@@ -88,12 +90,12 @@ def emptied_corpora(plan: Plan, new: Sequence[Source]) -> Iterator[str]:
         lost = concepts.join(plan.wanted.concepts, on="id", how="anti")
         newly = lost["id"].is_in(plan.change.stale_concepts["id"].implode()).any()
         if 2 * len(lost) > len(concepts) and (source.key in given or newly):
-            systems = set(lost.select(system_of("id")).to_series())
+            systems = set(systems_in(lost["id"]))
             lists = sorted(s.name for s in plan.sources.values() if systems & {*s.statements.lists})
             yield (
                 f"{len(lost):,} of the {len(concepts):,} concepts of the corpus {source.name} "
                 f"would be left out with their edges, such as {lost['id'][0]}. That is because "
                 f"{' and '.join(lists)} counts as the whole of {' and '.join(sorted(systems))}, "
                 "and lacks them. If it is a test release, an excerpt or another edition, leave it "
-                "out or `kg unload` it. Otherwise check the corpus's --system."
+                "out or `kg unload` it. Otherwise check the corpus's `system=`."
             )

@@ -1,4 +1,4 @@
-"""How newly read sources join the loaded ones: as the same, an edit, a release or another."""
+"""Merges new sources with the loaded ones, each as a copy, an edit, a release or an addition."""
 
 from dataclasses import replace
 from itertools import permutations
@@ -8,14 +8,13 @@ from kg.loading.sources import Source
 from kg.loading.versioning import shared_systems
 from kg.readers.formats import ANNOTATIONS, LINK_FORMATS
 from kg.terminology.releases import compare_releases, release_key
-from kg.terminology.statements import VOUCHED
 from kg.terminology.systems import SYSTEMS
 
 
 def merge_sources(
     stored: dict[str, Source], new: list[Source], selected: bool = False
 ) -> dict[str, Source]:
-    """`stored` and `new` together. Where --where has `selected` rows, a copy is another source."""
+    """Return `stored` and `new` together. If `where=` `selected` rows, a copy is an addition."""
     sources = dict(stored)
     keys = {source.key for source in new}
     for source in sorted(new, key=lambda source: source.name):
@@ -30,7 +29,7 @@ def merge_sources(
 def _add(
     sources: dict[str, Source], source: Source, others: list[Source], new: set[str], selected: bool
 ) -> None:
-    """`others` were loaded before, and `new` has the keys of all that this load was given."""
+    """Put `source` into `sources`. `others` were loaded before, and `new` are this load's keys."""
     known = sources.get(source.key)
     fresh = not (known and known.digest == source.digest and known.origin == source.origin)
     follows: set[str] = set()
@@ -55,12 +54,12 @@ def _add(
 
 
 def _is_same_product(source: Source, old: Source) -> bool:
-    """A link table's series is its name, and that of a sheet changes when another is added."""
+    """Compare the series, but not of link tables: a sheet's changes when another is added."""
     return old.series == source.series or old.format == source.format in LINK_FORMATS
 
 
 def _is_reread(source: Source, old: Source) -> bool:
-    """The same bytes, read with other options or by a later kg: the earlier reading was wrong.
+    """Tell whether these are the same bytes, which other options or a later kg read better.
 
     Read as another system of the user's, a file adds to what it gave before.
     """
@@ -75,12 +74,12 @@ def _in_place_of(source: Source, old: Source) -> Source:
 
 
 def _take_place(sources: dict[str, Source], old: Source, source: Source) -> set[str]:
-    """What a file says now replaces what it said before. Returns the keys that `source` follows.
+    """Replace what a file said before, and return the keys that `source` follows.
 
     The earlier content stays if it is of another release, or has codes that would be lost.
     """
     sources[old.key] = old = replace(old, places=old.places - source.places)
-    vouched = old.statements.concepts.filter(VOUCHED)["id"]
+    vouched = old.statements.vouched
     lost = not vouched.is_in(source.statements.concepts["id"].implode()).all()
     if old.places and vouched.is_empty():  # a copy of a link table is still that table
         return set()
@@ -91,21 +90,21 @@ def _take_place(sources: dict[str, Source], old: Source, source: Source) -> set[
 
 
 def _is_edit_elsewhere(source: Source, old: Source) -> bool:
-    """People save their own hierarchy under a new name. With no release, the later one counts."""
+    """Tell whether this is the user's hierarchy saved under a new name, with no later release."""
     own = any(system not in SYSTEMS for system in source.statements.lists)
     unordered = not compare_releases(source.release, old.release)
     return own and unordered and source.series == old.series and bool(shared_systems(source, old))
 
 
 def _restated_release(known: Source, source: Source) -> str | None:
-    """The same content at the same place can be given another release. A copy has no say."""
+    """Choose the release of known content. Only a file at the same place can set it back."""
     if source.release and (known.release is None or known.places & source.places):
         return source.release
     return max(known.release, source.release, key=release_key)
 
 
 def _check_order(one: Source, other: Source) -> None:
-    """Of two lists of a system that differ, one must be the later, or codes retire wrongly."""
+    """Refuse two differing lists of a system in no known order: codes would retire wrongly."""
     systems = set(one.statements.lists) & set(other.statements.lists)
     if not systems or {one.origin, other.origin} != {"user"}:
         return
@@ -118,8 +117,8 @@ def _check_order(one: Source, other: Source) -> None:
     if differ and shared_systems(one, other) and shared_systems(other, one):
         raise KgError(
             f"{_titled(one)} and {_titled(other)} are different lists of {min(systems)}, and "
-            "nothing says which is the later. Load each by itself with --release, such as "
-            "--release 2026, or leave one out; `kg unload` takes out one that is loaded."
+            "nothing says which is the later. Load each by itself with `release=`, such as "
+            "`release='2026'`, or leave one out; `kg unload` takes out one that is loaded."
         )
 
 

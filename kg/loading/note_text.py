@@ -1,4 +1,4 @@
-"""Names that --name-column took from notes, when their corpus goes or no longer gives them."""
+"""Removes the names that `name_column=` took from notes, once their corpus no longer gives them."""
 
 from collections.abc import Iterable
 
@@ -17,7 +17,7 @@ _NAMES = pl.Schema({"id": pl.String(), "name": pl.String()})
 
 
 def departing_names(stored: dict[str, Source], sources: dict[str, Source]) -> pl.DataFrame:
-    """`id` and `name` of those that a corpus of the user's gave, and none of `sources` gives."""
+    """Return each `id` and `name` that a user's corpus gave, and that none of `sources` gives."""
     names = _names(
         source
         for key, source in stored.items()
@@ -36,7 +36,7 @@ def _names(sources: Iterable[Source]) -> pl.DataFrame:
 def remove_note_text(
     graph: Graph, names: pl.DataFrame, present: Contents, wanted: Contents
 ) -> list[str]:
-    """From the runs, the cache and the served vectors. Returns what was done."""
+    """Take `names` out of the runs, the cache and the served vectors, and say what was done."""
     in_use = pl.concat([wanted.concepts["name"], wanted.concepts["synonyms"].explode()])
     notes = forget(names, set(names["name"].filter(~names["name"].is_in(in_use.implode()))))
     ids = present.concepts.join(names, on=_NAMES.names(), how="semi")["id"]

@@ -1,4 +1,4 @@
-"""What a set of sources would change in the graph, and writing that change."""
+"""Works out what a set of sources would change in the graph, and writes that change."""
 
 import logging
 from collections.abc import Sequence
@@ -9,23 +9,24 @@ import polars as pl
 
 from kg.loading import sync
 from kg.loading.assemble import Assembly, assemble
-from kg.loading.note_text import departing_names, remove_note_text
+from kg.loading.note_text import remove_note_text
 from kg.loading.report import Report, SourceSummary
 from kg.loading.sources import Source
 from kg.runs.freshness import adopt_bases, assess
 from kg.store.connection import Graph
+from kg.store.leftovers import expect_leftovers
 from kg.store.state import FORMAT_VERSION, read_state
 from kg.store.tables import read_contents
-from kg.terminology.columns import system_of
+from kg.terminology.columns import systems_in
 from kg.terminology.contents import Contents
-from kg.terminology.statements import VOUCHED
+from kg.terminology.systems import PATH_GROUPERS
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The graph of `sources`, and how the present one differs. Whatever is refused, is by now."""
+    """The graph that `sources` give, and how the present one differs. It has passed all checks."""
 
     sources: dict[str, Source]
     summaries: dict[str, SourceSummary]
@@ -35,7 +36,7 @@ class Plan:
 
     @classmethod
     def of(cls, sources: dict[str, Source], graph: Graph | None) -> "Plan":
-        """Without a `graph`, the plan is for an empty one."""
+        """Plan for `graph`, or for an empty one if that is None."""
         log.info("Working out what changes")
         everything = list(sources.values())
         with ThreadPoolExecutor(1) as reader:
@@ -48,27 +49,30 @@ class Plan:
         return cls(sources, summaries, wanted, change, present.result())
 
     def outcome(self) -> Contents:
-        """The graph as it will be, with the user's own edges."""
+        """Return the graph as it will be, with the user's own edges."""
         own = self.present.edges.remove("managed").select(self.wanted.edges.columns)
         return Contents(self.wanted.concepts, pl.concat([self.wanted.edges, own]))
 
     def report(self, keys: Sequence[str] = ()) -> Report:
-        """`keys` are those of the sources that the user gave."""
+        """Report the change. `keys` are those of the sources that the user gave."""
         return Report.of(self.change, self.wanted, {key: self.summaries[key] for key in keys})
 
 
-def carry_out(graph: Graph, stored: dict[str, Source], plan: Plan) -> list[str]:
-    """Put the plan's sources in place of `stored`, and return notes. The caller holds `write_lock`.
+def carry_out(
+    graph: Graph, stored: dict[str, Source], plan: Plan, departing: pl.DataFrame | None = None
+) -> list[str]:
+    """Put the plan's sources in place of `stored`, and return notes. Hold `write_lock` for it.
 
-    The sources are stored first, so that whichever load comes next finishes an interrupted one.
-    Text from notes leaves the runs before that, while its corpus still tells which it is.
+    The sources are stored first, so that whichever load comes next finishes an interrupted one. The
+    `departing_names` leave the runs before that, while their corpus still tells which they are.
     """
     before = read_state(graph)
     if not before.empty:
         adopt_bases(graph, before.run, plan.present)
     notes = []
-    if not (names := departing_names(stored, plan.sources)).is_empty():
-        notes += remove_note_text(graph, names, plan.present, plan.outcome())
+    if departing is not None and len(departing):
+        expect_leftovers(graph)
+        notes += remove_note_text(graph, departing, plan.present, plan.outcome())
     written = [source for key, source in plan.sources.items() if source != stored.get(key)]
     removed = sorted(stored.keys() - plan.sources.keys())
     graph.write("internal/create_concept_constraint")
@@ -89,13 +93,7 @@ def carry_out(graph: Graph, stored: dict[str, Source], plan: Plan) -> list[str]:
         "internal/finish_load",
         systems=plan.wanted.systems(),
         successors={key: item.superseded_by or None for key, item in plan.summaries.items()},
-        vouched={key: _systems_of(source) for key, source in plan.sources.items()},
+        vouched={key: systems_in(s.statements.vouched) for key, s in plan.sources.items()},
+        path_groupers=[" ".join(pair) for pair in PATH_GROUPERS.items()],
     )
     return notes
-
-
-def _systems_of(source: Source) -> list[str]:
-    """Those whose codes it gives, and does not just mention."""
-    return sorted(
-        source.statements.concepts.filter(VOUCHED).select(system_of("id").unique())["system"]
-    )

@@ -7,14 +7,14 @@ from kg.loading import sync
 from kg.loading.assemble import Assembly
 from kg.loading.sources import Source
 from kg.loading.unknown import UnknownCode
-from kg.loading.versioning import successors
+from kg.loading.versioning import superseded_systems
 from kg.parsing.choices import Usage
 from kg.terminology.statements import Unused
 
 
 @dataclass(frozen=True)
 class SourceSummary:
-    """`superseded_by` names the later releases of it that are loaded."""
+    """A loaded source. `superseded_by` names the later releases of it that are loaded."""
 
     name: str
     format: str
@@ -24,7 +24,7 @@ class SourceSummary:
 
     @classmethod
     def of(cls, source: Source, sources: list[Source]) -> "SourceSummary":
-        later = sorted(new.name for new in successors(source, sources))
+        later = sorted(new.name for new in sources if superseded_systems(new, source))
         return cls(source.name, source.format, source.release, source.hash, later)
 
 

@@ -1,4 +1,4 @@
-"""The statements of every loaded source, kept in Neo4j beside the graph that they give.
+"""Stores the statements of every loaded source in Neo4j, beside the graph that they give.
 
 With them at hand, each load can derive the whole graph afresh. That is why the order of loads
 cannot matter, and why a source can be replaced or taken out.
@@ -28,7 +28,7 @@ _SETS = ("places", "follows")
 
 @dataclass(frozen=True)
 class Source:
-    """`hash` is that of the file's unpacked bytes, and `digest` that of what it says.
+    """A loaded file or corpus. `hash` is of its unpacked bytes, and `digest` of its statements.
 
     `places` are hashes of the paths that it was read from, by which an edited file is known.
     `follows` are the keys of the sources that it is newer than, although no release says so.
@@ -46,20 +46,20 @@ class Source:
     statements: Statements = field(compare=False)
 
     @classmethod
-    def of(cls, format_name: str, reading: ParsedSource, origin: Origin = "user") -> "Source":
-        """A corpus is known by its name, and anything else by what it says."""
-        digest = reading.statements.digest()
+    def of(cls, format_name: str, parsed: ParsedSource, origin: Origin = "user") -> "Source":
+        """Make a source, whose key is a corpus's name, or else the start of the digest."""
+        digest = parsed.statements.digest()
         return cls(
-            key=f"corpus:{reading.name}" if format_name == ANNOTATIONS else digest[:12],
-            name=reading.name,
+            key=f"corpus:{parsed.name}" if format_name == ANNOTATIONS else digest[:12],
+            name=parsed.name,
             format=format_name,
-            release=reading.release,
-            hash=reading.hash,
+            release=parsed.release,
+            hash=parsed.hash,
             origin=origin,
-            places=frozenset([place_of(reading.place)] if reading.place else []),
+            places=frozenset([place_of(parsed.place)] if parsed.place else []),
             follows=frozenset(),
             digest=digest,
-            statements=reading.statements,
+            statements=parsed.statements,
         )
 
     @cached_property
@@ -84,7 +84,7 @@ class Source:
 
     @classmethod
     def from_properties(cls, node: dict[str, Any]) -> "Source":
-        """Columns that its format version did not have are null."""
+        """Read a stored source. Columns that were added since it was stored are null."""
         concepts, edges = (pl.read_parquet(io.BytesIO(node[key])) for key in ("concepts", "edges"))
         if "scenario" not in edges.columns:  # format version 1, which withheld no counts
             edges = without_telling_edges(edges)
@@ -96,7 +96,7 @@ class Source:
 
 
 def place_of(path: str) -> str:
-    """A hash, since a path may hold the name of a user or a study."""
+    """Hash a path, since it may hold the name of a user or a study."""
     return hashlib.sha256(path.encode(errors="surrogateescape")).hexdigest()[:16]
 
 

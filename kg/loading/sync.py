@@ -47,7 +47,7 @@ class Difference:
 
 
 def difference(present: Contents, wanted: Assembly) -> Difference:
-    """Only an edge that is marked `managed` can be stale. Any other is the user's own."""
+    """Compare the graph with an assembly. An edge without `managed` is the user's, and stays."""
     concepts, edges = present.concepts, present.edges.filter("managed").select(GRAPH_EDGES.names())
     differing = _without(wanted.concepts.select(GRAPH_CONCEPTS.names()), concepts)
     return Difference(
@@ -60,7 +60,7 @@ def difference(present: Contents, wanted: Assembly) -> Difference:
 
 
 def check_nothing_is_lost(graph: Graph, change: Difference) -> None:
-    """A concept that leaves the graph would take the user's own additions with it."""
+    """Refuse to delete concepts that hold the user's own labels, properties or edges."""
     ids = change.stale_concepts["id"].to_list()
     found = Batches(_IDS_PER_READ).run(
         lambda ids: graph.read("internal/own_additions", ids=ids), ids

@@ -1,4 +1,4 @@
-"""The codes that a load's links, maps and notes use, and that no loaded vocabulary has."""
+"""Finds the codes that a load's links, maps and notes use, and no loaded vocabulary has."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,13 +9,12 @@ from kg.loading.assemble import Assembly
 from kg.loading.joins import IS_RANGE, IS_XREF
 from kg.loading.sources import Source
 from kg.terminology.codes import coded_ancestors
-from kg.terminology.columns import system_of
-from kg.terminology.statements import VOUCHED
+from kg.terminology.columns import system_of, systems_in
 
 
 @dataclass(frozen=True)
 class UnknownCode:
-    """`ancestor` is the nearest that a vocabulary names. A code that is not `in_graph` is held."""
+    """Such a code, and its nearest named `ancestor`. Unless `in_graph`, its rows are held back."""
 
     source: str
     id: str
@@ -27,11 +26,11 @@ class UnknownCode:
 def unknown_codes(
     new: Sequence[Source], sources: Sequence[Source], wanted: Assembly
 ) -> list[UnknownCode]:
-    """Only those of systems of which a vocabulary is loaded. Otherwise all would be unknown."""
-    vouched = pl.concat([s.statements.concepts.filter(VOUCHED).select("id") for s in sources])
-    systems = vouched.select(system_of("id").unique()).to_series().implode()
+    """List them for the systems that have a vocabulary loaded. In others all would be unknown."""
+    vouched = pl.concat([source.statements.vouched for source in sources])
+    systems = systems_in(vouched)
     named = wanted.concepts.drop_nulls("name")
-    known = pl.concat([vouched["id"], named["id"]]).unique().to_frame()
+    known = pl.concat([vouched, named["id"]]).unique().to_frame()
     found = []
     for source in new:
         edges = source.statements.edges.remove(IS_RANGE | IS_XREF.fill_null(False))

@@ -1,4 +1,4 @@
-"""Which source is a later release of which, and what is left of the earlier one."""
+"""Tells which source is a later release of which, and what is left of the earlier one."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ import polars as pl
 from kg.loading.joins import IS_XREF
 from kg.loading.sources import Source
 from kg.readers.formats import RF2
-from kg.terminology.columns import system_of
+from kg.terminology.columns import system_of, systems_in
 from kg.terminology.releases import compare_releases
 from kg.terminology.statements import VOUCHED
 from kg.terminology.systems import PREFIX_HIERARCHIES
@@ -16,10 +16,11 @@ from kg.terminology.systems import PREFIX_HIERARCHIES
 # SNOMED CT never drops a concept. A release that lacks one of these is another edition.
 _OF_AN_EXTENSION = r"^SNOMED:\d{8,}10\d$"
 _STOPS_EARLY = 20
+_BY_TARGET = ("MAPS_TO", "GROUPED_IN")
 
 
 def shared_systems(new: Source, old: Source) -> list[str]:
-    """The systems of which `new` has at least half of `old`'s codes.
+    """Return the systems of which `new` has at least half of `old`'s codes.
 
     With fewer it is an excerpt or another part, and what it lacks has not vanished.
     """
@@ -29,7 +30,7 @@ def shared_systems(new: Source, old: Source) -> list[str]:
 
 
 def superseded_systems(new: Source, old: Source) -> list[str]:
-    """The systems in which `new` speaks in place of `old`, an earlier release of its series."""
+    """Return the systems in which `new` replaces `old`, an earlier release of its series."""
     order = compare_releases(new.release, old.release)
     if old.key in new.follows and order != -1:
         return sorted(new.statements.subjects["system"].unique())
@@ -38,22 +39,17 @@ def superseded_systems(new: Source, old: Source) -> list[str]:
 
 
 def _has_map(new: Source, old: Source) -> bool:
-    """Whether `old` is SNOMED CT's map by itself, and `new` a whole release with that map."""
+    """Tell whether `old` is SNOMED CT's map alone, and `new` a whole release with that map."""
     whole = new.format == old.format == RF2 and new.statements.lists and not old.statements.lists
-    return bool(whole) and set(_mapped_systems(old)) <= set(_mapped_systems(new))
+    return bool(whole) and {*_targets(old, "MAPS_TO")} <= {*_targets(new, "MAPS_TO")}
 
 
-def _mapped_systems(source: Source) -> list[str]:
-    maps = source.statements.edges.filter(type="MAPS_TO")
-    return maps.select(system_of("end").unique()).to_series().to_list()
-
-
-def successors(old: Source, sources: Sequence[Source]) -> list[Source]:
-    return [new for new in sources if superseded_systems(new, old)]
+def _targets(source: Source, kind: str) -> list[str]:
+    return systems_in(source.statements.edges.filter(type=kind)["end"])
 
 
 def cautions(new: Source, sources: Sequence[Source]) -> Iterator[str]:
-    """Notes on the earlier lists whose missing codes `new` does not retire."""
+    """Yield a note on each earlier list whose missing codes `new` does not retire."""
     for old in sources if new.statements.lists else []:
         if superseded_systems(new, old) or _outlisted_systems(new, old):
             if len(after := past_the_end(new, old)):
@@ -69,7 +65,7 @@ def cautions(new: Source, sources: Sequence[Source]) -> Iterator[str]:
 
 
 def in_force(old: Source, sources: Sequence[Source]) -> Source:
-    """`old` without what later releases restate, and with its vanished codes retired.
+    """Return `old` without what later releases restate, and with its vanished codes retired.
 
     Its edges from vanished codes get `outdated`: they stay unless the code is still in use.
     """
@@ -84,7 +80,7 @@ def in_force(old: Source, sources: Sequence[Source]) -> Source:
 
 
 def _fates(new: Source, old: Source, systems: list[str]) -> tuple[pl.Series, pl.Series]:
-    """The codes of `old` in `systems` that `new` restates, and those that have vanished."""
+    """Return the codes of `old` in `systems` that `new` restates, and those that have vanished."""
     codes = old.statements.subjects.filter(pl.col("system").is_in(systems))
     kept = pl.col("id").is_in(new.statements.subjects["id"].implode())
     vanished = ~kept & ~pl.col("id").str.contains(_OF_AN_EXTENSION)
@@ -93,9 +89,8 @@ def _fates(new: Source, old: Source, systems: list[str]) -> tuple[pl.Series, pl.
 
 
 def past_the_end(new: Source, old: Source) -> pl.Series:
-    """The codes of `old` after the last of `new`, if so many that `new` must be incomplete."""
-    codes = new.statements.concepts.filter(VOUCHED)
-    last = codes.group_by(system_of("id")).agg(last=pl.col("id").max())
+    """Return the codes of `old` after the last of `new`, if so many that `new` is cut short."""
+    last = new.statements.vouched.to_frame().group_by(system_of("id")).agg(last=pl.col("id").max())
     after = old.statements.subjects.join(last, on="system").filter(
         pl.col("id") > pl.col("last"), pl.col("system").is_in(list(PREFIX_HIERARCHIES))
     )
@@ -111,9 +106,10 @@ def _superseded(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     concepts = concepts.remove(pl.col("id").is_in(restated))
     knows_status = pl.col("retired").is_not_null()
-    # A release that has no map to a system, as one edition has and another not, leaves that map.
-    covered = (pl.col("type") != "MAPS_TO") | system_of("end").is_in(_mapped_systems(new))
-    covered |= IS_XREF.fill_null(False)
+    # One edition may have maps or groups in a system, and another not. The earlier ones then stay.
+    covered = IS_XREF.fill_null(False) | ~pl.col("type").is_in(_BY_TARGET)
+    for kind in _BY_TARGET:
+        covered |= (pl.col("type") == kind) & system_of("end").is_in(_targets(new, kind))
     gone = pl.col("start").is_in(vanished) & covered
     dropped = pl.col("start").is_in(restated) & covered | gone & (pl.col("type") == "INDICATED_FOR")
     return (
@@ -123,7 +119,7 @@ def _superseded(
 
 
 def _outlisted_systems(new: Source, old: Source) -> list[str]:
-    """The systems whose whole list `new` gives, as of a later date than `old`."""
+    """Return the systems whose whole list `new` gives, as of a later date than `old`."""
     if not new.statements.lists or compare_releases(new.release, old.release) != 1:
         return []
     return [system for system in shared_systems(new, old) if system in new.statements.lists]

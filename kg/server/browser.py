@@ -1,4 +1,4 @@
-"""Neo4j Browser with kg's style and guide inside it."""
+"""Puts kg's style and guide into Neo4j Browser."""
 
 import zipfile
 from importlib.resources import files
@@ -10,7 +10,7 @@ from kg.common.templates import render_page
 
 
 def with_own_browser(folder: Path, jars: list[Path]) -> list[Path]:
-    """The class path, with the Browser's jar unpacked in `folder` and added to.
+    """Unpack the Browser's jar in `folder`, add kg's files, and return the new class path.
 
     The server serves only the first `browser` resource on the path, so a second would not do.
     """

@@ -1,4 +1,4 @@
-"""The local server's neo4j.conf: loopback only, and nothing that calls out."""
+"""Writes the local server's neo4j.conf: loopback only, and nothing that calls out."""
 
 import socket
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ USUAL_PORTS = Ports(bolt=7687, http=7474)
 
 
 def free_ports(*preferred: Ports) -> Ports:
-    """For each use, the first of the preferred ports that is not taken, or else any."""
+    """Choose, for Bolt and for HTTP, the first preferred port that is free, or else any."""
     with (
         _listener(ports.bolt for ports in preferred) as bolt,
         _listener(ports.http for ports in preferred) as http,
@@ -38,7 +38,7 @@ def _listener(ports: Iterable[int]) -> socket.socket:
 
 
 def heap_megabytes() -> int:
-    """2 GB, or less on a small machine: Neo4j refuses to start with more than there is."""
+    """Return 2 GB, or less on a small machine: Neo4j refuses to start with more than there is."""
     return min(2048, psutil.virtual_memory().total // _MEGABYTE // 4)
 
 

@@ -31,14 +31,14 @@ class Jar:
 
 
 def locked_jars() -> list[Jar]:
-    """The jars of the supported Neo4j and its Browser."""
+    """List the jars of the supported Neo4j and its Browser."""
     lines = files("kg.server").joinpath("jars.lock").read_text(encoding="utf-8").splitlines()
     rows = (line.split() for line in lines if not line.startswith("#"))
     return [Jar(coordinate, int(size), sha256) for coordinate, size, sha256 in rows]
 
 
 def install(jars: list[Jar]) -> list[Path]:
-    """The verified file of each jar. One that is missing or damaged is downloaded."""
+    """Return the verified file of each jar, downloading any that is missing or damaged."""
     repository = cache() / "maven"
     mirror = os.environ.get("KG_MAVEN_MIRROR")
     context = MavenContext(

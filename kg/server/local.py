@@ -61,11 +61,11 @@ class LocalServer:
         return self._process.running()
 
     def has_started(self) -> bool:
-        """Whether it has ever come up."""
+        """Tell whether it has ever come up."""
         return (self.data / "databases").exists() and not self._first_start.exists()
 
     def held(self) -> AbstractContextManager[None]:
-        """Keeps other kg processes from starting or stopping it."""
+        """Keep other kg processes from starting or stopping it."""
         self.folder.mkdir(parents=True, exist_ok=True, mode=PRIVATE_FOLDER)
         return exclusive(self.folder / "server.lock", "starting or stopping Neo4j")
 
@@ -82,7 +82,7 @@ class LocalServer:
             return self.start_as_it_is()
 
     def start_as_it_is(self, same_ports: bool = False) -> Running:
-        """The caller has it `held`. With `same_ports`, last time's go before the usual ones."""
+        """Start it untidied, while `held`. With `same_ports`, prefer the last start's ports."""
         last = self._process.last()
         ports = [*self._usual_ports, *([last.ports] if last else [])]
         server = self.running() or self._launch(*(ports[::-1] if same_ports else ports))
@@ -114,13 +114,13 @@ class LocalServer:
         return True
 
     def last_write(self) -> tuple[str, int]:
-        """The end of the transaction log, which every committed change moves."""
+        """Return the end of the transaction log, which every committed change moves."""
         logs = (self.data / "transactions" / DATABASE).glob("neostore.transaction.db.*")
         newest = max(logs, key=lambda path: int(path.suffix[1:]))
         return newest.name, newest.stat().st_size
 
     def copy(self) -> "LocalServer":
-        """A second server, for a copy of the graph. It lasts only while this one is `held`."""
+        """Return a second server, for a copy of the graph. It lasts while this one is `held`."""
         return LocalServer(self.folder / "copy")
 
     def discard_copy(self) -> None:
@@ -214,7 +214,7 @@ class LocalServer:
         return self._process.write(Running(process.pid, ports))
 
     def _prepare_data(self) -> None:
-        """A first start that never came up has left half a store, in which no one wrote."""
+        """Set up a new store. A first start that failed has left half of one, with no data."""
         if self._first_start.exists() and not self._came_up():
             shutil.rmtree(self.data, ignore_errors=True)
         self._first_start.unlink(missing_ok=True)
@@ -243,7 +243,7 @@ class LocalServer:
         return True
 
     def _came_up(self) -> bool:
-        """Its log tells, where a port might be someone else's."""
+        """Look in its log, since an open port might be another program's."""
         return " Started." in _text(self._console)
 
 
@@ -252,7 +252,7 @@ def _text(path: Path) -> str:
 
 
 def full_disk(folder: Path) -> str | None:
-    """What to tell the user, if Neo4j has no room left in `folder`."""
+    """Return what to tell the user if the disk of `folder` is full."""
     if shutil.disk_usage(folder).free >= _NEARLY_FULL_BYTES:
         return None
     return f"The disk of {folder} is full. Make room on the disk"

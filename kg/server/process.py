@@ -43,7 +43,7 @@ class ProcessFile:
         return server
 
     def last(self) -> Running | None:
-        """The server that was started last, which may be gone."""
+        """Return the server that was started last, which may be gone."""
         try:
             record = json.loads(self._path.read_bytes())
             return Running(int(record["pid"]), Ports(**record["ports"]), record["ready"])
@@ -51,7 +51,7 @@ class ProcessFile:
             return None
 
     def running(self) -> Running | None:
-        """The live server. If its starter was killed before it could note the pid, it is sought."""
+        """Find the live server, among all processes if its starter died before noting the pid."""
         if (last := self.last()) is None:
             return None
         found = next(filter(self._is_server, [last.pid] if last.pid else psutil.pids()), None)

@@ -1,4 +1,4 @@
-"""Which Neo4j to use: the user's own server, or else the local one."""
+"""Chooses the Neo4j to use: the user's own server, or else the local one."""
 
 import logging
 import os
@@ -30,7 +30,7 @@ class Address:
 
 
 def own_server() -> Address | None:
-    """The server that NEO4J_URI names, if it is set."""
+    """Return the server that NEO4J_URI names, if it is set."""
     if uri := os.environ.get("NEO4J_URI", "").strip():
         username = os.environ.get("NEO4J_USERNAME") or USERNAME
         password, database = os.environ.get("NEO4J_PASSWORD"), os.environ.get("NEO4J_DATABASE")
@@ -39,7 +39,7 @@ def own_server() -> Address | None:
 
 
 def local_server() -> Address:
-    """The local server, installed and started if need be."""
+    """Return the local server, after installing and starting it if need be."""
     server = LocalServer()
     address = Address.of(server, server.start())
     if server.purge_due.exists():

@@ -1,4 +1,4 @@
-"""Work on many rows, in transactions that are no larger than the server can hold."""
+"""Splits work on many rows into transactions that are no larger than the server can hold."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -24,13 +24,13 @@ Result = TypeVar("Result")
 
 
 class Batches:
-    """Its `size` halves whenever the server runs out of memory, and stays so."""
+    """A batch size, which halves for good whenever the server runs out of memory."""
 
     def __init__(self, size: int) -> None:
         self.size = size
 
     def run(self, work: Callable[[Part], Result], rows: Part) -> list[Result]:
-        """The result of each batch, in order."""
+        """Call `work` on each batch of `rows`, and return the results in order."""
         results, start = [], 0
         while batch_size := len(batch := rows[start : start + self.size]):
             try:
@@ -46,7 +46,7 @@ class Batches:
         return results
 
     def write(self, work: Callable[[Part], object], parts: Sequence[Part], activity: str) -> None:
-        """With two writers, and progress shown. No batch has rows of two `parts`."""
+        """Call `work` from two threads, showing progress. No batch has rows of two `parts`."""
         shares = [
             part[start : start + self.size]
             for part in parts

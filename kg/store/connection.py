@@ -8,11 +8,12 @@ from typing import Any
 import neo4j
 from neo4j import exceptions
 
-from kg.common.cypher import statement, with_label
+from kg.common.cypher import statement
 from kg.errors import KgError
 from kg.server.local import LocalServer
 from kg.store.address import Address, local_server, own_server
 from kg.store.faults import OLDEST_NEO4J, explained, never_retried_if_too_large, too_old
+from kg.terminology.edges import EDGE_TYPES, HIERARCHICAL, SYMMETRIC
 
 Rows = list[dict[str, Any]]
 
@@ -21,12 +22,21 @@ _RETRY_SECONDS = 30
 _LOCAL_RETRY_SECONDS = 2
 """A cluster may be choosing a new leader, but the local server does not come back by itself."""
 
+_EDGE_LISTS = {
+    "`EDGE_TYPES`": list(EDGE_TYPES),
+    "`DIRECTED`": [name for name in EDGE_TYPES if name not in SYMMETRIC],
+    "`HIERARCHICAL`": HIERARCHICAL,
+    "`TO_PARENT`": [name for name in HIERARCHICAL if name != "GROUPED_IN"],
+}
+"""The placeholders in internal statements that stand for any of some edge types."""
+
 
 class Graph:
-    """Runs Cypher. A `name` is that of a file in cypher/, and a `label` fills its `SYSTEM`.
+    """An open connection, which runs the statements in cypher/ by their `name`.
 
-    `before_write` is called before each write, and may refuse it. With `leader_only`, reads go to
-    a cluster's leader too: another member may not yet have what the last holder of the lock wrote.
+    A `label`, which may also be an edge's type, takes the place of the statement's `NAME`.
+    `before_write` is called before each write, and may refuse it. With `leader_only`, reads go to a
+    cluster's leader too: another member may not yet have what the last holder of the lock wrote.
     """
 
     def __init__(self, address: Address) -> None:
@@ -39,16 +49,12 @@ class Graph:
         self._idle: list[neo4j.Driver] = []
 
     def read(self, name: str, label: str | None = None, /, **parameters: Any) -> Rows:
-        return self.execute(
-            with_label(statement(name), label), parameters, neo4j.RoutingControl.READ
-        )
+        return self.execute(_filled(name, label), parameters, neo4j.RoutingControl.READ)
 
     def write(self, name: str, label: str | None = None, /, **parameters: Any) -> Rows:
         if self.before_write:
             self.before_write()
-        return self.execute(
-            with_label(statement(name), label), parameters, neo4j.RoutingControl.WRITE
-        )
+        return self.execute(_filled(name, label), parameters, neo4j.RoutingControl.WRITE)
 
     def execute(self, text: str, parameters: dict[str, Any], routing: neo4j.RoutingControl) -> Rows:
         def work(transaction: neo4j.ManagedTransaction) -> Rows:
@@ -61,7 +67,7 @@ class Graph:
 
     @contextmanager
     def session(self, **options: Any) -> Iterator[neo4j.Session]:
-        """It sees all that earlier ones wrote, in a cluster too."""
+        """Open a session that sees all that earlier ones wrote, in a cluster too."""
         database = self.address.database
         with (
             self._own_driver() as driver,
@@ -72,7 +78,7 @@ class Graph:
             yield opened
 
     def agent(self) -> str:
-        """The server's name and version."""
+        """Ask the server for its name and version."""
         with explained(self.address), self._own_driver() as driver:
             return driver.get_server_info().agent
 
@@ -87,7 +93,7 @@ class Graph:
 
     @contextmanager
     def _own_driver(self) -> Iterator[neo4j.Driver]:
-        """One that no other thread is using.
+        """Borrow a driver that no other thread is using.
 
         When a transaction fails, driver 6.4 puts its connection back in the pool and then rolls
         back on it, by when it may be carrying another thread's transaction.
@@ -106,10 +112,32 @@ class Graph:
 
 @contextmanager
 def connect(address: Address | None = None) -> Iterator[Graph]:
-    """Open the graph at `address`, else at NEO4J_URI, else on the local server."""
+    """Connect to Neo4j, for the length of a `with` block.
+
+    Args:
+        address: The server. By default it is that of NEO4J_URI, or else the local one, which is
+            installed and started if need be.
+
+    Returns:
+        The open connection.
+
+    Example:
+        >>> with connect() as opened:
+        ...     opened.read("ancestors", id="ATC:A10")[0]["id"]
+        'ATC:A'
+    """
     with closing(Graph(address or own_server() or local_server())) as graph:
         _check_version(graph.agent())
         yield graph
+
+
+def _filled(name: str, label: str | None) -> str:
+    if label is not None and not re.fullmatch(r"\w+", label):
+        raise KgError(f"{label!r} cannot be a system. Give its concepts ids such as MINE:1.")
+    text = statement(name)
+    for placeholder, kinds in _EDGE_LISTS.items():
+        text = text.replace(placeholder, "|".join(kinds))
+    return text.replace("`NAME`", f"`{label}`")
 
 
 def _driver(address: Address) -> neo4j.Driver:
@@ -142,7 +170,7 @@ def _check_version(agent: str) -> None:
 
 
 def server_status() -> dict[str, Any]:
-    """`running`, `uri`, `browser` and `pid` of the server that `connect` would use."""
+    """Return `running`, `uri`, `browser` and `pid` of the server that `connect` would use."""
     if address := own_server():
         with connect(address):
             return {"running": True, "uri": address.uri, "browser": None, "pid": None}

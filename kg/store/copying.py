@@ -28,7 +28,7 @@ _SMALL_LOGS = "db.tx_log.rotation.size=1m\n"
 
 @contextmanager
 def live_copy(server: LocalServer) -> Iterator[LocalServer]:
-    """A stopped server with the same nodes, edges, indexes and constraints, the user's included.
+    """Yield a stopped server with the same nodes, edges, indexes and constraints, the user's too.
 
     The caller has `server` held. It runs on meanwhile, and is only read.
     """
@@ -51,7 +51,7 @@ def live_copy(server: LocalServer) -> Iterator[LocalServer]:
 
 
 def check_unwritten(server: LocalServer, written: object) -> None:
-    """`written` is the server's `last_write` from before it was copied."""
+    """Raise if the server's `last_write` is no longer `written`."""
     if server.last_write() != written:
         raise KgError(
             "Another program wrote to the database while it was being copied. Stop that, and "

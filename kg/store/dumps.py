@@ -1,4 +1,4 @@
-"""The local graph to a file and back, in Neo4j's own dump format."""
+"""Dumps the local graph to a file and restores it, in Neo4j's own format."""
 
 import logging
 from contextlib import AbstractContextManager, nullcontext
@@ -21,7 +21,7 @@ _STARTS = (b"DZV1", b"DGV1")
 
 
 def dump(path: Path) -> None:
-    """The server is left as it was found.
+    """Write the graph to `path`, and leave the server running or stopped as it was found.
 
     A store that may hold traces of unloaded notes is copied first, which takes far longer.
     """
@@ -59,7 +59,7 @@ def check_dump(path: Path) -> None:
 
 
 def restore(path: Path) -> str | None:
-    """Returns the served run's name. The present graph goes only once the dump's has opened."""
+    """Replace the graph once the dump's has opened, and return the name of its served run."""
     check_dump(path)
     server = LocalServer()
     with home_lock(), server.held():

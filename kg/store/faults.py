@@ -1,4 +1,4 @@
-"""The driver's errors as messages with a remedy."""
+"""Turns the driver's errors into messages with a remedy."""
 
 import re
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ def too_old(server: str) -> KgError:
 
 @contextmanager
 def never_retried_if_too_large() -> Iterator[None]:
-    """The driver would try the same transaction again, where only a smaller one helps."""
+    """Raise TooLargeError for a lack of memory, which the driver would retry at the same size."""
     try:
         yield
     except exceptions.Neo4jError as error:

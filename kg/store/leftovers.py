@@ -13,7 +13,7 @@ from kg.store.state import read_state
 
 
 def expect_leftovers(graph: Graph) -> None:
-    """Call it before removing text from notes: every command then reminds of a purge until done."""
+    """Note that text from notes is about to go. Commands then ask for a purge until it is done."""
     if graph.address.local:
         server = LocalServer()
         server.traceless.unlink(missing_ok=True)
@@ -21,12 +21,12 @@ def expect_leftovers(graph: Graph) -> None:
 
 
 def leftovers_expected(graph: Graph) -> bool:
-    """Whether `expect_leftovers` was called, and no purge has finished since."""
+    """Tell whether `expect_leftovers` was called, and no purge has finished since."""
     return graph.address.local and LocalServer().purge_due.exists()
 
 
 def purge_leftovers(graph: Graph) -> list[str]:
-    """Call it after removing text from notes, outside `write_lock`. Returns notes for the user.
+    """Purge after removing text from notes, outside `write_lock`, and return notes for the user.
 
     The local server is restarted, and `graph` stays usable. A purge that fails is one of the notes.
     """

@@ -22,13 +22,13 @@ _QUIET_SECONDS = 2
 
 
 def home_lock() -> AbstractContextManager[None]:
-    """Keeps other kg processes with this KG_HOME from changing the graph."""
+    """Keep other kg processes with this KG_HOME from changing the graph."""
     return exclusive(home() / "graph.lock", _ACTIVITY)
 
 
 @contextmanager
 def read_lock(graph: Graph) -> Iterator[State]:
-    """For a long read. Writers with this KG_HOME wait, and one from elsewhere makes it fail.
+    """Guard a long read. Writers with this KG_HOME wait, and one from elsewhere makes it fail.
 
     It needs to write nothing, so that it works for a read-only user and in a read-only home.
     """
@@ -47,7 +47,7 @@ def read_lock(graph: Graph) -> Iterator[State]:
 
 @contextmanager
 def write_lock(graph: Graph) -> Iterator[State]:
-    """For a load or a publish: any other waits, on whatever machine it runs."""
+    """Guard a load or a publish. Any other waits, on whatever machine it runs."""
     with home_lock():
         read_state(graph)
         _refuse_foreign_concepts(graph)
@@ -67,7 +67,7 @@ def _refuse_foreign_concepts(graph: Graph) -> None:
 
 @contextmanager
 def _database_lock(graph: Graph) -> Iterator[None]:
-    """An open transaction holds it, so that it ends with the process and can never go stale."""
+    """Hold a lock in an open transaction, so that it ends with the process and is never stale."""
     notice = threading.Timer(
         _QUIET_SECONDS, log.info, [f"Waiting for another kg that is {_ACTIVITY}"]
     )

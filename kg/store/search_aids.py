@@ -1,4 +1,4 @@
-"""What cypher/related.cypher needs beside the vectors: lists of neighbours, and cells."""
+"""Computes what cypher/related.cypher needs beside the vectors: neighbour lists and clusters."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -20,7 +20,7 @@ LISTED = 64
 """The length of a list, which cypher/related.cypher knows too."""
 
 _LISTED_IN_EACH = "ATC"
-"""A drug is about equally far from most diagnoses, so that a search could pass over few cells."""
+"""A drug is about equally far from most diagnoses, so that a search could skip few clusters."""
 _MOST_THREADS = 4
 _ORIGINS_AT_ONCE = 120_000
 
@@ -29,7 +29,7 @@ Clusters = dict[str, list[Cluster]]
 
 @dataclass(frozen=True)
 class Lists:
-    """For each of `rows`, which are of one system, its lists of places, each filled up with 0."""
+    """The lists of places, each padded with 0, for some `rows` of one system."""
 
     rows: Rows
     near: NDArray[np.int32]
@@ -43,7 +43,7 @@ class Lists:
 
 @dataclass(frozen=True)
 class SearchAids:
-    """Concepts are numbered from 1, cell by cell: `place` has each row's number.
+    """Each row's `place`, which counts from 1 cluster by cluster, and its lists of neighbours.
 
     `clusters` are the properties of the :KgCell nodes.
     """
@@ -54,7 +54,7 @@ class SearchAids:
 
     @classmethod
     def of(cls, systems: Sequence[str], points: Points, factor: Points) -> "SearchAids":
-        """`systems` has the system of each row."""
+        """Compute them from each row's system, point and inverse conformal factor."""
         names, system_of = np.unique(systems, return_inverse=True)
         members = [np.flatnonzero(system_of == number) for number in range(len(names))]
         clusters: Clusters = {}
@@ -73,7 +73,7 @@ class SearchAids:
 
 @contextmanager
 def _threads() -> Iterator[ThreadPoolExecutor]:
-    """The products are small, so that a thread for each is quicker than all threads for one."""
+    """Yield a pool. The products are small, so a thread each is quicker than all threads on one."""
     pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
     try:
         with threadpool_limits(1, "blas"):
@@ -113,7 +113,7 @@ def _lists(
     advance: Callable[[int], None],
     origins: tuple[str, Rows],
 ) -> Lists:
-    """In all systems, in their own, and for drugs in each."""
+    """List the neighbours in all systems, in the origins' own, and for drugs in each."""
     system, rows = origins
     if system == _LISTED_IN_EACH:
         each = {name: nearest.search(rows, among, advance) for name, among in clusters.items()}

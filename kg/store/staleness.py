@@ -1,4 +1,4 @@
-"""Where the served vectors lag behind the graph, and what an answer must say of that."""
+"""Tells where the served vectors lag behind the graph, and words the warnings for an answer."""
 
 import json
 import logging
@@ -24,8 +24,10 @@ _EXAMPLES = 3
 
 @dataclass(frozen=True)
 class Staleness:
-    """`changed` has the reason of each concept. `added` and `outside` count, by system, the named
-    concepts with no vector: those in the run's scope, and those that --system or --under left out.
+    """The stale and missing vectors of a run. `changed` has the reason for each stale one.
+
+    `added` and `outside` count, by system, the named concepts with no vector: those in the run's
+    scope, and those that `system=` or `under=` left out.
     """
 
     run: str
@@ -35,11 +37,11 @@ class Staleness:
     loading: bool = False
 
     def is_stale(self, identifier: str) -> bool:
-        """Whether the concept's vector is out of date."""
+        """Tell whether the concept's vector is out of date."""
         return self.changed.get(identifier, "reworded") != "reworded"
 
     def marked(self, row: dict[str, Any]) -> dict[str, Any]:
-        """A concept's row of an answer, with `stale` if it is so."""
+        """Add `stale` to a concept's row of an answer, if its vector is out of date."""
         return row | {"stale": True} if self.is_stale(row["id"]) else row
 
     def summary(self) -> dict[str, Any]:
@@ -56,8 +58,9 @@ class Staleness:
     def notes(
         self, ids: Iterable[str], systems: Collection[str] | None = (), by_text: bool = False
     ) -> list[str]:
-        """For an answer that rests on the vectors of `ids`, and that searched `systems` (None for
-        all), by their names if `by_text`. There are none if nothing affects it.
+        """Return the warnings that bear on one answer.
+
+        It used the vectors of `ids`, and searched `systems` (None for all), by name if `by_text`.
         """
         return [*self._on_vectors(ids), *self._on_gaps(systems, by_text)]
 
@@ -104,7 +107,7 @@ class Staleness:
             (
                 self.outside,
                 f"The run {self.run} covers only part of the graph. Concepts outside it cannot be "
-                "found: {}. `kg train` without --system and --under covers all.",
+                "found: {}. `kg train` without `system=` and `under=` covers all.",
             ),
         ]
         notes = []
@@ -121,7 +124,7 @@ class Staleness:
 
 
 def copied_staleness(run: str, created: str) -> Staleness:
-    """With no database: as this KG_HOME's last load or publish left it, if that run is served."""
+    """Read, with no database, what this KG_HOME's last load or publish noted of a served run."""
     try:
         fields = json.loads(copy_path().read_bytes())
         if (fields["run"], fields.pop("created")) == (run, created):

@@ -1,4 +1,4 @@
-"""What the graph records about itself: its format, unfinished work and the served run."""
+"""Reads what the graph records about itself: its format, unfinished work and the served run."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,9 +15,9 @@ ANOTHER_DATABASE = "Point NEO4J_URI or NEO4J_DATABASE at another, or unset them 
 
 @dataclass(frozen=True)
 class State:
-    """`publishing` names a run whose vectors are part written. `run` is the :Run node.
+    """That record. `run` is the :Run node, and `publishing` names a run that is part written.
 
-    `loads` counts those that changed something. Each finished publish has a new `publication`.
+    `loads` counts the loads that changed something. Each finished publish has a new `publication`.
     """
 
     empty: bool
@@ -35,7 +35,7 @@ class State:
             raise KgError("The graph is empty. Run `kg load PATH...`, or try `kg demo`.")
 
     def served_run(self, otherwise: str = "") -> dict[str, Any]:
-        """`otherwise` is another remedy for there being none."""
+        """Return the served run, or raise. `otherwise` is a further remedy for there being none."""
         if self.publishing:
             raise KgError(
                 f"The run {self.publishing} is not fully published. If that was interrupted, "
@@ -48,7 +48,7 @@ class State:
 
 
 def read_state(graph: Graph) -> State:
-    """The state of a graph that kg can work with."""
+    """Read the state, and refuse a graph that is not kg's or is of a newer format."""
     (row,) = graph.read("internal/read_state")
     own = row["graph"]
     version, publication = own.get("format_version"), own.get("publication")
@@ -76,7 +76,7 @@ def read_state(graph: Graph) -> State:
 
 @contextmanager
 def one_run(graph: Graph, otherwise: str = "") -> Iterator[dict[str, Any]]:
-    """The served run, for an answer that takes several reads: it fails if the run changes.
+    """Yield the served run, for an answer that takes several reads, and raise if it changes.
 
     Whatever else went wrong meanwhile, the change is the cause to report.
     """

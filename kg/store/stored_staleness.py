@@ -12,7 +12,7 @@ from kg.store.state import State, read_state
 
 
 def read_staleness(graph: Graph, state: State | None = None) -> Staleness:
-    """That of the served run. It is read once for each state of the graph."""
+    """Read the served run's staleness, once for each state of the graph."""
     state = state or read_state(graph)
     run = state.served_run()
     return _read(
@@ -37,13 +37,13 @@ def _read(graph: Graph, run: str, narrowed: bool, _version: object, loading: boo
 
 
 def without_vectors(graph: Graph) -> dict[str, int]:
-    """How many named concepts have none, by system."""
+    """Count, by system, the named concepts that have no vector."""
     rows = graph.read("internal/count_concepts")
     return {r["system"]: r["named"] - r["embedded"] for r in rows if r["named"] > r["embedded"]}
 
 
 def write_staleness(graph: Graph, staleness: Staleness, created: str | None) -> None:
-    """Into the graph, and into KG_HOME for `Space.open`. `created` is the run's."""
+    """Store it in the graph, and in KG_HOME for `Space.open`. `created` is the run's time."""
     changed = staleness.changed
     stale = sorted(filter(staleness.is_stale, changed))
     systems = sorted({*staleness.added, *staleness.outside})
@@ -62,6 +62,6 @@ def write_staleness(graph: Graph, staleness: Staleness, created: str | None) -> 
 
 
 def delete_staleness(graph: Graph) -> None:
-    """With the basis, when no run is served any more."""
+    """Delete it and the basis, when no run is served any more."""
     graph.write("internal/delete_basis")
     copy_path().unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Concepts and edges between Neo4j and polars, in bulk.
+"""Moves concepts and edges between Neo4j and polars, in bulk.
 
 They travel as columns and not as a map for each row, which costs several times as much.
 """
@@ -6,6 +6,7 @@ They travel as columns and not as a map for each row, which costs several times 
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from kg.errors import KgError
@@ -22,7 +23,7 @@ _PROPERTIES = pl.Schema({**EDGE_PROPERTIES, "managed": pl.Boolean()})
 
 
 def read_contents(graph: Graph) -> Contents:
-    """Every concept without its vector, and every edge of kg's types between concepts."""
+    """Read every concept without its vector, and every edge of kg's types between concepts."""
     empty = Contents.empty()
     concepts, edges, after = [empty.concepts], [empty.edges], ""
 
@@ -40,7 +41,7 @@ def read_contents(graph: Graph) -> Contents:
 
 
 def _page_sizes(graph: Graph) -> list[int]:
-    """The server holds a page in memory, and a corpus gives a concept hundreds of edges."""
+    """Count each page's concepts. It must fit the server's memory, with all their edges."""
     (row,) = graph.read("internal/count_outgoing")
     rows = pl.Series(row["edges"], dtype=pl.Int64) + 1
     return (rows.cum_sum() // _ROWS_PER_PAGE).unique_counts().to_list()
@@ -54,18 +55,16 @@ def _concept_page(page: dict[str, Any]) -> pl.DataFrame:
 
 
 def _edge_page(groups: Rows) -> pl.DataFrame:
-    properties = pl.DataFrame([group["properties"] for group in groups], _PROPERTIES, strict=False)
-    columns = {
-        "type": [group["type"] for group in groups],
-        "size": [len(group["start"]) for group in groups],
-    }
-    shared = properties.hstack(pl.DataFrame(columns, {"type": pl.String, "size": pl.Int64}))
-    rows = shared.select(pl.int_range(pl.len()).repeat_by("size").explode().drop_nulls())
-    ends = {
-        end: pl.Series([key for group in groups for key in group[end]], dtype=pl.String)
+    """Unpack groups of edges that share their type and properties."""
+    shared = pl.DataFrame([group["properties"] for group in groups], _PROPERTIES, strict=False)
+    shared = shared.with_columns(
+        pl.col("managed").fill_null(False), type=pl.Series([g["type"] for g in groups], dtype=str)
+    )
+    rows = np.arange(len(groups)).repeat([len(group["start"]) for group in groups])
+    return shared[rows].with_columns(
+        pl.Series(end, [key for group in groups for key in group[end]], pl.String)
         for end in ("start", "end")
-    }
-    return shared[rows.to_series()].with_columns(pl.col("managed").fill_null(False), **ends)
+    )
 
 
 def create_concepts(graph: Graph, concepts: pl.DataFrame) -> None:
@@ -81,7 +80,7 @@ def delete_concepts(graph: Graph, concepts: pl.DataFrame) -> None:
 
 
 def create_edges(graph: Graph, edges: pl.DataFrame) -> None:
-    """A batch is of one type. A concept's edges go together, so that it is looked up once."""
+    """Write them one type at a time, and sorted by start, so that a concept is looked up once."""
     _in_batches(
         edges.sort("start", maintain_order=True).partition_by("type"),
         lambda batch: graph.write("internal/create_edges", batch["type"][0], **_columns(batch)),
@@ -110,7 +109,7 @@ def _write_concepts(graph: Graph, name: str, concepts: pl.DataFrame, activity: s
 def _in_batches(
     parts: list[pl.DataFrame], write: Callable[[pl.DataFrame], Rows], activity: str
 ) -> None:
-    """If `write` returns how many rows it has `written`, that must be all."""
+    """Call `write` on each batch. If it returns a count of rows `written`, that must be all."""
 
     def checked(batch: pl.DataFrame) -> None:
         if any(row["written"] != len(batch) for row in write(batch)):
@@ -120,18 +119,18 @@ def _in_batches(
 
 
 def _columns(batch: pl.DataFrame) -> dict[str, Any]:
-    """Each id, and each set of properties, is sent once."""
+    """Pack a batch so that each id, and each set of properties, is sent once."""
     ids = pl.concat([batch["start"], batch["end"]]).unique().sort()
     described = batch.select(*EDGE_PROPERTIES, managed=True)
-    kinds = described.unique().with_row_index("kind")
+    kinds = described.unique().with_row_index("_kind")
     kind = described.join(kinds, on=described.columns, nulls_equal=True, maintain_order="left")
     return {
         "ids": ids.to_list(),
         "start": ids.search_sorted(batch["start"]).to_list(),
         "end": ids.search_sorted(batch["end"]).to_list(),
-        "kind": kind["kind"].to_list(),
+        "kind": kind["_kind"].to_list(),
         "kinds": [
             {name: value for name, value in row.items() if value is not None}
-            for row in kinds.drop("kind").iter_rows(named=True)
+            for row in kinds.drop("_kind").iter_rows(named=True)
         ],
     }

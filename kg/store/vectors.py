@@ -47,7 +47,7 @@ def serve(
 
     _clear(graph, run["name"], overwritten=set(ids))
     Batches(_BATCH).write(write, aids.lists, "Writing vectors")
-    write_rows(graph, "internal/create_clusters", aids.clusters, "Writing cells")
+    write_rows(graph, "internal/create_clusters", aids.clusters, "Writing clusters")
     _build_indexes(graph)
     graph.write("internal/describe_run", properties=run | {"systems": sorted(set(systems))})
     staleness = Staleness(run["name"], changed or {}, outside=without_vectors(graph))
@@ -68,7 +68,7 @@ def _clear(graph: Graph, next_run: str | None, overwritten: set[str]) -> None:
     graph.write("internal/withdraw_run", next=next_run)
     delete_staleness(graph)
     clusters = [row["id"] for row in graph.read("internal/list_clusters")]
-    write_rows(graph, "internal/delete_clusters", clusters, "Removing old cells")
+    write_rows(graph, "internal/delete_clusters", clusters, "Removing old clusters")
     stale = {row["id"] for row in graph.read("internal/list_embedded")} - overwritten
     take_off(graph, sorted(stale))
 

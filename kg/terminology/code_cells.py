@@ -1,4 +1,4 @@
-"""Columns of codes in their official spelling, and what to say of a code that has none."""
+"""Spells columns of codes officially, and explains why a cell is no code."""
 
 import re
 from collections.abc import Mapping
@@ -35,7 +35,7 @@ def is_placeholder(cell: pl.Expr) -> pl.Expr:
 
 
 def joined_codes(cell: pl.Expr) -> pl.Expr:
-    """The list of a cell's codes, which +, |, ;, a comma or a dagger may join.
+    """Split a cell into its codes, which +, |, ;, a comma or a dagger may join.
 
     A spreadsheet's 1.09E+15 and 250,01 are not split, and so are refused as damaged.
     """
@@ -50,12 +50,12 @@ def joined_codes(cell: pl.Expr) -> pl.Expr:
 
 
 def unguarded(cell: pl.Expr) -> pl.Expr:
-    """CCS puts codes in single quotes, and people guard them so, or as ="008", from Excel."""
+    """Strip the quotes that guard a code from Excel: CCS's '008', or ="008"."""
     return cell.str.replace(r'^="(.*)"$', "${1}").str.strip_chars("' ")
 
 
 def official_ids(system: str, cells: pl.Series, *, exact: bool = False) -> pl.Series:
-    """As `official_code` for a column, with the system in front. Null where there is no code."""
+    """Return each cell's id, or null. This is `official_code` for a whole column at once."""
     rules = SYSTEMS[system]
     code = unguarded(pl.col("code")).str.to_uppercase().str.strip_prefix(f"{system}:")
     if rules.prefix_hierarchy:
@@ -87,7 +87,7 @@ def _pass_verhoeff(numbers: pl.Series) -> pl.Series:
 
 
 def fitting(system: str, cells: pl.Series) -> int:
-    """How many of `cells` can be codes of `system`."""
+    """Count the `cells` that can be codes of `system`."""
     return official_ids(system, cells).count()
 
 
@@ -96,12 +96,13 @@ def best_fits(scores: Mapping[Choice, int]) -> list[Choice]:
 
 
 def malformed(system: str, text: str | None) -> str:
-    """Why `text` is no code of `system`, and what to do."""
+    """Say why `text` is no code of `system`, and what to do."""
     value = "the code cell" if text is None else repr(text[:60])
     if SYSTEMS[system].verhoeff and re.fullmatch(r"\d{6,18}", text or ""):
         problem = f"{value} fails {system}'s check digit."
     else:
-        problem = f"{value} is not a code of {system}, such as {SYSTEMS[system].example}."
+        example = SYSTEMS[system].example
+        problem = f"{value} is not a code of {system}{example and f', such as {example}'}."
     if re.match(r"'?\d|[A-Za-z]{3}-\d", text or ""):
         return f"{problem} Correct it. {FROM_A_SPREADSHEET}"
     return f"{problem} Correct it, or remove the row."

@@ -18,19 +18,22 @@ class CodeSystem:
         aliases: Other names that users and files have for it, in capitals and digits.
         domain: What its codes stand for, if that is one kind of thing.
         preferred: Whether new terms of its domain are placed in it, unless another is asked for.
-        level: Gives a code's level, 1 to 5. With None, the level is the depth in the hierarchy.
+        level: Gives a code's level, 1 to 5. With None, the level is the depth in the hierarchy:
+            from 4 if it has a `path_grouper`, and up to 3 if it is one. A rule is also written
+            in cypher/path.cypher.
         prefix_hierarchy: Whether a code is a descendant of each code that it starts with.
         decimal_hierarchy: Whether only its decimals tell that: 250.2 is below 250, and not 25.
         grouper: Whether its concepts are groups of other systems' codes.
-        multi_group: Whether a code may be in several of its groups.
+        multi_group: Whether a code may be in several of its groups. If not, a code that it lacks
+            gets an `inferred` group from its relatives.
         path_grouper: The grouper that gives its codes the levels 1 to 3 of their paths.
         variant_key: From a code and its name to a key that its variants share. They differ only
             in side or encounter, and are shown as one row.
         variant_group: From a code at level 5 and its name to a key that its near-copies share.
             They are held out together, and weigh as one in training.
         trained: Whether its hierarchy and maps are trained on.
-        bare_codes: Whether a code is looked for in it when no system is named. Not so if its
-            codes are plain numbers that could be taken for ICD-9's.
+        bare_codes: Whether a code is looked for in it when no system is named and others are
+            loaded. Not so if its codes are plain numbers that could be taken for ICD-9's.
         stem: Matches what comes before the dot, which files often leave out.
         filler: Matches letters that pad a code, or stand for all below it: I10X, E11.x.
         ending_in_filler: The codes that truly end in such letters.

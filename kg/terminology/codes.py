@@ -1,11 +1,12 @@
-"""Ids, the names of systems, and the official spelling of codes. A code is always text."""
+"""Spells ids, codes and the names of systems. A code is always text."""
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import cycle
 
 from kg.errors import KgError
-from kg.terminology.systems import SYSTEMS, system_of_id
+from kg.terminology.systems import SYSTEMS, code_system, system_of_id
 
 MARKS = r"[\s.\-\u2013*\u2020\u2021+!%]+$"
 """What may follow a code of a prefix hierarchy: dashes that pad it, a wildcard, a dagger."""
@@ -15,7 +16,7 @@ PLACEHOLDER = (
     r"|no[ _]?(map|code|dx|pcs|match)|null|none|unk|unkn?own|unmapped|uncoded|missing|pending|blank"
     r"|tb[cd]|invl|invalid|incn|not (known|coded|stated|applicable|available|recorded))$"
 )
-"""What stands for a lacking code: -, ?, UNK, NoDx, 00000. ICD-9's 00 and 00.0 are codes."""
+"""Matches what stands for a missing code: -, ?, UNK, NoDx, 00000. ICD-9's 00 and 00.0 are codes."""
 
 OWN_SYSTEM = r"[A-Za-z][A-Za-z0-9_]{0,39}"
 """The name of an OBO ontology's or a user's system, which is also a label in Neo4j."""
@@ -24,30 +25,38 @@ _RESERVED_LABELS = frozenset(
     {"CONCEPT", "RUN", "KGBASIS", "KGCELL", "KGGRAPH", "KGLOCK", "KGSOURCE"}
 )
 
-_SYSTEM_ALIASES = {alias: name for name, system in SYSTEMS.items() for alias in system.aliases}
+_BUILT_IN = {alias: name for name, system in SYSTEMS.items() for alias in (*system.aliases, name)}
+
+
+class OwnName(str):
+    """The name of a system that stays the user's own, although a built-in one answers to it."""
 
 
 def system_called(text: str, others: Iterable[str] = ()) -> str | None:
-    """The system that `text` names, however it is cased or punctuated: `icd-10-cm`.
+    """Return the system that `text` names, however it is cased or punctuated: `icd-10-cm`.
 
-    It is one of SYSTEMS, or else one of `others`.
+    `others` go before the built-in systems, so a graph that stores RxNorm keeps that spelling.
     """
-    key = _fold(text)
-    if key in SYSTEMS or key in _SYSTEM_ALIASES:
-        return _SYSTEM_ALIASES.get(key, key)
-    return next((system for system in others if _fold(system) == key), None)
+    spellings = {_fold(system): system for system in others}
+    key = _fold(text) if _fold(text) in spellings else _BUILT_IN.get(_fold(text))
+    return key and spellings.get(key, key)
 
 
+@lru_cache
 def _fold(system: str) -> str:
     return re.sub(r"[\W_]", "", system).upper()
 
 
-def checked_system(text: str, others: Iterable[str] = ()) -> str:
-    """As `system_called`, for an option that the user typed."""
-    known = sorted({*SYSTEMS, *others})
-    if system := system_called(text, known):
+@lru_cache
+def _known_systems(*others: str) -> list[str]:
+    return sorted({*others, *(system_called(name, others) or name for name in SYSTEMS)})
+
+
+def checked_system(text: str, others: Sequence[str] = ()) -> str:
+    """Return the system that `text` names, as `system_called` does, or raise."""
+    if system := system_called(text, others):
         return system
-    raise KgError(f"There is no system {text!r}. Choose from {', '.join(known)}.")
+    raise KgError(f"There is no system {text!r}. Choose from {', '.join(_known_systems(*others))}.")
 
 
 def can_name_own_system(text: str) -> bool:
@@ -56,7 +65,9 @@ def can_name_own_system(text: str) -> bool:
 
 
 def known_or_own_system(text: str) -> str:
-    """One of SYSTEMS, or else `text` as the name of the user's own."""
+    """Return the built-in system that `text` names, or else `text` as the user's own system."""
+    if isinstance(text, OwnName):
+        return str(text)
     if system := system_called(text):
         return system
     if not can_name_own_system(text):
@@ -68,10 +79,10 @@ def known_or_own_system(text: str) -> str:
 
 
 def official_code(system: str, text: str) -> str | None:
-    """`text` in its official spelling, or None if it cannot be a code of `system`.
+    """Return `text` in its official spelling, or None if it cannot be a code of `system`.
 
-    A missing dot is put in. A dot in the wrong place is never moved: 45.23 is not 452.3.
-    Padding and marks are taken off, so that I10X is I10, and E11.x and E11.- are E11.
+    A missing dot is put in. A dot in the wrong place is never moved: 45.23 is not 452.3. Padding
+    and marks are taken off, so that I10X is I10, and E11.x and E11.- are E11.
     """
     rules = SYSTEMS[system]
     code = text.strip().upper()
@@ -92,41 +103,49 @@ def concept_id(system: str, code: str) -> str:
 
 
 def split_id(identifier: str) -> tuple[str, str]:
-    """The system and the code."""
+    """Split an id into its system and its code."""
     system, _, code = identifier.partition(":")
     return system, code
 
 
 def systems_and_code(text: str, loaded: Sequence[str]) -> tuple[list[str], str]:
-    """A user's own code may hold a colon, so only the name of a system makes a prefix."""
+    """Return the systems that an id or a bare code may be of, and its code.
+
+    A user's own code may hold a colon, so only the name of a system counts as a prefix.
+    """
     prefix, colon, code = text.strip().partition(":")
     if colon and (system := system_called(prefix, loaded)):
         return [system], code.strip()
-    return sorted({*SYSTEMS, *loaded}), text.strip()
+    bare = (
+        s for s in _known_systems(*loaded) if code_system(_fold(s)).bare_codes or {s} == {*loaded}
+    )
+    return list(bare), text.strip()
 
 
 def possible_ids(text: str, loaded: Sequence[str]) -> list[str]:
-    """What an id or a bare code may stand for, in kg's systems and in those `loaded`."""
+    """Return the ids that an id or a bare code may mean, in built-in and `loaded` systems."""
     systems, code = systems_and_code(text, loaded)
     ids = []
     for system in systems:
-        if system in SYSTEMS:
-            spellings = {official_code(system, code)}
-        else:  # an id is taken as written, so that codes which differ in case alone can be had
-            spellings = {code} if len(systems) == 1 else {code, code.upper(), code.lower()}
-        ids += [concept_id(system, spelling) for spelling in spellings if spelling]
+        if system not in SYSTEMS:  # an id is taken as written: codes may differ in case alone
+            spellings = [code] if len(systems) == 1 else [code, code.upper(), code.lower()]
+        else:
+            spellings = [official_code(system, code) or ""]
+            if systems == [system] and system in loaded and not SYSTEMS[system].prefix_hierarchy:
+                spellings.append(code)  # it may have been stored before the system was built in
+        ids += [concept_id(system, spelling) for spelling in dict.fromkeys(spellings) if spelling]
     return ids
 
 
 def prefixes(identifier: str) -> list[str]:
-    """The ids that a longer one starts with, longest first. Not all of them need exist."""
+    """Return the ids that this one starts with, longest first. They need not exist."""
     system, code = split_id(identifier)
     lengths = range(len(code) - 1, 0, -1)
     return [concept_id(system, code[:length]) for length in lengths if code[length - 1] != "."]
 
 
 def coded_ancestors(identifier: str) -> list[str]:
-    """The ancestors that a code's spelling tells, the nearest first. Not all of them need exist."""
+    """Return the ancestors in a prefix hierarchy, nearest first. They need not exist."""
     return prefixes(identifier) if system_of_id(identifier).prefix_hierarchy else []
 
 
@@ -146,7 +165,7 @@ VERHOEFF_STEPS = [
 
 
 def passes_verhoeff(digits: str) -> bool:
-    """Whether the last digit is the Verhoeff check digit of the others."""
+    """Tell whether the last digit is the Verhoeff check digit of the others."""
     product = 0
     for steps, digit in zip(cycle(VERHOEFF_STEPS), map(int, reversed(digits))):
         product = steps[product][digit]

@@ -1,4 +1,4 @@
-"""A whole graph as two tables, and the walks along its edges."""
+"""Holds a whole graph as two tables, and walks along its edges."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ _CERTAIN = ["same as", "replaced by"]
 
 @dataclass(frozen=True)
 class Contents:
-    """GRAPH_CONCEPTS and GRAPH_EDGES. From Neo4j, an edge also has `managed`: kg wrote it."""
+    """GRAPH_CONCEPTS and GRAPH_EDGES. An edge from Neo4j also has `managed` if kg wrote it."""
 
     concepts: pl.DataFrame
     edges: pl.DataFrame
@@ -29,7 +29,7 @@ class Contents:
         return self.edges.filter(pl.col("type").is_in(HIERARCHICAL))
 
     def in_scope(self, systems: Sequence[str] = (), under: Sequence[str] = ()) -> pl.Expr:
-        """Whether an `id` is of one of `systems` and at or below one of `under`, or above such.
+        """Select each `id` of `systems` at or below one of `under`, and all its ancestors.
 
         An empty `systems` or `under` is no restriction.
         """
@@ -66,7 +66,7 @@ def descendants(edges: pl.DataFrame, tops: set[str]) -> set[str]:
 
 
 def successors(ids: Sequence[str] | pl.Series, edges: pl.DataFrame) -> dict[str, str]:
-    """For those of `ids` that have one certain successor, the last of that line."""
+    """Map each of `ids` that has one certain successor to the last in that chain."""
     certain = edges.filter(pl.col("association").is_in(_CERTAIN), type="REPLACED_BY")
     single = certain.select("start", "end").unique().filter(pl.col("start").is_unique())
     following: dict[str, str] = dict(single.iter_rows())

@@ -1,4 +1,4 @@
-"""The paper's five-level path, derived from the graph's IS_A and GROUPED_IN edges."""
+"""Derives the paper's five-level paths from the IS_A and GROUPED_IN edges."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,7 +7,9 @@ from graphlib import CycleError, TopologicalSorter
 from hcoe.common.settings import LEVELS
 from kg.errors import KgError
 from kg.terminology.codes import split_id
-from kg.terminology.systems import system_of_id
+from kg.terminology.systems import PATH_GROUPERS, system_of_id
+
+_GROUP_LEVELS = 3
 
 
 def has_levels(identifier: str) -> bool:
@@ -16,10 +18,11 @@ def has_levels(identifier: str) -> bool:
 
 
 class Paths:
-    """Built from (type, start, end) edges.
+    """The levels and paths that some (type, start, end) edges give.
 
-    Where codes do not tell their level, it is the length of the longest way up to a root, and 5
-    for all that lie deeper. The path follows that way, through the first parent by id on a tie.
+    Where codes do not tell their level, it is the length of the longest way up to a root, and 5 for
+    all that lie deeper. The path follows that way, through the first parent by id on a tie. A
+    system with a `path_grouper` has the levels 4 and 5, and that grouper has 1 to 3.
     """
 
     def __init__(self, edges: Iterable[tuple[str, str, str]]) -> None:
@@ -37,15 +40,18 @@ class Paths:
         }
 
     def level(self, identifier: str) -> int:
-        """1 to 5. A concept with neither parent nor child is taken for a specific one."""
-        if level := system_of_id(identifier).level:
-            return level(split_id(identifier)[1])
-        return min(self._depths.get(identifier, LEVELS), LEVELS)
+        """Return 1 to 5. A concept with neither parent nor child has its system's finest level."""
+        system = system_of_id(identifier)
+        if system.level:
+            return system.level(split_id(identifier)[1])
+        above = _GROUP_LEVELS if system.path_grouper else 0
+        last = _GROUP_LEVELS if system.name in PATH_GROUPERS.values() else LEVELS
+        return min(above + self._depths.get(identifier, LEVELS), last)
 
     def of(self, identifier: str) -> list[str | None]:
-        """Coarse to fine, with None for a level that the concept does not have.
+        """Return the path, coarse to fine, with None for a level that the concept does not have.
 
-        The CCS levels come from the code's own category and never from an ancestor's.
+        The grouper's levels come from the code's own group, and never from an ancestor's.
         """
         own = self.level(identifier)
         path: list[str | None] = [None] * LEVELS

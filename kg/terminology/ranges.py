@@ -25,7 +25,7 @@ _BLOCK_ENDS = {("J40", "J4A"): "J47"}
 
 
 def _position(code: str) -> str:
-    """Text that sorts as the tabular list does, and starts with that of each ancestor."""
+    """Return text that sorts as the tabular list does, and starts with that of each ancestor."""
     category, _, rest = code.partition(".")
     if category in _LISTED_AFTER:
         return f"{_LISTED_AFTER[category]}{category[-1]}{rest}"
@@ -42,7 +42,7 @@ class CodeRange:
 
     @classmethod
     def parse(cls, system: str, text: str) -> "CodeRange | None":
-        """The range that `text` spells, or None if an end is malformed or they are reversed."""
+        """Read a range, or return None if an end is malformed or the ends are reversed."""
         left, _, right = text.replace(DASHES[1], "-").partition("-")
         first, last = official_code(system, left), official_code(system, right)
         if first is None or last is None:
@@ -55,7 +55,7 @@ class CodeRange:
         return f"{self.first}-{self.last}"
 
     def top_codes(self, codes: Iterable[str]) -> list[str]:
-        """Those of `codes` that lie wholly in the range, less the descendants of others that do."""
+        """Return the topmost of the `codes` that lie wholly in the range."""
         low, high = self._bounds()
         top: list[str] = []
         nearby = (code for code in codes if low[0] <= code[0] <= high[0])

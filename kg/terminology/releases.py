@@ -1,4 +1,4 @@
-"""Releases as text, such as 2026-04-25, 2019.1 or 32: finding them in names, and ordering them."""
+"""Finds releases such as 2026-04-25, 2019.1 or 32 in names, and orders them."""
 
 import re
 
@@ -22,7 +22,7 @@ _FIRST_YEAR = 1900
 
 
 def release_in(text: str) -> str | None:
-    """The date and the version that a name such as icd10cm_order_2026 or CMS32_DESC holds."""
+    """Find the date and the version in a name such as icd10cm_order_2026 or CMS32_DESC."""
     date = next(filter(None, (pattern.search(text) for pattern in _DATES)), None)
     version = _VERSION.search(text.replace(date[0], "") if date else text)
     number = version[1].replace("_", ".") if version else None
@@ -36,20 +36,20 @@ def release_in(text: str) -> str | None:
 
 
 def without_release(name: str) -> str:
-    """What the names of all releases of a file have in common."""
+    """Reduce a file's name to what the names of all its releases have in common."""
     for pattern in (*_DATES, _VERSION):
         name = pattern.sub("", name)
     return re.sub(r"[\W_]", "", name).lower()
 
 
 def checked_release(text: str) -> str:
-    """A release that the user typed."""
+    """Read a release that the user typed, or raise."""
     if re.fullmatch(r"\d{1,3}(\.\d{1,3})*", text):
         return text
     if release := release_in(text):
         return release
     raise KgError(
-        f"--release is {text!r}. Give a year, a date or a version: 2026, 2026-04-01, 1.2."
+        f"`release=` is {text!r}. Give a year, a date or a version: 2026, 2026-04-01, 1.2."
     )
 
 
@@ -58,7 +58,7 @@ def release_key(release: str | None) -> tuple[int, ...]:
 
 
 def compare_releases(first: str | None, second: str | None) -> int | None:
-    """1, 0 or −1 as `first` is later, the same or earlier. None if that cannot be told.
+    """Return 1, 0 or −1 as `first` is later, the same or earlier, and None if that is unknown.
 
     A year is the same as any date in it, and a date cannot be compared with a version.
     """

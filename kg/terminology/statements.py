@@ -1,4 +1,4 @@
-"""What a source says, as plain tables: the output of every reader."""
+"""What a source states, as plain tables. Every reader returns these."""
 
 import hashlib
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from kg.terminology.columns import GRAPH_CONCEPTS, GRAPH_EDGES, conformed, syste
 STATED_CONCEPTS = pl.Schema(
     {**GRAPH_CONCEPTS, "authority": pl.Int64(), "notes": pl.Int64(), "fsn": pl.String()}
 )
-"""`retired` is null where the source cannot know. `notes` counts a corpus's that hold it.
+"""`retired` is null where the source cannot know. `notes` is the concept's count in a corpus.
 
 `fsn` is SNOMED CT's fully specified name, with its tag.
 """
@@ -69,14 +69,14 @@ WIDE_RANGE = (_CATEGORIES.list.first() != _CATEGORIES.list.last()).fill_null(Fal
 
 
 def edge_table(*edges: pl.DataFrame) -> pl.DataFrame:
-    """`edges` as STATED_EDGES, with equal rows counted as one."""
+    """Stack `edges` as STATED_EDGES, merging equal rows and counting them in `rows`."""
     counted = conformed(GRAPH_EDGES, edges).group_by(GRAPH_EDGES.names()).len("rows")
     return counted.cast(STATED_EDGES).sort(GRAPH_EDGES.names())
 
 
 @dataclass(frozen=True)
 class Statements:
-    """Concepts and edges. `lists` are the systems of which these are all the codes."""
+    """A source's concepts and edges. `lists` are the systems of which it has every code."""
 
     concepts: pl.DataFrame
     edges: pl.DataFrame
@@ -96,10 +96,15 @@ class Statements:
             digest.update(pl.DataFrame(hashed).write_csv().encode())
         return digest.hexdigest()
 
+    @property
+    def vouched(self) -> pl.Series:
+        """The ids that are known to exist, and not just mentioned."""
+        return self.concepts.filter(VOUCHED)["id"]
+
     @cached_property
     def subjects(self) -> pl.DataFrame:
         """`id` and `system` of each code that is vouched for, or that an edge starts from."""
-        ids = pl.concat([self.concepts.filter(VOUCHED)["id"], self.edges["start"]])
+        ids = pl.concat([self.vouched, self.edges["start"]])
         return ids.unique().to_frame("id").with_columns(system_of("id"))
 
 

@@ -1,4 +1,4 @@
-"""What can be said of a text that should be a code, and is none that is known."""
+"""Explains a text that should be a code, and matches no known concept."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -15,7 +15,7 @@ from kg.terminology.codes import (
 from kg.terminology.systems import SYSTEMS, system_of_id
 
 _SHORTEST = 3
-"""The characters of a category. A bare code that shares fewer with a known one is no kin of it."""
+"""The length of a category. A bare code must share this much with a code to be its descendant."""
 
 _CODE = (
     r"[A-Z]\d\d[\w.]*"  # ICD-10, ATC, and ICD-9's E and V codes
@@ -30,20 +30,20 @@ _CODES = re.compile(
 
 
 def ambiguous(text: str, candidates: Iterable[tuple[str, str | None]]) -> KgError:
-    """The error for a text that means several `candidates`, which are ids with their names."""
+    """Return the error for a text that fits several `candidates`, which are (id, name) pairs."""
     lines = "".join(f"\n  {key}  {name or '(no name)'}" for key, name in candidates)
     return KgError(f"{text!r} is ambiguous. Give one of these ids:{lines}")
 
 
 def is_code_shaped(text: str) -> bool:
-    """Whether it reads as a code, an id or a range, and not as words or an abbreviation (T2DM)."""
+    """Tell whether `text` reads as a code, an id or a range, not as words or an acronym (T2DM)."""
     if ": " in text and len(systems_and_code(text, [])[0]) > 1:  # "stage: 3"
         return False
     return _CODES.fullmatch(text.strip()) is not None
 
 
 def is_placeholder(text: str) -> bool:
-    """Whether it is what tables have in place of a missing code."""
+    """Tell whether `text` is what tables have in place of a missing code."""
     return re.fullmatch(PLACEHOLDER, re.sub(r"^\W+|\W+$", "", text)) is not None
 
 
@@ -53,9 +53,9 @@ def explanation(
     names_of: Callable[[list[str]], Mapping[str, str | None]],
     releases: Mapping[str, str],
 ) -> str:
-    """The nearest known ancestor of an unknown code, and where its system's codes came from.
+    """Name an unknown code's nearest known ancestor, and the files that its system came from.
 
-    `names_of` gives those of some ids that are known, with their names.
+    `names_of` looks up ids, and returns the names of those that exist.
     """
     lines = _ancestors(text, loaded)
     known = names_of([key for line in lines for key in line])
@@ -83,9 +83,9 @@ def explanation(
 
 
 def _ancestors(text: str, loaded: Sequence[str]) -> list[list[str]]:
-    """For each system that the text fits, the ids that its spelling puts above it, nearest first.
+    """List, for each system that the text fits, the ancestors that it spells, nearest first.
 
-    One that is too long to fit any is cut until it does, unless it is a plain number or a range.
+    A text that is too long to fit any is cut until it does, unless it is a plain number or a range.
     """
     systems, code = systems_and_code(text, loaded)
     text = text.strip()
@@ -103,7 +103,7 @@ def _ancestors(text: str, loaded: Sequence[str]) -> list[list[str]]:
 
 
 def ancestors_by_spelling(identifier: str) -> list[str]:
-    """The nearest first. PheCodes tell theirs by their decimals alone: 1000 is not below 100."""
+    """Return them nearest first. Only a PheCode's decimals count: 1000 is not below 100."""
     if system_of_id(identifier).decimal_hierarchy:
         whole = identifier.partition(".")[0]
         return [key for key in prefixes(identifier) if len(key) >= len(whole)]

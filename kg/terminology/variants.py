@@ -1,4 +1,4 @@
-"""Codes that are nearly the same: one injury has dozens, for each side and encounter."""
+"""Finds codes that are nearly the same: one injury has dozens, for each side and encounter."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -29,7 +29,7 @@ def variant_group(identifier: str, name: str | None) -> str:
 def fold_variants(rows: Iterable[Row], origins: Iterable[tuple[str, str | None]] = ()) -> list[Row]:
     """Keep the first of each set of variants among ranked rows, with the number of `variants`.
 
-    Those of `origins`, which are ids with their names, are left out.
+    The variants of `origins`, which are (id, name) pairs, are left out.
     """
     groups: dict[str, list[Row]] = {}
     for row in rows:

@@ -8,6 +8,7 @@ from kg.terminology.code_system import CodeSystem
 SYSTEMS = records_in(__name__, CodeSystem)
 
 PATH_GROUPERS = {name: s.path_grouper for name, s in SYSTEMS.items() if s.path_grouper}
+SINGLE_GROUPERS = [name for name, s in SYSTEMS.items() if s.grouper and not s.multi_group]
 PREFIX_HIERARCHIES = [name for name, system in SYSTEMS.items() if system.prefix_hierarchy]
 UNTRAINED_SYSTEMS = [name for name, system in SYSTEMS.items() if not system.trained]
 

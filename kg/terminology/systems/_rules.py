@@ -29,6 +29,6 @@ def by_subcategory(system: str) -> Callable[[str, str | None], str]:
 
 
 def without_side_or_encounter(code: str, name: str) -> str:
-    """Variants have one category, codes of one length, and one name but for side and encounter."""
+    """Return a `variant_key`: the category, the code's length, and the name less those words."""
     words = re.findall(r"\w+", _SIDE.sub("", _ENCOUNTER.sub("", name.lower())))
     return " ".join([code[:3], str(len(code)), *words])

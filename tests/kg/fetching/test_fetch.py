@@ -102,7 +102,7 @@ def test_another_edition_is_kept_only_if_asked_for_and_an_error_page_never(mirro
         mirror[0] / "publisher.invalid",
     )
     zipped(published / "a.zip", CCS, edition)
-    with pytest.raises(KgError, match="give --other-edition"):
+    with pytest.raises(KgError, match="give `other_edition=True`"):
         fetch(source("a.zip", ATC), tmp_path / "to")
     (path,) = fetch(source("a.zip", ATC), tmp_path / "to", other_edition=True)
     assert path.read_bytes() == edition.read_bytes()

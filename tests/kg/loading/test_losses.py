@@ -33,7 +33,7 @@ def ends(graph, kind):
 def test_other_notes_do_not_replace_a_corpus_unasked(graph, tmp_path, february):
     load_files(graph, month(tmp_path, "jan.csv", ("E11.9+I10", 3), ("I10+N18.4", 4)), **WARD)
     before, inputs = snapshot(graph), read_inputs([month(tmp_path, "feb.csv", *february)], **WARD)
-    with pytest.raises(KgError, match=r"corpus ward is loaded already.* 2 edges.* yes=True"):
+    with pytest.raises(KgError, match=r"corpus ward is loaded already.* 2 edges.* `yes=True`"):
         load(graph, inputs)
     assert snapshot(graph) == before
     assert "replaced what was loaded before as ward" in load(graph, inputs, yes=True).notes[0]

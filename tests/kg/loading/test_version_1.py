@@ -19,6 +19,7 @@ from tests.releases import write_athena, write_rf2
     [
         (ORDER, "fe79951146b74b248dd706b8bd78016a809af37105040102b0ed4098787e02b6"),
         (LINKS, "51dd3ddf2647484d8f5f6d4dc5feb8c3882da06233c7f09a2f66fe38df0ffbb3"),
+        (DATA / "gem.txt", "4595bbcbafa3fdf5e9b48a9dc0d4f3a9b5a021200c8e5ab2fba0520e65eb4147"),
         (PHECODE_MAP, "010485c941b3ded4e8202d47475befdeeafe84f6806e0570ed1dfdb666f7017b"),
     ],
 )
@@ -28,12 +29,12 @@ def test_a_file_that_says_nothing_new_keeps_its_digest(path, digest):
 
 def as_version_1_stored(path):
     """Without the added columns, merged ids and values, and through its stored form."""
-    ((kind, reading),) = read_inputs([path]).readings
-    now = reading.statements
+    ((kind, parsed),) = read_inputs([path]).readings
+    now = parsed.statements
     concepts = now.concepts.drop("fsn").drop_nulls("name")
     edges = now.edges.drop("scenario", "choice_list").unique(maintain_order=True)
     edges = edges.remove((pl.col("association") == "value") | (pl.col("start") == "TOY:0000009"))
-    source = Source.of(kind, replace(reading, statements=Statements(concepts, edges, now.lists)))
+    source = Source.of(kind, replace(parsed, statements=Statements(concepts, edges, now.lists)))
     return Source.from_properties(source.to_properties())
 
 
@@ -55,7 +56,7 @@ def athena_with_a_value(folder):
     ],
     ids=["gem", "gps", "obo", "rf2", "athena"],
 )
-def test_a_stored_reading_opens_and_the_same_file_replaces_it(tmp_path, write, moved):
+def test_a_stored_source_opens_and_the_same_file_replaces_it(tmp_path, write, moved):
     path = write(tmp_path / "here")
     old = as_version_1_stored(path)
     assert old.statements.concepts.schema == STATED_CONCEPTS

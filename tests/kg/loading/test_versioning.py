@@ -130,7 +130,7 @@ def test_a_billable_code_that_is_split_is_not_retired(tmp_path):
 def test_lists_of_unknown_order_are_refused_until_it_is_given(graph, earlier, later, tmp_path):
     load_files(graph, earlier)
     before, undated = snapshot(graph), later.rename(tmp_path / "order.txt")
-    with pytest.raises(KgError, match=r"nothing says which is the later.* --release"):
+    with pytest.raises(KgError, match=r"nothing says which is the later.* `release=`"):
         load_files(graph, undated)
     assert snapshot(graph) == before
     load_files(graph, undated, release="2018")

@@ -63,5 +63,5 @@ def test_dated_names_are_ordered_as_their_dates(one, other):
 
 def test_a_typed_release():
     assert [checked_release(text) for text in ("1.2", "v3", "FY2026")] == ["1.2", "3", "2026"]
-    with pytest.raises(KgError, match="--release is 'latest'"):
+    with pytest.raises(KgError, match="`release=` is 'latest'"):
         checked_release("latest")

@@ -21,7 +21,7 @@ def test_distemist_counts_each_concept_once_in_a_note():
     assert names(reading) == {PRESSURE: None, SUGAR: None}
     assert reasons(reading) == {
         "annotations without a code": 1,
-        "concepts in fewer than 2 notes (--min-count)": 1,
+        "concepts in fewer than 2 notes (`min_count=`)": 1,
         "pairs in fewer than 2 notes (--min-count)": 1,
     }
     assert "195967001" not in repr(reading.unused)
