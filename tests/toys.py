@@ -85,7 +85,7 @@ def whole(graph):
     return [snapshot(graph), sorted(stored_sources(graph))]
 
 
-def state(graph, name, ids="", edges=(), release=None):
+def state(graph, name, ids="", edges=()):
     """Load what a reader might give. An edge is (start, type, end), and maybe its properties."""
     concepts = pl.DataFrame({"id": ids.split()}, {"id": str}).with_columns(
         name="the " + pl.col("id"), authority=int(Authority.OFFICIAL)
@@ -94,7 +94,7 @@ def state(graph, name, ids="", edges=(), release=None):
     stated = Statements(
         conformed(STATED_CONCEPTS, [concepts.sort("id")]), edge_table(pl.DataFrame(rows))
     )
-    parsed = ParsedSource(name, stated, [], release, stated.digest(), name)
+    parsed = ParsedSource(name, stated, [], hash=stated.digest(), place=name)
     return load(graph, Inputs([("toy", parsed)]))
 
 

@@ -27,7 +27,7 @@ def with_atc_codes(edges: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 def with_ccs_parents(edges: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Make each ICD-9 code's multi-level group the parent of its category in the same grouper."""
-    key = ["start", system_of("end").alias("_grouper")]
+    key = [pl.col("start"), system_of("end").alias("_grouper")]
     categories = edges.filter(type="GROUPED_IN").select(*key, _category="end").unique()
     members = edges.filter(type=IN_CCS_GROUP).with_columns(key)
     joined = members.join(categories, on=["start", "_grouper"], how="left")

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import os
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -72,18 +72,13 @@ def _intact(jar: Jar, path: Path) -> bool:
 
 def _download_all(wanted: dict[Jar, Artifact]) -> None:
     log.info("Installing Neo4j Community and its Browser (GPL-3). This happens once.")
-    pool = ThreadPoolExecutor(_THREADS)
-    try:
-        with progress("Downloading, kB", sum(jar.size // 1000 for jar in wanted)) as advance:
-            downloads = {pool.submit(_download, jar, item): jar for jar, item in wanted.items()}
-            for download in as_completed(downloads):
-                download.result()
-                advance(downloads[download].size // 1000)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    total = sum(jar.size // 1000 for jar in wanted)
+    with progress("Downloading, kB", total) as advance, ThreadPoolExecutor(_THREADS) as pool:
+        for size in pool.map(_download, wanted, wanted.values()):  # a fault cancels the rest
+            advance(size // 1000)
 
 
-def _download(jar: Jar, artifact: Artifact) -> None:
+def _download(jar: Jar, artifact: Artifact) -> int:
     _path(artifact).unlink(missing_ok=True)
     try:
         path = artifact.resolve()
@@ -95,3 +90,4 @@ def _download(jar: Jar, artifact: Artifact) -> None:
     if not _intact(jar, path):
         path.unlink()
         raise KgError(f"{jar.coordinate} does not have its recorded SHA-256 hash. {_REMEDY}")
+    return jar.size

@@ -1,7 +1,7 @@
 """Dumps the local graph to a file and restores it, in Neo4j's own format."""
 
 import logging
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 
 from kg.common.output import streaming
@@ -33,7 +33,9 @@ def dump(path: Path) -> None:
         state.require_loaded()
         if state.publishing:
             state.served_run()
-        with _stopped(server) if server.traceless.exists() else live_copy(server) as source:
+        if traceless := server.traceless.exists():
+            server.stop()
+        with nullcontext(server) if traceless else live_copy(server) as source:
             log.info("Writing the dump")
             failure = f"Cannot write {path}."
             source.admin(failure, "database", "dump", "--to-stdout", DATABASE, into=file)
@@ -41,11 +43,6 @@ def dump(path: Path) -> None:
             server.start()
         else:
             server.stop()
-
-
-def _stopped(server: LocalServer) -> AbstractContextManager[LocalServer]:
-    server.stop()
-    return nullcontext(server)
 
 
 def check_dump(path: Path) -> None:

@@ -58,7 +58,8 @@ def _edge_page(groups: Rows) -> pl.DataFrame:
     """Unpack groups of edges that share their type and properties."""
     shared = pl.DataFrame([group["properties"] for group in groups], _PROPERTIES, strict=False)
     shared = shared.with_columns(
-        pl.col("managed").fill_null(False), type=pl.Series([g["type"] for g in groups], dtype=str)
+        pl.col("managed").fill_null(False),
+        type=pl.Series([g["type"] for g in groups], dtype=pl.String),
     )
     rows = np.arange(len(groups)).repeat([len(group["start"]) for group in groups])
     return shared[rows].with_columns(

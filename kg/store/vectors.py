@@ -48,7 +48,9 @@ def serve(
     _clear(graph, run["name"], overwritten=set(ids))
     Batches(_BATCH).write(write, aids.lists, "Writing vectors")
     write_rows(graph, "internal/create_clusters", aids.clusters, "Writing clusters")
-    _build_indexes(graph)
+    graph.write("internal/create_place_index")
+    graph.write("internal/create_cluster_index")
+    graph.write("internal/await_indexes", names=["kg_concept_place", "kg_cell_system"])
     graph.write("internal/describe_run", properties=run | {"systems": sorted(set(systems))})
     staleness = Staleness(run["name"], changed or {}, outside=without_vectors(graph))
     graph.write("internal/write_basis", properties={"concepts": basis})
@@ -76,9 +78,3 @@ def _clear(graph: Graph, next_run: str | None, overwritten: set[str]) -> None:
 def take_off(graph: Graph, ids: list[str]) -> None:
     """Leave these concepts with no vector."""
     write_rows(graph, "internal/clear_vectors", ids, "Removing old vectors")
-
-
-def _build_indexes(graph: Graph) -> None:
-    graph.write("internal/create_place_index")
-    graph.write("internal/create_cluster_index")
-    graph.write("internal/await_indexes", names=["kg_concept_place", "kg_cell_system"])

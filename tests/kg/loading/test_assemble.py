@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,7 +13,7 @@ from tests.helpers import CCS, LINKS, ORDER, PHECODE_MAP, TABULAR, VOCABULARIES,
 
 
 def sources(*paths):
-    return [Source.of(*reading) for reading in read_inputs(paths).readings]
+    return [Source.of(*parsed) for parsed in read_inputs(paths).readings]
 
 
 ALL = sources(*VOCABULARIES, TABULAR)
@@ -89,6 +91,15 @@ def test_two_ccs_files_still_give_a_code_one_category(tmp_path):
     other = edited(CCS, tmp_path, "'C61','29'", "'C61','30'")
     edges = assemble(sources(CCS, other)).edges
     assert len(edges.filter(type="GROUPED_IN", start="ICD10CM:C61")) == 1
+
+
+def test_a_later_release_with_another_grouper_leaves_the_ccs_edges():
+    (ccs,) = sources(CCS)
+    groups = ccs.statements.edges.filter(type="GROUPED_IN").with_columns(end=pl.lit("OTHER:1"))
+    later = replace(ccs, key="later", release="2", statements=replace(ccs.statements, edges=groups))
+    edges = assemble([replace(ccs, release="1"), later]).edges
+    ends = edges.filter(type="GROUPED_IN", start="ICD10CM:E11.21")["end"]
+    assert sorted(ends) == ["CCSDX:50", "OTHER:1"]
 
 
 def test_a_range_over_several_categories_gives_no_link_and_is_counted():

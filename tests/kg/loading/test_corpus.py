@@ -16,10 +16,10 @@ def annotations(folder):
 
 
 def test_a_retired_concept_counts_as_its_successor_and_once_in_a_note(tmp_path):
-    reading = counted(annotations(tmp_path), write_rf2(tmp_path / "release"))
+    parsed = counted(annotations(tmp_path), write_rf2(tmp_path / "release"))
     merged = [[f"SNOMED:{code.replace(OLD, DIABETES)}" for code in codes] for codes in NOTES]
-    assert edges_of(reading) == brute_force(list(enumerate(merged)))
-    assert reasons(reading) == {"retired concepts, which count as their successors": 1}
+    assert edges_of(parsed) == brute_force(list(enumerate(merged)))
+    assert reasons(parsed) == {"retired concepts, which count as their successors": 1}
 
 
 def test_a_release_that_comes_after_the_corpus_asks_for_it_again(graph, tmp_path):
@@ -53,7 +53,7 @@ def test_own_codes_take_their_vocabularys_case(tmp_path):
 
 def test_the_cap_says_what_it_left_out(tmp_path):
     notes = written(tmp_path, "notes.csv", "note_id,code", "1,A01+A02+A03", "2,A01+A02")
-    reading = counted(notes, system="ATC", max_edges=1)
-    assert len(edges_of(reading)) == 2  # A03 keeps one
-    assert ("ATC:A01", "ATC:A02") in edges_of(reading)
-    assert reasons(reading) == {"pairs beyond a concept's 1 strongest (--max-edges)": 1}
+    parsed = counted(notes, system="ATC", max_edges=1)
+    assert len(edges_of(parsed)) == 2  # A03 keeps one
+    assert ("ATC:A01", "ATC:A02") in edges_of(parsed)
+    assert reasons(parsed) == {"pairs beyond a concept's 1 strongest (--max-edges)": 1}
