@@ -57,7 +57,7 @@ def holders():
 def test_the_names_go_and_the_run_still_works(graph, checkpoint, tmp_path, monkeypatch, reload):
     monkeypatch.setenv("KG_CACHE", str(tmp_path / "cache"))
     purged = []  # a real purge restarts the server, and is among the tests of faults
-    monkeypatch.setattr("kg.loading.load.expect_leftovers", lambda graph: None)
+    monkeypatch.setattr("kg.loading.plan.expect_leftovers", lambda graph: None)
     monkeypatch.setattr("kg.loading.load.purge_leftovers", lambda graph: purged.append(1) or [])
     load_notes(graph, tmp_path, name_column="span")
     load_files(graph, OBO)
