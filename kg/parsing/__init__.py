@@ -1,1 +1,1 @@
-"""From archives, CSV, xlsx and Parquet to tables of text. This knows no vocabulary."""
+"""Parsing of archives, CSV, xlsx, Parquet and DataFrames into tables of text, for any reader."""

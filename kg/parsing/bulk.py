@@ -1,6 +1,5 @@
-"""Tables of tens of millions of rows. polars parses a regular file while it is being unpacked."""
+"""A faster reader for tables of tens of millions of rows, parsed by polars as they unpack."""
 
-import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import cast
@@ -9,33 +8,37 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from hcoe.common.progress import progress
 from kg.parsing.choices import fold
 from kg.parsing.files import MAX_LINE_BYTES, MAX_STREAMED_BYTES, InputFile
+from kg.parsing.grids import ParquetFile
 from kg.parsing.layout import Layout
 from kg.parsing.rows import Rows, SkippedRows
-from kg.parsing.table import NULLS, Table
+from kg.parsing.table import NULLS, TableReader, with_progress
 from kg.parsing.text import tidy
 
 BLOCK_BYTES = 2**24
 
 _PIECE_BYTES = 2**18
+_PARQUET_ROWS = 2**20
 _SPARE_COLUMNS = 2
 
 
 class _IrregularError(Exception):
-    """Only the table reader can say what the file means, or at which line it is wrong."""
+    """The file needs the table reader, to say what it means or at which line it is wrong."""
 
 
 def read(file: InputFile, layout: Layout, skipped: SkippedRows, *, text: bool = False) -> Rows:
-    """What `Rows.in_parts` gives, whole. Columns are categories, unless they are to be `text`."""
+    """Read all that `Rows.in_parts` gives. Columns are categories, unless they are to be `text`."""
     kind = pl.String() if text else pl.Categorical()
     types = pl.Schema({"line": pl.UInt32(), **dict.fromkeys(layout.columns, kind)})
     try:
-        frame = _tidied(_joined(_scanned(file, layout, types), file), layout)
+        parts = with_progress(_scanned(TableReader(file, layout), types), file)
+        frame = _tidied(pl.concat(parts, rechunk=False), layout)
     except (_IrregularError, pl.exceptions.PolarsError):
-        parts = Rows.in_parts(file, layout, skipped)
-        frame = _joined((rows.frame.select(types.names()).cast(types) for rows in parts), file)
+        slow = Rows.in_parts(file, layout, skipped)
+        frame = pl.concat(
+            (rows.frame.select(types.names()).cast(types) for rows in slow), rechunk=False
+        )
     return Rows(frame, file, skipped, layout.private)
 
 
@@ -44,7 +47,7 @@ def as_text(rows: Rows) -> Rows:
 
 
 def positions(categories: pl.Series, ordered: pl.Series) -> NDArray[np.int32]:
-    """The place in `ordered` of each of `categories`, or −1."""
+    """Find the place in `ordered` of each of `categories`, or −1."""
     listed = ordered.cast(pl.Categorical)
     numbers, wanted = listed.to_physical().to_numpy(), categories.to_physical()
     lookup = np.full(max(numbers.max(initial=0), cast(int, wanted.max() or 0)) + 1, -1, np.int32)
@@ -52,25 +55,18 @@ def positions(categories: pl.Series, ordered: pl.Series) -> NDArray[np.int32]:
     return pl.Series(lookup).gather(wanted).to_numpy(writable=True)
 
 
-def _joined(parts: Iterator[pl.DataFrame], file: InputFile) -> pl.DataFrame:
-    """Of tables that are read side by side, only the main thread's shows its progress."""
-    frames, shown = [], threading.current_thread() is threading.main_thread()
-    with progress(f"Reading {file.path.name}", None if shown else 0) as advance:
-        for part in parts:
-            frames.append(part)
-            advance(len(part))
-    return pl.concat(frames, rechunk=False)
-
-
-def _scanned(file: InputFile, layout: Layout, types: pl.Schema) -> Iterator[pl.DataFrame]:
-    """A regular file is UTF-8, starts with its header, and has a row on each line."""
-    table = Table(file, layout)
-    header, width = table.header, len(table.header.cells)
+def _scanned(table: TableReader, types: pl.Schema) -> Iterator[pl.DataFrame]:
+    """Parse a regular file: Parquet, or UTF-8 with its header first and a row on each line."""
+    file, header, width = table.file, table.header, len(table.header.cells)
+    own = {name: pl.col(str(place)) for name, place in table.positions.items()}
+    cells = {name: own.get(name, pl.lit("")).cast(types[name]) for name in table.layout.columns}
+    if isinstance(file, ParquetFile) and header.line == 1:
+        line_numbers = pl.col("line").cast(types["line"])
+        yield from (part.select(line_numbers, **cells) for part in table.cells(_PARQUET_ROWS))
+        return
     if type(file) is not InputFile or header.line != 1 or b"\0" in file.start:
         raise _IrregularError
     schema = dict.fromkeys(map(str, range(width + _SPARE_COLUMNS)), pl.String)
-    own = {name: pl.col(str(place)) for name, place in table.positions.items()}
-    cells = {name: own.get(name, pl.lit("")).cast(types[name]) for name in layout.columns}
     # polars passes over the cells that it is not asked for, so it is asked for those too many.
     spare = pl.any_horizontal(pl.col(list(schema)[width:]) != "")
     odd = spare | pl.all_horizontal(cell == "" for cell in own.values())
@@ -89,7 +85,7 @@ def _scanned(file: InputFile, layout: Layout, types: pl.Schema) -> Iterator[pl.D
 def _whole_lines(
     file: InputFile, heading: bytes, delimiter: str, width: int
 ) -> Iterator[tuple[bytes, int]]:
-    """Blocks that end where a line does, each below the `heading` and with its number of lines."""
+    """Yield blocks of whole lines, each below the `heading` and with its number of lines."""
     pieces: list[bytes] = []
     size = lines = unended = 0
     # Small pieces are counted while they are still in the processor's cache.
@@ -110,7 +106,7 @@ def _whole_lines(
 
 
 def _ahead(items: Iterator[tuple[bytes, int]]) -> Iterator[tuple[bytes, int]]:
-    """Gets the next item on another core, while this one is used."""
+    """Fetch the next item on another core while this one is used."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, items, None)
         while (item := coming.result()) is not None:
@@ -119,7 +115,7 @@ def _ahead(items: Iterator[tuple[bytes, int]]) -> Iterator[tuple[bytes, int]]:
 
 
 def _tidied(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
-    """Only distinct cells that are more than a plain number or date are looked at."""
+    """Tidy as the table reader does, looking only at distinct cells that are no number or date."""
     texts = pl.col(pl.String).implode(), pl.col(pl.Categorical).unique().cast(pl.String).implode()
     listed = frame.select(texts)
     for column, headers in layout.columns.items():
@@ -137,6 +133,6 @@ def _tidied(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
 
 
 def _has_header(cells: pl.Series, headers: tuple[str, ...]) -> bool:
-    """As a file has where two were joined."""
+    """Tell whether a header is among the cells, as it is where two files were joined."""
     folded = cells.str.replace_all(r"[\W_]", "").str.to_lowercase()
     return bool(folded.is_in(list(map(fold, headers))).any())

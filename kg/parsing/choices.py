@@ -1,4 +1,4 @@
-"""What the user says about a load's tables, and what the load then used of each."""
+"""The user's options for reading tables, and the record of which columns were used."""
 
 import codecs
 import re
@@ -8,26 +8,29 @@ from fnmatch import fnmatchcase
 
 from kg.errors import KgError
 
+FILTER = "--where"
+"""The role that the report gives a column by which rows are chosen."""
+
 
 def fold(header: str) -> str:
-    """Headers are compared in lower case, without spaces or punctuation."""
+    """Put a header in the form in which it is compared: lower case, no spaces or punctuation."""
     return re.sub(r"[\W_]", "", header).lower()
 
 
 def words(text: str) -> str:
-    """A header or a cell as lower-case words: `isFamily_2` gives `is family 2`."""
+    """Split a header or a cell into lower-case words: `isFamily_2` gives `is family 2`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])", " ", text)
     return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
 def has_word(pattern: str, text: str) -> bool:
-    """Whether `pattern` matches whole words of a header or a cell."""
+    """Tell whether `pattern` matches whole words of a header or a cell."""
     return re.search(rf"\b(?:{pattern})\b", words(text)) is not None
 
 
 @dataclass(frozen=True)
 class Condition:
-    """A row is kept if its cell under `header` is among `values`, or with `negated` is not."""
+    """A test that a row's cell under `header` is among `values`, or with `negated` is not."""
 
     header: str
     values: tuple[str, ...]
@@ -37,7 +40,7 @@ class Condition:
     def parse(cls, text: str) -> "Condition":
         if not (found := re.fullmatch(r"(.+?)(!?)=(.*)", text)):
             raise KgError(
-                f"--where is {text!r}. Write COLUMN=VALUE or COLUMN!=VALUE, with '|' between "
+                f"`where=` is {text!r}. Write COLUMN=VALUE or COLUMN!=VALUE, with '|' between "
                 "several values."
             )
         values = tuple(value.strip().lower() for value in found[3].split("|"))
@@ -46,13 +49,19 @@ class Condition:
 
 @dataclass(frozen=True)
 class Choices:
-    """The options of `kg load` that say how to read its tables.
+    """The options of a load that say how to read its tables.
 
-    `encoding` is that of the text files that are not Unicode. `sheets` are the only sheets to
-    read, hidden or not. `columns` gives the header of a table's "code", "name", "parent" or
-    "drug", and `maps` the system of each column that holds codes to map to. `where` has conditions
-    such as "label=1", and `ignored` the headers of columns that change nothing, in which * stands
-    for any text.
+    Args:
+        encoding: That of the text files that are not Unicode.
+        sheets: The only sheets to read, hidden or not.
+        columns: The header of a table's "code", "name", "parent" or "drug".
+        maps: The system of each column that holds codes to map to.
+        where: Conditions that a row must meet, such as "label=1" or "kind!=a|b".
+        ignored: The headers of columns that change nothing, in which * stands for any text.
+
+    Example:
+        >>> Choices(where=["kind=I"], ignored=["checked*"]).ignores("Checked by")
+        True
     """
 
     encoding: str | None = None
@@ -67,7 +76,7 @@ class Choices:
             "".encode(codecs.lookup(self.encoding or "utf-8").name)
         except LookupError as error:
             raise KgError(
-                f"There is no encoding {self.encoding!r}. Give --encoding one such as cp1252, "
+                f"There is no encoding {self.encoding!r}. Give `encoding=` one such as cp1252, "
                 "cp1250, cp850, mac_roman or gb18030."
             ) from error
         self.conditions()

@@ -1,18 +1,26 @@
-"""The inputs behind the paths that a user gives: folders, zips and workbooks are opened."""
+"""Finds the inputs behind what a user gives, by opening folders, zips and workbooks."""
 
 import os
 import zipfile
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
+from urllib.parse import quote
 
-from kg.errors import InputError
+from kg.errors import InputError, KgError
 from kg.parsing.choices import Choices
 from kg.parsing.files import InputFile, Member
-from kg.parsing.grids import ParquetFile, Sheet
+from kg.parsing.frames import Table, as_polars
+from kg.parsing.grids import MemoryTable, ParquetFile
+from kg.parsing.workbooks import Sheet, sheets_of
+
+Given = Path | str | Mapping[str, Table]
+"""A path, or tables in memory by their names."""
 
 MAX_ZIP_MEMBERS = 1000
 
+_MEMORY = Path("/tables in memory")
+"""The folder that tables in memory count as being in, so that a name always has the same place."""
+_NAME_IT = 'Give a table in memory with its name, as in {"my links": table}.'
 _ZIP, _PARQUET = b"PK\x03\x04", b"PAR1"
 _PROGRAMS = (".jar", ".war", ".whl")
 """Zips that hold no data of the user's, such as the cpt4.jar of an Athena download."""
@@ -20,16 +28,47 @@ _WORKBOOK_PART = "xl/workbook.xml"
 _DOCUMENT_PART = "[Content_Types].xml"
 
 
-def discover(path: Path, choices: Choices | None = None) -> Iterator[InputFile]:
-    """The inputs at or below `path`."""
-    if not (path.is_dir() or path.is_file()):
+def listed(given: Given | Iterable[Given], choices: Choices) -> list[Path | MemoryTable]:
+    """List the paths and the tables in memory that the user gave."""
+    found: list[Path | MemoryTable] = []
+    alone = isinstance(given, str | Path | Mapping) or hasattr(given, "columns")
+    for item in [given] if alone else given:  # type: ignore[union-attr]
+        if isinstance(item, str | os.PathLike):
+            found.append(Path(item).expanduser())
+        elif isinstance(item, Mapping):
+            found += [_in_memory(str(name), table, choices) for name, table in item.items()]
+        else:
+            raise KgError(f"A {type(item).__name__} is no path. {_NAME_IT}")
+    for table in found:
+        if isinstance(table, MemoryTable) and found.count(table) > 1:
+            raise table.error(None, "two tables have this name. Rename one.")
+    return found
+
+
+def _in_memory(name: str, table: Table, choices: Choices) -> MemoryTable:
+    if not (name.strip(". ") and (hasattr(table, "items") or hasattr(table, "lazy"))):
+        raise KgError(f"{name!r} does not name a table. {_NAME_IT}")
+    try:
+        return MemoryTable(_MEMORY / quote(name, " "), None, choices, name, as_polars(table))
+    except KgError as error:
+        raise KgError(f"{name}: {error}") from error
+
+
+def discover(path: Path | MemoryTable, choices: Choices | None = None) -> Iterator[InputFile]:
+    """Yield the inputs at or below `path`."""
+    if isinstance(path, MemoryTable):
+        yield path
+    elif path.is_dir() or path.is_file():
+        for file in _below(path) if path.is_dir() else [path]:
+            yield from _opened(InputFile(file, None, choices or Choices()))
+    else:
         raise InputError(path, None, "there is no such file or folder. Check the path.")
-    for file in _below(path) if path.is_dir() else [path]:
-        yield from _opened(InputFile(file, None, choices or Choices()))
 
 
-def single_file(path: Path, choices: Choices | None = None) -> InputFile:
-    """The one input at `path`, which may be packed or a workbook."""
+def single_file(path: Path | MemoryTable, choices: Choices | None = None) -> InputFile:
+    """Return the one input at `path`, which may be packed or a workbook."""
+    if isinstance(path, MemoryTable):
+        return path
     found = [] if path.is_dir() else list(discover(path, choices))
     found = [file for file in found if not (isinstance(file, Sheet) and file.hidden)]
     if len(found) != 1:
@@ -53,7 +92,7 @@ def _below(folder: Path) -> Iterator[Path]:
 
 
 def _is_clutter(name: str) -> bool:
-    """Hidden files, macOS's resource forks, and Excel's lock on an open workbook."""
+    """Recognise hidden files, macOS's resource forks, and Excel's lock on an open workbook."""
     return name.startswith((".", "__MACOSX", "~$")) and name != ".."
 
 
@@ -64,14 +103,8 @@ def _opened(file: InputFile) -> Iterator[InputFile]:
         yield file
     elif file.member is None:
         yield from _unzipped(file)
-    elif file.path.suffix.lower() == ".xlsx":
-        yield from _sheets(file)
     else:
-        yield file
-
-
-def is_nested_zip(file: InputFile) -> bool:
-    return file.member is not None and file.path.suffix.lower() == ".zip"
+        yield from sheets_of(file) if file.path.suffix.lower() == ".xlsx" else [file]
 
 
 def _unzipped(file: InputFile) -> Iterator[InputFile]:
@@ -79,7 +112,7 @@ def _unzipped(file: InputFile) -> Iterator[InputFile]:
         entries = sorted(archive.infolist(), key=lambda entry: entry.filename)
     names = {entry.filename for entry in entries}
     if _WORKBOOK_PART in names:
-        yield from _sheets(file)
+        yield from sheets_of(file)
     elif _DOCUMENT_PART in names:
         yield file
     elif len(entries) > MAX_ZIP_MEMBERS:
@@ -91,10 +124,3 @@ def _unzipped(file: InputFile) -> Iterator[InputFile]:
             if not entry.is_dir() and not any(map(_is_clutter, parts)):
                 member = Member(file.path, entry.filename, entry.file_size, entry.compress_size)
                 yield from _opened(InputFile(file.path.joinpath(*parts), member, file.choices))
-
-
-def _sheets(file: InputFile) -> list[Sheet]:
-    """The sheets that are not empty, or else the first."""
-    sheets = Sheet(file.path, file.member, file.choices).all_sheets()
-    filled = [sheet for sheet in sheets if "".join(sheet.head).strip('"\t\n')] or sheets[:1]
-    return filled if len(filled) == 1 else [replace(sheet, alone=False) for sheet in filled]

@@ -1,4 +1,4 @@
-"""The encoding of a text file."""
+"""Detection of a text file's encoding."""
 
 import codecs
 
@@ -13,7 +13,7 @@ _OPENING_LINES = 3
 
 
 def encoding_of(data: bytes, given: str | None) -> str:
-    """Unicode if the data is that, else the `given` encoding, else the likeliest."""
+    """Return Unicode if the data is that, else the `given` encoding, else the likeliest."""
     if data.isascii():
         return UTF8
     # chardet weighs only the start of what it is given, and a file's one accent may be at its end.

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from isal import igzip, igzip_lib
 
@@ -58,18 +58,31 @@ class InputFile:
 
     @property
     def place(self) -> Path:
-        """What tells this input from every other."""
+        """A path that is this input's alone, by which it is known again after an edit."""
         return self.path
 
     @property
     def names(self) -> str:
-        """All that the file is called, which may say what it holds."""
+        """Its name and any title, whose words may say what it holds."""
         return self.label
+
+    @property
+    def shown(self) -> Path:
+        """What the report calls this input."""
+        return self.place
 
     @cached_property
     def usage(self) -> Usage:
-        """Filled in as the file is read."""
-        return Usage(str(self.place))
+        """What was read of the file, filled in as it is read."""
+        return Usage(str(self.shown))
+
+    @cached_property
+    def headers(self) -> dict[Any, Any]:
+        """The header that each layout has found in it."""
+        return {}
+
+    def position(self, line: int) -> str:
+        return f"line {line}"
 
     def error(self, line: int | None, problem: str) -> InputError:
         return InputError(self.place, line, problem)
@@ -81,7 +94,7 @@ class InputFile:
 
     @cached_property
     def head(self) -> list[str]:
-        """The first lines, by which the format is known."""
+        """The first lines, by which the format is recognised."""
         return list(io.StringIO(self.opening, newline=None))
 
     @cached_property
@@ -92,48 +105,45 @@ class InputFile:
         return data.decode(encoding_of(data, self.choices.encoding), "replace")
 
     def lines(self, large: bool = False) -> Iterator[str]:
-        """The text of a file that people may have saved in any of the usual encodings.
+        """Yield the lines of a file that people may have saved in any of the usual encodings.
 
         A `large` file may be past MAX_DECODED_BYTES, and is then streamed: as UTF-8, unless the
         user has given an encoding.
         """
-        if self.check(MAX_STREAMED_BYTES if large else MAX_BYTES) > MAX_DECODED_BYTES and large:
-            problem = "a table of this size must be UTF-8. Save it as that, or give --encoding."
+        if large and self._streamed_size() > MAX_DECODED_BYTES:
+            problem = "a table of this size must be UTF-8. Save it as that, or give `encoding=`."
             self.usage.encoding = self.choices.encoding
             return self._streamed(problem, self.choices.encoding or UTF8)
-        return io.TextIOWrapper(io.BytesIO(self._decoded().encode()), encoding="utf-8")
+        data = b"".join(self._with_short_lines(self.blocks(MAX_BYTES)))
+        return io.TextIOWrapper(io.BytesIO(self._decoded(data).encode()), encoding="utf-8")
 
     def text(self) -> str:
-        """As `lines`, for a format whose lines may be of any length."""
-        self.check(by_line=False)
-        return self._decoded()
+        """Decode the file as `lines` does, for a format whose lines may be of any length."""
+        return self._decoded(self.content())
+
+    def content(self) -> bytes:
+        """Read all the unpacked bytes."""
+        return b"".join(self.blocks(MAX_BYTES))
 
     def streamed_lines(self) -> Iterator[str]:
-        """The text of a file that is UTF-8 by its specification, however large."""
-        self.check(MAX_STREAMED_BYTES)
+        """Yield the lines of a file that is UTF-8 by its specification, however large."""
+        self._streamed_size()
         problem = "this format is UTF-8, and the file is not. Use it as it was published."
         return self._streamed(problem, UTF8)
 
-    def check(self, limit: int = MAX_BYTES, *, by_line: bool = True) -> int:
-        """Refuse a file that is damaged or past a limit, before any time goes into parsing it.
+    def _streamed_size(self) -> int:
+        """Measure the file. Damage or a broken limit is refused before time goes into parsing."""
+        return sum(map(len, self._with_short_lines(self.blocks(MAX_STREAMED_BYTES))))
 
-        Returns its unpacked size.
-        """
-        blocks = self.blocks(limit)
-        return sum(map(len, self._with_short_lines(blocks) if by_line else blocks))
-
-    def _decoded(self) -> str:
-        with self.open() as stream:
-            data = stream.read()
+    def _decoded(self, data: bytes) -> str:
         encoding = encoding_of(data, self.choices.encoding)
         try:
             text = data.decode(encoding)
         except UnicodeDecodeError as error:
-            problem = f"this is not {encoding.removesuffix('-sig')} text."
+            name = encoding.removesuffix("-sig")
+            problem = f"this is not {name} text. Give its `encoding=`, or save it as UTF-8."
             line = data.count(b"\n", 0, error.start) + 1
-            raise self.error(
-                line, f"{problem} Give its --encoding, or save it as UTF-8."
-            ) from error
+            raise self.error(line, problem) from error
         if encoding != UTF8:
             found = re.search(r"[^\0-\x7f]\w{0,20}", text)
             start = re.search(r"\w*$", text[: found.start()][-20:]) if found else None
@@ -149,7 +159,7 @@ class InputFile:
             raise self.error(None, problem) from error
 
     def sha256(self) -> str:
-        """The hash of the unpacked bytes."""
+        """Hash the unpacked bytes."""
         digest = hashlib.sha256()
         for block in self.blocks(MAX_STREAMED_BYTES):
             digest.update(block)
@@ -169,7 +179,11 @@ class InputFile:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
+        """Open the unpacked bytes."""
         try:
+            if "start" in vars(self) and len(self.start) < _HEAD_BYTES:  # then that is all of it
+                yield io.BytesIO(self.start)
+                return
             with ExitStack() as stack:
                 stream = stack.enter_context(self._open_packed(stack))
                 packed = stream.read(len(_GZIP)) == _GZIP
@@ -193,14 +207,14 @@ class InputFile:
 
     @cached_property
     def _sizes(self) -> tuple[int, int]:
-        """The bytes that are known without unpacking, and those on the disk."""
+        """The size that is known without unpacking, and the size on the disk."""
         if self.member:
             return self.member.size, self.member.packed_size
         size = self.path.stat().st_size
         return size, size
 
     def blocks(self, limit: int, size: int = MAX_LINE_BYTES) -> Iterator[bytes]:
-        """The unpacked bytes, of which there may be `limit`."""
+        """Yield the unpacked bytes, and refuse more than `limit` of them."""
         self.check_size(self._sizes[0], limit)
         total = 0
         with self.open() as stream:
@@ -210,7 +224,7 @@ class InputFile:
                 yield block
 
     def _with_short_lines(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
-        """A line within one block is short enough, so only those across blocks are measured."""
+        """Refuse a line that is too long. Only one that spans blocks can be."""
         line, unended = 1, 0
         for block in blocks:
             end = b"\n" if b"\n" in block else b"\r"
@@ -223,6 +237,6 @@ class InputFile:
 
 
 def joint_hash(files: Iterable[InputFile]) -> str:
-    """A file's own hash, or of several the hash of theirs, in whatever order they come."""
+    """Return one file's own hash, or the hash of several files' hashes in any order."""
     hashes = sorted(file.sha256() for file in files)
     return hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()

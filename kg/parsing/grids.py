@@ -1,195 +1,194 @@
-"""Workbooks and Parquet files, given to the table reader as if they were saved as text.
+"""Tables whose cells have types, and those stored by column: Parquet files and tables in memory.
 
-A cell that is stored as a number or a date starts with TYPED, since as a code it may be wrong.
+Cells are given to the readers as text. A code that is stored as a number or a date starts with
+TYPED, since it may have lost zeros.
 """
 
-import csv
 import hashlib
-import io
-import re
-import warnings
-import zipfile
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
-from kg.parsing.files import MAX_LINE_BYTES, InputFile
+from kg.errors import InputError
+from kg.parsing.files import MAX_LINE_BYTES, MAX_STREAMED_BYTES, InputFile
+from kg.parsing.text import FILLED, quoted
 
 TYPED = "\x01"
-UNCOMPUTED = "\x02"
-"""Stands for a formula whose value the workbook does not hold."""
-MAX_PARQUET_ROWS = 10_000_000
+EXACT_AS_A_FLOAT = 10**15
 
-_WORKBOOK_FAULTS = (zipfile.BadZipFile, AttributeError, KeyError, OSError, SyntaxError, ValueError)
+_EXACT_AS_FLOAT32 = 2**24
 _HEAD_ROWS = 100
-_EXACT_IN_A_SPREADSHEET = 10**15
+_ROWS_AT_ONCE = 100_000
+_LONG_ROW = f"the row is longer than the limit of {MAX_LINE_BYTES:,} bytes. Shorten it."
 
 
 @dataclass(frozen=True)
-class _Grid(InputFile):
+class Grid(InputFile):
+    """A table of typed cells. Its lines are those that it would have as tab-separated text."""
+
     @cached_property
-    def head(self) -> list[str]:
-        return list(self._as_text(self._rows(_HEAD_ROWS)))
+    def opening(self) -> str:
+        return "".join(self._as_text(_HEAD_ROWS))
 
     def lines(self, large: bool = False) -> Iterator[str]:
-        return self._as_text(self._rows(None))
+        return self._as_text(None)
 
     def streamed_lines(self) -> Iterator[str]:
         return self.lines()
 
-    def _rows(self, count: int | None) -> Iterator[list[str]]:
+    def _rows(self, count: int | None) -> Iterator[Collection[str]]:
         raise NotImplementedError
 
-    def _as_text(self, rows: Iterable[list[str]]) -> Iterator[str]:
+    def _as_text(self, count: int | None) -> Iterator[str]:
         size = 0
-        for number, cells in enumerate(rows, start=1):
-            buffer = io.StringIO()
-            writer = csv.writer(buffer, delimiter="\t", quoting=csv.QUOTE_ALL, lineterminator="\n")
-            writer.writerow(" ".join(cell.splitlines()) for cell in cells)
-            line = buffer.getvalue()
+        for number, cells in enumerate(self._rows(count), start=1):
+            line = "\t".join(quoted(" ".join(cell.splitlines())) for cell in cells) + "\n"
             if len(line) > MAX_LINE_BYTES:
-                problem = f"the row is longer than the limit of {MAX_LINE_BYTES:,} bytes."
-                raise self.error(number, f"{problem} Shorten it.")
+                raise self.error(number, _LONG_ROW)
             size += len(line)
             self.check_size(size)
             yield line
 
-    def _content(self) -> io.BytesIO:
-        self.check(by_line=False)
-        with self.open() as stream:
-            return io.BytesIO(stream.read())
-
 
 @dataclass(frozen=True)
-class ParquetFile(_Grid):
-    def _rows(self, count: int | None) -> Iterator[list[str]]:
+class ParquetFile(Grid):
+    """A table that is read by column. As in its CSV, the column names are line 1."""
+
+    @cached_property
+    def source(self) -> bytes | Path:
+        """What polars can read: the path, or else the unpacked bytes."""
+        packed = self.member or self.path.suffix.lower() == ".gz"
+        return self.content() if packed else self.path.resolve()
+
+    @cached_property
+    def scan(self) -> pl.LazyFrame:
+        return pl.scan_parquet(self.source, glob=False)
+
+    def parts(
+        self, positions: Collection[int], codes: Collection[int], limit: int, size: int
+    ) -> Iterator[pl.DataFrame]:
+        """Yield the rows that are not blank, `size` at a time, up to `limit` bytes of text.
+
+        A part has `line`, and the text of each column at `positions`, named by its position. Only
+        the columns at `codes` are marked with TYPED.
+        """
+        total = 0
+        with self._refusing_damage():
+            for first in range(0, self.scan.select(pl.len()).collect().item() or 1, size):
+                part = self._texts(first, size, positions, codes)
+                lengths = part.select(pl.sum_horizontal(pl.exclude("line").str.len_bytes() + 1))
+                for line in part["line"].filter(lengths.to_series() > MAX_LINE_BYTES).head(1):
+                    raise self.error(line, _LONG_ROW)
+                total += lengths.cast(pl.Int64).sum().item()
+                self.check_size(total, limit)
+                if len(_blank_lines(part)):  # only then are the other columns needed
+                    blank = _blank_lines(self._texts(first, size, None, ()))
+                    part = part.remove(pl.col("line").is_in(blank.implode()))
+                absent = {str(n): pl.lit("") for n in positions if str(n) not in part}
+                yield part.with_columns(**absent)
+
+    def _texts(
+        self, first: int, size: int, positions: Collection[int] | None, codes: Collection[int]
+    ) -> pl.DataFrame:
+        """Read `size` rows from the `first`, below the column names if that is 0."""
+        schema = list(self.scan.collect_schema().items())
+        chosen = {n: schema[n] for n in range(len(schema)) if positions is None or n in positions}
+        texts = {str(n): _text(pl.nth(n), kind, n in codes) for n, (_, kind) in chosen.items()}
+        rows = self.scan.slice(first, size).select(**texts).collect()
+        if first == 0:
+            rows = pl.DataFrame({str(n): [name] for n, (name, _) in chosen.items()}).vstack(rows)
+        return rows.with_row_index("line", first + 2 if first else 1).cast({"line": pl.Int64})
+
+    def _rows(self, count: int | None) -> Iterator[Collection[str]]:
+        with self._refusing_damage():
+            height = count or self.scan.select(pl.len()).collect().item() or 1
+            for first in range(0, height, size := count or _ROWS_AT_ONCE):
+                yield from self._texts(first, size, None, ()).drop("line").iter_rows()
+
+    @contextmanager
+    def _refusing_damage(self) -> Iterator[None]:
         try:
-            packed = self.member or self.path.suffix.lower() == ".gz"
-            table = pl.scan_parquet(self._content() if packed else self.path.resolve(), glob=False)
-            if count is None and table.select(pl.len()).collect().item() > MAX_PARQUET_ROWS:
-                problem = f"it has more than the limit of {MAX_PARQUET_ROWS:,} rows. Split it."
-                raise self.error(None, problem)
-            yield table.collect_schema().names()
-            for values in table.head(count or MAX_PARQUET_ROWS).collect().iter_rows():
-                yield list(map(_text, values))
+            yield
         except pl.exceptions.PolarsError as error:
             problem = "the Parquet data is damaged or cut short. Write the file again."
             raise self.error(None, problem) from error
 
 
 @dataclass(frozen=True)
-class Sheet(_Grid):
-    """One sheet of an xlsx workbook. It is `alone` if no other has anything on it."""
+class MemoryTable(ParquetFile):
+    """A user's table in memory, which is read as a Parquet file of its `name` would be."""
 
-    title: str = ""
-    hidden: bool = False
-    alone: bool = True
+    name: str = ""
+    frame: pl.DataFrame = field(default_factory=pl.DataFrame, compare=False)
+
+    def __str__(self) -> str:
+        return self.name
 
     @property
     def label(self) -> str:
-        return super().label if self.alone else f"{super().label} ({self.title})"
+        return self.name
 
     @property
-    def names(self) -> str:
-        return f"{super().label} {self.title}"
+    def shown(self) -> Path:
+        return Path(self.name)
+
+    @cached_property
+    def scan(self) -> pl.LazyFrame:
+        return self.frame.lazy()
+
+    @cached_property
+    def start(self) -> bytes:
+        return self.opening.encode() if self.frame.width else b""
+
+    @cached_property
+    def _sizes(self) -> tuple[int, int]:
+        return 0, MAX_STREAMED_BYTES  # it is not packed, so only the limits on size apply
+
+    def position(self, line: int) -> str:
+        """Name a row by its number from 0, as `table[n]` and `iloc` count."""
+        return f"row {line - 2}" if line > 1 else "column names"
+
+    def error(self, line: int | None, problem: str) -> InputError:
+        where = f"{self.name}, {self.position(line)}" if line else self.name
+        return InputError(Path(where), None, problem)
 
     def sha256(self) -> str:
-        """That of the workbook, and of the title too if there are several sheets."""
-        whole = super().sha256()
-        return whole if self.alone else hashlib.sha256(f"{whole}{self.title}".encode()).hexdigest()
-
-    @property
-    def place(self) -> Path:
-        return Path(f"{self.path} (sheet {self.title})")
-
-    def all_sheets(self) -> list["Sheet"]:
-        with self._workbook() as book:
-            return [
-                replace(self, title=sheet.title, hidden=sheet.sheet_state != "visible")
-                for sheet in book.worksheets
-            ]
-
-    def _rows(self, count: int | None) -> Iterator[list[str]]:
-        lacking = self._uncomputed() if count is None else set()
-        with self._workbook(with_merges=count is None) as book:
-            sheet = book[self.title]
-            if book.read_only:
-                sheet.reset_dimensions()  # some programs record too few rows
-            else:
-                _fill_merged_rows(sheet)
-            for row in islice(sheet.iter_rows(), count):
-                yield [
-                    UNCOMPUTED
-                    if lacking and _is_unset(cell) and cell.coordinate in lacking
-                    else _shown(cell.value, cell.number_format)
-                    for cell in row
-                ]
-
-    def _uncomputed(self) -> set[str]:
-        """The formulas' cells, if no spreadsheet has worked out their values."""
-        with self._workbook(values=False) as book, zipfile.ZipFile(self._content()) as archive:
-            sheets = (archive.read(name) for name in archive.namelist() if "worksheets/" in name)
-            deferred = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
-            unset = rb"</f>(<v ?/>|<v></v>|</c>" + rb"|<v>0</v>" * deferred + rb")"
-            if not any(re.search(unset, sheet) for sheet in sheets):
-                return set()
-            book[self.title].reset_dimensions()
-            cells = (cell for row in book[self.title].iter_rows() for cell in row)
-            return {cell.coordinate for cell in cells if cell.data_type == "f"}
-
-    @contextmanager
-    def _workbook(self, with_merges: bool = False, values: bool = True) -> Iterator[Any]:
-        """Merged cells can be seen only in a workbook that is held whole in memory."""
-        import openpyxl  # slow to import, and seldom needed
-
-        content = self._content()
-        try:
-            with zipfile.ZipFile(content) as archive:
-                self.check_size(sum(part.file_size for part in archive.infolist()))
-                sheets = (name for name in archive.namelist() if "worksheets/" in name)
-                whole = with_merges and any(b"mergeCell " in archive.read(name) for name in sheets)
-            with warnings.catch_warnings(action="ignore"):  # about styles that it does not know
-                book = openpyxl.load_workbook(content, read_only=not whole, data_only=values)
-            with closing(book):
-                yield book
-        except _WORKBOOK_FAULTS as error:
-            raise self.error(None, "the workbook cannot be read. Save the sheet as CSV.") from error
+        digest = hashlib.sha256()
+        for part in self.parts(range(self.frame.width), (), MAX_STREAMED_BYTES, _ROWS_AT_ONCE):
+            digest.update(part.write_csv().encode())
+        return digest.hexdigest()
 
 
-def _fill_merged_rows(sheet: Any) -> None:
-    """A cell that is merged over several rows, as a parent often is, holds for each of them."""
-    for area in list(sheet.merged_cells.ranges):
-        value = area.start_cell.value
-        sheet.unmerge_cells(area.coord)
-        for row in range(area.min_row, area.max_row + 1):
-            sheet.cell(row, area.min_col, value)
+def _blank_lines(part: pl.DataFrame) -> pl.Series:
+    for column in part.drop("line").columns:
+        part = part.remove(pl.col(column).str.contains(FILLED))
+    return part["line"]
 
 
-def _is_unset(cell: Any) -> bool:
-    """Libraries store no value for a formula, or 0. One that gave empty text is of another type."""
-    return hasattr(cell, "coordinate") and cell.data_type == "n" and not cell.value
-
-
-def _shown(value: Any, number_format: str | None) -> str:
-    """A number is whole only if the sheet holds all its digits and shows no other zeros."""
-    if type(value) is int and (
-        value >= _EXACT_IN_A_SPREADSHEET or re.search(r"00|0\.0", number_format or "")
-    ):
-        return f"{TYPED}{float(value)}"
-    return _text(value)
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_IN_A_SPREADSHEET:
-        value = int(value)  # a gap in a column of whole numbers makes them floats
-    if value is None or value != value:
-        return ""
-    if isinstance(value, list):
-        return "|".join(map(_text, value))
-    return value if isinstance(value, str) else f"{TYPED}{value}"
+def _text(cell: pl.Expr, kind: pl.DataType, marked: bool) -> pl.Expr:
+    """Write a column as its CSV has it. Null and NaN are empty, and bars join a list's items."""
+    if isinstance(kind, pl.List | pl.Array):
+        items = cell.arr.to_list() if isinstance(kind, pl.Array) else cell
+        texts = items.list.eval(_text(pl.element(), kind.inner, marked))  # type: ignore[arg-type]
+        return texts.list.join("|").fill_null("")
+    if isinstance(kind, pl.String | pl.Categorical | pl.Enum | pl.Null):
+        return cell.cast(pl.String).fill_null("")
+    if isinstance(kind, pl.Binary):  # as some databases write text
+        return cell.map_elements(lambda data: data.decode(errors="replace"), pl.String).fill_null(
+            ""
+        )
+    if kind.is_float():  # a gap in a column of whole numbers makes them floats
+        exact = EXACT_AS_A_FLOAT if kind == pl.Float64 else _EXACT_AS_FLOAT32
+        whole = pl.when(cell == cell.round(), cell.abs() < exact).then(cell).cast(pl.Int64)
+        text = whole.cast(pl.String).fill_null(cell.fill_nan(None).cast(pl.String))
+    elif isinstance(kind, pl.Datetime):
+        text = cell.dt.to_string("%F %T%.f%:z" if kind.time_zone else "%F %T%.f")
+    elif kind.is_numeric() or isinstance(kind, pl.Boolean | pl.Date):
+        text = cell.cast(pl.String)
+    else:
+        text = cell.map_elements(str, pl.String)
+    return (TYPED + text if marked else text).fill_null("")

@@ -1,25 +1,27 @@
-"""A table's expected columns, and finding them in a file as people save it."""
+"""The columns that a reader expects, and the search for their header in a file's first lines."""
 
 import csv
+import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 
 from kg.parsing.choices import fold
 from kg.parsing.files import InputFile
+from kg.parsing.text import QUOTED
 
-_DELIMITERS = ",\t;|"
+DELIMITERS = ",\t;|"
 _HEADER_WITHIN_LINES = 30
-
 
 _folded_alias = cache(fold)
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """One of the first lines, split at one of the delimiters, with its cells folded.
+    """A possible header: one of the first lines, split at one of the delimiters.
 
-    `titles` are the cells as they are written.
+    `titles` are its cells as they are written, and `cells` the same folded.
     """
 
     line: int
@@ -31,39 +33,64 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Header(Candidate):
-    """`names` holds the layout's columns that the file has, each with the name it goes by."""
+    """A layout's header. `names` has each of its columns that the file has, with the alias used."""
 
     names: dict[str, str]
     missing: list[str]
 
     def title(self, column: str) -> str:
-        """The header of one of the layout's columns, as the file writes it."""
+        """Return the header of one of the layout's columns, as the file writes it."""
         return self.titles[self.cells.index(fold(self.names[column]))]
 
     def others(self) -> dict[int, str]:
-        """The headers that the layout does not know, by their position."""
+        """Return the headers that the layout does not know, by their position."""
         known = set(map(fold, self.names.values()))
         pairs = enumerate(zip(self.cells, self.titles, strict=True))
         return {n: title or f"column {n + 1}" for n, (cell, title) in pairs if cell not in known}
 
 
 def candidates(file: InputFile) -> list[Candidate]:
-    """Every way in which the file might have a header."""
-    return _split(tuple(file.head[:_HEADER_WITHIN_LINES]) or ("",))
+    """List every way in which the file might have a header."""
+    return _split(tuple(file.head[:_HEADER_WITHIN_LINES]))[0]
+
+
+def has_column(file: InputFile, *headers: str) -> bool:
+    """Tell whether some candidate for the header has one of `headers`."""
+    cells = _split(tuple(file.head[:_HEADER_WITHIN_LINES]))[1]
+    return not cells.isdisjoint(map(_folded_alias, headers))
 
 
 @lru_cache(maxsize=4)
-def _split(lines: tuple[str, ...]) -> list[Candidate]:
+def _split(lines: tuple[str, ...]) -> tuple[list[Candidate], set[str]]:
     found = []
-    for number, line in enumerate(lines, start=1):
-        for delimiter in _DELIMITERS:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    for number, line in enumerate(lines or [""], start=1):
+        for delimiter in DELIMITERS:
+            cells = split_line(line, delimiter)
             titles = tuple(cell.strip("'\x01 \t\ufeff") for cell in cells)
             found.append(Candidate(number, delimiter, tuple(map(fold, cells)), titles, '"' in line))
-    return found
+    return found, {cell for row in found for cell in row.cells}
 
 
-@dataclass(frozen=True)
+def split_line(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+
+
+def guess_delimiter(file: InputFile, choices: str = DELIMITERS) -> str:
+    """Guess the delimiter of a file with no known header: that which gives most lines one width.
+
+    Of equals, a space is the least likely, and then a comma, which may be a decimal one.
+    """
+    lines = [re.sub(QUOTED, "x", line).strip() for line in file.head[:_HEADER_WITHIN_LINES]]
+
+    def evidence(mark: str) -> tuple[int, bool, int, bool]:
+        counts = Counter(filter(None, (line.rstrip(mark).count(mark) for line in lines)))
+        marks, agreeing = (counts.most_common(1) or [(0, 0)])[0]
+        return agreeing, mark != " ", marks, mark != ","
+
+    return max(choices, key=evidence)
+
+
+@dataclass(frozen=True, eq=False)
 class Layout:
     """A table's columns, each with the headers that it goes by, best first."""
 
@@ -79,8 +106,8 @@ class Layout:
     """Whether the file is UTF-8 by its specification, and may be larger than memory."""
     large: bool = False
     """Whether the file may be larger than memory, in which case it must be UTF-8."""
-    headless: tuple[str, tuple[str, ...]] | None = None
-    """For a file with no header: its delimiter, and the header that it would have."""
+    headless: tuple[str, ...] = ()
+    """For a file with no header, the header that it would have."""
     literal: bool = False
     """Whether NA, None and the like are text. Otherwise they stand for an empty cell."""
     private: bool = False
@@ -88,29 +115,49 @@ class Layout:
     home_made: bool = False
     """Whether users make such tables, so that other columns may matter."""
     selectable: bool = True
-    """Whether --where applies, if it is home-made."""
+    """Whether `where=` applies, if it is home-made."""
     nameable: tuple[str, ...] = ()
-    """The columns whose header the user can give, as with --code-column."""
+    """The columns whose header the user can give, as with `code_column=`."""
+
+    @classmethod
+    def of_release(cls, **headers: str) -> "Layout":
+        """Describe a publisher's large tab-separated file, whose columns have one header each."""
+        required = {column: (header,) for column, header in headers.items()}
+        return cls(required, bare_tabs=True, streamed=True, literal=True)
 
     @property
     def columns(self) -> dict[str, tuple[str, ...]]:
         return {**self.required, **self.optional}
 
     def matches(self, file: InputFile) -> bool:
-        return not self.header(file).missing
+        """Tell whether one line of the file has all the required columns."""
+        possible = all(has_column(file, *aliases) for aliases in self.required.values())
+        return (
+            bool(possible or self.headless or file.choices.columns)
+            and not self.header(file).missing
+        )
 
     def header(self, file: InputFile) -> Header:
-        """The first row that lacks the fewest of the required columns."""
+        """Find the first line that lacks the fewest of the required columns, once for each file."""
+        if self not in file.headers:
+            file.headers[self] = self._search(file)
+        header: Header = file.headers[self]
+        return header
+
+    def _search(self, file: InputFile) -> Header:
         named = {
             column: (title,)
             for column, title in file.choices.columns.items()
             if column in self.nameable and has_column(file, title)
         }
         required = {column: named.get(column, usual) for column, usual in self.required.items()}
+        wanted = [set(map(_folded_alias, aliases)) for aliases in required.values()]
         if self.headless:
-            best = Candidate(0, *self.headless, self.headless[1], quoted=False)
+            best = Candidate(0, guess_delimiter(file), self.headless, self.headless, quoted=False)
         else:
-            best = min(candidates(file), key=lambda row: len(_missing(required, row)))
+            best = min(
+                candidates(file), key=lambda row: sum(w.isdisjoint(row.cells) for w in wanted)
+            )
         names = {
             column: alias
             for column, aliases in (self.columns | named).items()
@@ -122,15 +169,3 @@ class Layout:
         names = {key: name for key, name in names.items() if taken.get(fold(name), key) == key}
         lacking = [usual[0] for column, usual in required.items() if column not in names]
         return Header(**vars(best), names=names, missing=lacking)
-
-
-def has_column(file: InputFile, header: str) -> bool:
-    return any(_folded_alias(header) in row.cells for row in candidates(file))
-
-
-def _missing(required: Mapping[str, tuple[str, ...]], row: Candidate) -> list[str]:
-    return [
-        column
-        for column, aliases in required.items()
-        if not any(_folded_alias(alias) in row.cells for alias in aliases)
-    ]

@@ -1,4 +1,4 @@
-"""Columns that say whether a row holds: `negated`, `relation`, `label`, `active` and their like.
+"""Judges columns that say whether a row holds: `negated`, `relation`, `label`, `active` and so on.
 
 No layout can list them all, so every column that a layout does not know is judged by its values
 and its header. It is honoured if each of its values is understood. If it may rule rows out and
@@ -18,22 +18,8 @@ from kg.parsing.rows import Rows
 HOLDS = ""
 """The verdict on a row that nothing rules out. Any other verdict is the reason against it."""
 
-_TRUE = {
-    "1",
-    "true",
-    "t",
-    "yes",
-    "y",
-    "x",
-    "ja",
-    "si",
-    "sí",
-    "oui",
-    "wahr",
-    "vrai",
-    "\N{CHECK MARK}",
-}
-_FALSE = {"0", "-1", "false", "f", "no", "n", "nein", "non", "nee", "falsch", "faux"}
+_TRUE = "1|true|t|yes|y|x|ja|si|sí|oui|wahr|vrai|\N{CHECK MARK}"
+_FALSE = "0|-1|false|f|no|n|nein|non|nee|falsch|faux"
 _MOST_VALUES = 60
 """A column with more holds text, ids or measurements."""
 _MOST_KINDS = 8
@@ -42,7 +28,7 @@ _NEVER = "(?!)"
 
 @dataclass(frozen=True)
 class Question:
-    """What a column may say of its rows. Patterns are matched against lower-case words.
+    """The words by which a column may rule rows out. Patterns match lower-case words.
 
     Values: `against` has, for each reason to rule a row out, the values that give it, and
     `in_favour` the values that do not. `alarming` words are refused within longer text too.
@@ -69,7 +55,7 @@ class Question:
     harmless: str | None = None
 
     def verdict(self, header: str, value: str) -> str | None:
-        """HOLDS, a reason against the row, or None if the value is not understood."""
+        """Return HOLDS, a reason against the row, or None if the value is not understood."""
         if value.isdecimal() and re.fullmatch(self.counts, words(header)):
             return HOLDS if int(value) else next(iter(self.against))
         if (flag := _flag(value)) is None:
@@ -94,12 +80,12 @@ class Question:
 
 
 def _flag(value: str) -> bool | None:
-    text = value.lower().removesuffix(".0")
-    return True if text in _TRUE else False if text in _FALSE else None
+    found = re.fullmatch(rf"(?:({_TRUE})|{_FALSE})(\.0)?", value.lower())
+    return bool(found[1]) if found else None
 
 
 class Judge:
-    """Asks one question of a table's other columns, part by part.
+    """The judge of one question, over the columns that a table's layout does not know.
 
     `within` is the column of the note, if rows are mentions. A column that is the same in all of
     a note's rows, such as the patient's sex, then does not tell mentions apart.
@@ -111,7 +97,7 @@ class Judge:
         self.honoured: set[str] = set()
 
     def verdicts(self, rows: Rows) -> pl.Expr:
-        """The reason against each row, or null."""
+        """Give the reason against each row, or null."""
         found = [pl.lit(None, pl.String)]
         for column, header in rows.others.items():
             if has_word(self._question.unrelated, header):
@@ -126,14 +112,14 @@ class Judge:
         return pl.coalesce(found)
 
     def holding(self, rows: Rows) -> Rows:
-        """The rows that nothing rules out. The others are counted."""
+        """Keep the rows that nothing rules out, and count the others."""
         rows = rows.with_columns(verdict=self.verdicts(rows))
         for reason in self._question.against:
             rows = rows.skip(pl.col("verdict") == reason, reason)
         return rows
 
     def _judged(self, rows: Rows, column: str, header: str) -> dict[str, str | None] | None:
-        """The verdict on each value, or None if the column does not answer the question."""
+        """Give the verdict on each value, or None if the column does not answer the question."""
         question, values = self._question, self._values[column]
         if len(values) <= _MOST_VALUES or has_word(question.lenient, header):
             values |= set(rows[column].unique(maintain_order=True).head(10 * _MOST_VALUES))
@@ -180,7 +166,7 @@ class Judge:
         return wary and self._has_kinds(rows, column, filled)
 
     def _has_kinds(self, rows: Rows, column: str, filled: set[str]) -> bool:
-        """Whether it has a few flags or words, which are not those of the drug or the code."""
+        """Tell whether it has a few flags or words that the drug or the code does not explain."""
         flags = all(_flag(value) is not None for value in filled)
         few = len(filled) <= _MOST_KINDS and all(re.fullmatch(r"\D{1,30}", text) for text in filled)
         if not ((flags or few) and self._tells_apart(rows, column)):
@@ -202,7 +188,7 @@ class Judge:
             lambda row: (
                 f"the column {header!r} may say that {self._question.doubt}, and kg cannot tell "
                 f"what {'this cell' if rows.private else repr(row[column][:60])} means. Give "
-                f"--where '{header}=VALUE' for the rows that hold, or --ignore-column '{header}' "
+                f"`where='{header}=VALUE'` for the rows that hold, or `ignore_column='{header}'` "
                 "if it changes nothing."
             ),
         )

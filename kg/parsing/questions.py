@@ -57,6 +57,17 @@ PRESENT = Question(
     r"|severity|route|language|time|remarks?|comments?|notes?|reason\w*|display|title",
 )
 
+MEDCAT_TASKS = {
+    ("time", "temporality"): ("(?!hypothetical|future).*", NEGATED),
+    ("status", "presence"): ("affirmed|confirmed|true|yes|positive|present.*", NEGATED),
+    ("negation", "negated"): ("affirmed|false|no|no[nt]negated", NEGATED),
+    ("subject", "experiencer", "subjectexperiencer"): ("patient|self", OF_OTHERS),
+}
+"""For MedCAT's meta-annotations, the values that hold and the reason against any other.
+
+These are stricter than PRESENT: under Status, Other means negated or hypothetical.
+"""
+
 _HARMFUL = (
     r"[ck]ontra ?[iï]ndi[ckz]\w*|side ?effects?|adverse|adrs?|nebenwirkung\w*|toxicit\w*"
     r"|interactions?|non ?indications?"

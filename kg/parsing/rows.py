@@ -1,4 +1,4 @@
-"""Rows on their way through a reader: each is used, counted as not used, or refused."""
+"""A table's rows as a reader works through them: each is used, counted as skipped, or refused."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,9 +7,10 @@ from typing import Any
 
 import polars as pl
 
+from kg.parsing.choices import FILTER
 from kg.parsing.files import InputFile
 from kg.parsing.layout import Layout
-from kg.parsing.table import Table
+from kg.parsing.table import TableReader
 from kg.terminology.code_cells import (
     CM_ONLY,
     FROM_A_SPREADSHEET,
@@ -20,10 +21,11 @@ from kg.terminology.code_cells import (
 )
 from kg.terminology.hierarchy import hierarchy_fault
 from kg.terminology.statements import MAX_EXAMPLES, Unused
+from kg.terminology.systems import SYSTEMS, code_system
 
 Row = dict[str, Any]
 
-LEFT_OUT = "rows that --where leaves out"
+LEFT_OUT = "rows that `where=` leaves out"
 
 
 class SkippedRows:
@@ -43,9 +45,10 @@ class SkippedRows:
 
 @dataclass(frozen=True)
 class Rows:
-    """`frame` has a `line` column. Nothing of `private` rows is shown but well-formed codes.
+    """A `frame` with a `line` column, with its file and the count of its skipped rows.
 
-    `others` has the columns of a home-made table that its layout does not know, with their headers.
+    No message shows more of `private` rows than a well-formed code. `others` has the columns of a
+    home-made table that its layout does not know, with their headers.
     """
 
     frame: pl.DataFrame
@@ -56,9 +59,9 @@ class Rows:
 
     @classmethod
     def in_parts(cls, file: InputFile, layout: Layout, skipped: SkippedRows) -> Iterator["Rows"]:
-        table = Table(file, layout)
+        table = TableReader(file, layout)
         titles = table.titles()
-        skipped.count("above the header", len(titles), [f"line {line}" for line in titles])
+        skipped.count("above the header", len(titles), list(map(file.position, titles)))
         table.note_usage()
         for part in table.parts():
             rows = cls(part, file, skipped, layout.private, table.others)
@@ -69,12 +72,12 @@ class Rows:
 
     @classmethod
     def read(cls, file: InputFile, layout: Layout, skipped: SkippedRows) -> "Rows":
-        """The whole table, which must have a row."""
+        """Read the whole table, and refuse one with no rows."""
         parts = list(cls.in_parts(file, layout, skipped))
         frames = [part.frame for part in parts]
         if not any(map(len, frames)):
-            if any("--where" in role for role in file.usage.used.values()):
-                raise file.error(None, "--where leaves none of its rows. Check the value.")
+            if any(FILTER in role for role in file.usage.used.values()):
+                raise file.error(None, "`where=` leaves none of its rows. Check the value.")
             raise file.error(None, "there are no rows below the header. Save the file again.")
         return replace(parts[0], frame=pl.concat(frames))
 
@@ -82,23 +85,31 @@ class Rows:
         return self.frame[column]
 
     def unread(self) -> dict[str, str]:
-        """Those of `others` that have not been put to a use."""
+        """Return the columns of `others` that have not been put to a use."""
         used = self.file.usage.used
         return {column: header for column, header in self.others.items() if header not in used}
 
     def filled(self, column: str) -> pl.Series:
-        """The cells that are neither empty nor a placeholder."""
+        """Return the cells that are neither empty nor a placeholder."""
         return self.frame.remove(is_placeholder(pl.col(column)))[column]
 
     def with_columns(self, *columns: pl.Expr, **named: pl.Expr | pl.Series) -> "Rows":
         return replace(self, frame=self.frame.with_columns(*columns, **named))
 
+    def join(self, other: pl.DataFrame, on: str | list[str]) -> "Rows":
+        """Add the columns of `other`, with null for a row that has no match in it."""
+        return replace(self, frame=self.frame.join(other, on, "left", maintain_order="left"))
+
+    def coded(self, column: str = "code", shown: str | None = "code") -> "Rows":
+        """Skip the rows that have no code in `column`."""
+        return self.skip(pl.col(column) == "", "no code", shown)
+
     def where(self, condition: pl.Expr) -> "Rows":
-        """Some of the rows, for a use that the others do not have."""
+        """Select rows for one use, without counting the others as skipped."""
         return replace(self, frame=self.frame.filter(condition))
 
     def skip(self, condition: pl.Expr, reason: str, shown: str | None = "code") -> "Rows":
-        """The other rows. These are counted, with the column `shown` in the examples."""
+        """Drop and count the rows that meet `condition`. Examples quote the column `shown`."""
         skipped = self.frame.select(condition.fill_null(False)).to_series()
         if not skipped.any():
             return self
@@ -108,12 +119,12 @@ class Rows:
         return replace(self, frame=self.frame.filter(~skipped))
 
     def blank(self, column: str, condition: pl.Expr, reason: str) -> "Rows":
-        """As `skip`, but the rows stay for their other cells, with `column` emptied."""
+        """Count rows as `skip` does, but keep them for their other cells, with `column` emptied."""
         self.skip(condition, reason, column)
         return self.with_columns(pl.when(~condition).then(column).fill_null(""))
 
     def one_each(self, cells: pl.Expr, into: str) -> "Rows":
-        """A row for each value in the lists that `cells` gives, but for the empty ones."""
+        """Make a row for each value in the lists that `cells` gives, except the empty ones."""
         frame = self.frame.with_columns(cells.alias(into)).explode(into)
         split = replace(self, frame=frame).with_columns(pl.col(into).str.strip_chars())
         return split.where(pl.col(into) != "")
@@ -123,14 +134,13 @@ class Rows:
 
     def refuse(self, condition: pl.Expr, problem: str | Callable[[Row], str]) -> None:
         for row in self.frame.filter(condition).head(1).iter_rows(named=True):
-            raise self.file.error(
-                row["line"], problem if isinstance(problem, str) else problem(row)
-            )
+            text = problem if isinstance(problem, str) else problem(row)
+            raise self.file.error(row["line"], text)
 
     def identify(
         self, column: str, system: str | pl.Expr, into: str = "id", *, exact: bool = False
     ) -> "Rows":
-        """The rows with the id of each code in `column`, all of which must be well formed.
+        """Add the id of each code in `column`, and refuse a malformed code.
 
         A publisher's list is `exact`: an X that ends one of its codes is no padding.
         """
@@ -143,14 +153,18 @@ class Rows:
     def try_identify(
         self, column: str, system: str | pl.Expr, into: str = "id", *, exact: bool = False
     ) -> "Rows":
-        """As `identify`, with null for a malformed code. `code_system` holds the system."""
+        """Add ids as `identify` does, with null for a malformed code, and `code_system`.
+
+        The codes of a user's own system are taken as they are written.
+        """
         systems = pl.lit(system) if isinstance(system, str) else system
         frame = self.frame.with_columns(code_system=systems)
         ids = pl.repeat(None, len(frame), dtype=pl.String, eager=True)
         for name in frame["code_system"].unique():
             chosen = frame["code_system"] == name
             cells = frame[column].zip_with(chosen, ids)
-            ids = official_ids(name, cells, exact=exact).zip_with(chosen, ids)
+            own = official_ids(name, cells, exact=exact) if name in SYSTEMS else f"{name}:" + cells
+            ids = own.zip_with(chosen, ids)
         return replace(self, frame=frame.with_columns(ids.alias(into)))
 
     def agree(self, key: str, column: str, what: str) -> None:
@@ -166,7 +180,7 @@ class Rows:
             value != pl.col("earlier").str.to_lowercase(),
             lambda row: (
                 f"{row[key]} has the {what} {row[column]!r}, but {row['earlier']!r} "
-                + (f"on line {row['earlier_line']}" if row["earlier_line"] else "earlier")
+                + (f"on {self.file.position(line)}" if (line := row["earlier_line"]) else "earlier")
                 + f". Correct one. {FROM_A_SPREADSHEET} That turns 1.10 into 1.1."
             ),
         )
@@ -176,15 +190,15 @@ class Rows:
             raise self.file.error(self["line"][fault.edge], f"the hierarchy {fault.problem}")
 
     def _example(self, row: Row, shown: str | None) -> str:
-        line = f"line {row['line']}" if row["line"] else ""
+        line = self.file.position(row["line"]) if row["line"] else ""
         if self.private:  # a file with no lines may be one note, and be named after it
             return line and f"{self.file.path.name} {line}"
         return ": ".join(filter(None, [line, shown and row[shown]]))
 
     def _malformed(self, row: Row, column: str) -> str:
         # A misaligned cell of an annotation file may be a piece of the note.
-        # Eight digits are no code outside SNOMED, and may be a patient's id.
-        long = row["code_system"] != "SNOMED" and re.match(r"\d{8}", row[column])
+        # Eight digits may be a patient's id, unless the system's codes are such numbers.
+        long = not code_system(row["code_system"]).verhoeff and re.match(r"\d{8}", row[column])
         shaped = re.fullmatch(r"[A-Za-z]?\d[\w.,+-]{0,24}", row[column])
         safe = not self.private or (shaped and not long)
         return malformed(row["code_system"], row[column] if safe else None)
@@ -201,5 +215,5 @@ def _who_code(identifier: str) -> str:
     return (
         f"{identifier.removeprefix('ICD10CM:')!r} is in the WHO's ICD-10 and not in ICD-10-CM, and "
         "no code of the file is in ICD-10-CM alone. For the WHO's edition, write ICD10 in a "
-        "vocabulary column or give --system ICD10."
+        'vocabulary column or give `system="ICD10"`.'
     )

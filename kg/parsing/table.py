@@ -1,17 +1,20 @@
-"""The one reader of tables. Every cell stays text."""
+"""The reader of all tables, whatever they are saved as. Every cell stays text."""
 
 import csv
 import re
+import threading
 from collections.abc import Iterator
 from itertools import islice
 
 import polars as pl
 
-from kg.parsing.choices import fold
-from kg.parsing.files import InputFile
-from kg.parsing.grids import TYPED, UNCOMPUTED, Sheet
+from hcoe.common.progress import progress
+from kg.parsing.choices import FILTER, fold
+from kg.parsing.files import MAX_BYTES, MAX_STREAMED_BYTES, InputFile
+from kg.parsing.grids import TYPED, ParquetFile
 from kg.parsing.layout import Layout
-from kg.parsing.text import tidy, within_quotes
+from kg.parsing.text import FILLED, quoted, tidy, unquoted
+from kg.parsing.workbooks import UNCOMPUTED, Sheet
 
 NULLS = ["NA", "N/A", "#N/A", "NULL", "null", "None", "nan", "NaN", "\\N"]
 
@@ -25,13 +28,13 @@ _QUOTED_WORD = re.compile(r'(?<![^\t])"[^"\t]+"[^"\t\n][^\t\n]*')
 _RECORDS = pl.Schema({"line": pl.Int64(), "text": pl.String()})
 
 
-class Table:
-    """The rows below the header of a file that has the layout's columns.
+class TableReader:
+    """A reader of the rows below the header, in a file that has the layout's columns.
 
     They come in parts, each with `line` and all of the layout's columns. A blank or absent
     cell is the empty string. Blank rows, and the header where files were joined, are left out.
 
-    Those of a home-made table also have `wanted`, which is false where --where leaves a row out,
+    Those of a home-made table also have `wanted`, which is false where `where=` leaves a row out,
     and the start of each other cell: `others` has the frame's names for those, with their headers.
     """
 
@@ -59,6 +62,9 @@ class Table:
             for position, title in header.others().items()
             if layout.home_made and position not in settled and not file.choices.ignores(title)
         }
+        self._read = sorted({*self.positions.values(), *self._others, *settled})
+        codes = {*layout.text_codes, *layout.whole_codes}
+        self._codes = {name: n for name, n in self.positions.items() if name in codes}
         self.others = {f"other {position}": title for position, title in self._others.items()}
 
     def note_usage(self) -> None:
@@ -70,22 +76,41 @@ class Table:
         usage.used = {header.titles[n]: roles[n].replace("_", " ") * told for n in sorted(roles)}
         usage.unused = [title for n, title in header.others().items() if header.cells[n]]
         for position, _ in self._conditions:
-            role = usage.used.get(title := header.titles[position], "").removesuffix("--where")
-            usage.use(title, f"{role} --where".lstrip())
+            role = usage.used.get(title := header.titles[position], "").removesuffix(FILTER)
+            usage.use(title, f"{role} {FILTER}".lstrip())
 
     def titles(self) -> list[int]:
-        """The lines above the header that hold something."""
+        """List the lines above the header that are not blank."""
         above = enumerate(self.file.head[: self.header.line][:-1], start=1)
         return [number for number, text in above if fold(text)]
 
     def parts(self) -> Iterator[pl.DataFrame]:
-        if self.layout.streamed:
-            lines = self.file.streamed_lines()
+        """Yield the rows, tidied and under the layout's names."""
+        return map(self._columns, with_progress(self.cells(_ROWS_AT_ONCE), self.file))
+
+    def cells(self, size: int) -> Iterator[pl.DataFrame]:
+        """Yield the columns that are read, untidied and named by their positions, with `line`.
+
+        Those of a Parquet file come `size` rows at a time.
+        """
+        file, layout, codes = self.file, self.layout, self._codes.values()
+        if isinstance(file, ParquetFile):
+            limit = MAX_STREAMED_BYTES if layout.large or layout.streamed else MAX_BYTES
+            whole = file.parts(self._read, codes, limit, size)
+            parts = (part[part["line"].search_sorted(self.header.line + 1) :] for part in whole)
         else:
-            lines = self.file.lines(self.layout.large)
-        below = islice(lines, self.header.line, None)
-        for records in self._bare_records(below) if self._bare else self._quoted_records(below):
-            yield self._columns(records)
+            lines = file.streamed_lines() if layout.streamed else file.lines(layout.large)
+            below = islice(lines, self.header.line, None)
+            records = self._bare_records(below) if self._bare else self._quoted_records(below)
+            parts = (self._split(part) for part in records)
+        marked = set(codes) if isinstance(file, ParquetFile) else self._read
+        for part in parts:
+            self._check_types(part)
+            if isinstance(file, Sheet):
+                self._check_formulas(part)
+            yield part.with_columns(
+                _cell(n).str.replace_all(TYPED, "", literal=True) for n in marked
+            )
 
     def _bare_records(self, lines: Iterator[str]) -> Iterator[pl.DataFrame]:
         first = self.header.line + 1
@@ -105,7 +130,7 @@ class Table:
             for text in lines:
                 spanned.append(text)
                 if delimiter == "\t" and '"' in text:
-                    text = _QUOTED_WORD.sub(lambda cell: _quoted(cell[0]), text)
+                    text = _QUOTED_WORD.sub(lambda cell: quoted(cell[0]), text)
                 yield text.replace(_JOINT, " ")
 
         reader = csv.reader(remembered(), delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -130,7 +155,7 @@ class Table:
         yield pl.DataFrame([numbers, texts], _RECORDS, orient="col")
 
     def _check_quotes(self, line: int, spanned: list[str]) -> None:
-        """In a file written without quoting, two stray quotes would swallow the rows between."""
+        """Refuse two stray quotes in a file without quoting, as they swallow the rows between."""
         delimiter = self.header.delimiter
         whole = [text.count(delimiter) == len(self.header.cells) - 1 for text in spanned]
         if any(whole[1:]) and (delimiter == "\t" or (all(whole) and not self.layout.private)):
@@ -145,58 +170,51 @@ class Table:
     def _widths(self, cells: int) -> str:
         return f"the row has {cells} cells and the header has {len(self.header.cells)}."
 
-    def _columns(self, records: pl.DataFrame) -> pl.DataFrame:
-        filled = records.filter(pl.col("text").str.contains(rf"[^\s{_JOINT}\x00\ufeff]"))
+    def _split(self, records: pl.DataFrame) -> pl.DataFrame:
+        filled = records.filter(pl.col("text").str.contains(FILLED))
         split = filled.select("line", cells=pl.col("text").str.split(_JOINT))
-        self._check_widths(split)
+        width, cells = len(self.header.cells), pl.col("cells").list
+        wide = split.filter(cells.len() > width)
+        wide = wide.filter(cells.slice(width).list.join("").str.contains(r"\S"))
+        for line, count in wide.select("line", cells.len()).head(1).iter_rows():
+            remedy = f"Put quotes around text that holds a {self.header.delimiter!r}."
+            raise self.file.error(line, f"{self._widths(count)} {remedy}")
+        read = {str(n): cells.get(n, null_on_oob=True).fill_null("") for n in self._read}
+        return split.select("line", **read)
+
+    def _columns(self, part: pl.DataFrame) -> pl.DataFrame:
         cells = {column: _cell(position) for column, position in self.positions.items()}
-        others = {f"other {n}": _cell(n).str.head(_OTHER_CELL_LENGTH) for n in self._others}
+        others = {
+            f"other {n}": _stripped(_cell(n).str.head(_OTHER_CELL_LENGTH)).replace(NULLS, "")
+            for n in self._others
+        }
         wanted = {"wanted": self._wanted()} if self.layout.home_made else {}
-        rows = self._without_headers(split.select("line", **cells, **others, **wanted))
-        self._check_types(rows)
-        if isinstance(self.file, Sheet):
-            self._check_formulas(split)
-        rows = rows.with_columns(_plain(pl.col(name)).replace(NULLS, "") for name in others)
-        text = tidy(pl.col(list(cells)).str.replace_all(TYPED, "", literal=True))
+        rows = self._without_headers(part.select("line", **cells, **others, **wanted))
+        text = tidy(pl.col(list(cells)))
         absent = {column: pl.lit("") for column in self.layout.columns if column not in cells}
-        text = text if self.layout.literal else text.replace(NULLS, "")
-        rows = rows.with_columns(text, **absent)
-        quoted = [
-            column for column in cells if self._bare and rows[column].str.starts_with('"').any()
-        ]
-        return rows.with_columns(unquoted(pl.col(column)) for column in quoted)
+        rows = rows.with_columns(text if self.layout.literal else text.replace(NULLS, ""), **absent)
+        resaved = (name for name in cells if self._bare and rows[name].str.starts_with('"').any())
+        return rows.with_columns(unquoted(pl.col(column)) for column in resaved)
 
     def _wanted(self) -> pl.Expr:
-        """Two conditions that ask for values of one column offer a choice. All else must hold."""
+        """Test `where=`. Conditions that ask for values of one column are alternatives."""
         asked: dict[int, list[pl.Expr]] = {}
         barred = [pl.lit(False)]
         for position, condition in self._conditions:
-            cell = _plain(_cell(position)).str.to_lowercase()
-            found = cell.is_in(condition.values) | cell.str.strip_suffix(".0").is_in(
-                condition.values
-            )
+            cell, values = _stripped(_cell(position)).str.to_lowercase(), condition.values
+            found = cell.is_in(values) | cell.str.strip_suffix(".0").is_in(values)
             (barred if condition.negated else asked.setdefault(position, [])).append(found)
-        return pl.all_horizontal(
-            ~pl.any_horizontal(barred), *map(pl.any_horizontal, asked.values())
-        )
+        required = map(pl.any_horizontal, asked.values())
+        return pl.all_horizontal(~pl.any_horizontal(barred), *required)
 
-    def _check_formulas(self, split: pl.DataFrame) -> None:
-        tested = (position for position, _ in self._conditions)
-        for position in sorted({*self.positions.values(), *self._others, *tested}):
+    def _check_formulas(self, part: pl.DataFrame) -> None:
+        for position in self._read:
             title = self.header.titles[position]
             remedy = "Open the workbook in a spreadsheet and save it, which stores the values"
-            remedy += f", or give --ignore-column {title!r}." if position in self._others else "."
-            for line in split.filter(_cell(position) == UNCOMPUTED)["line"].head(1):
+            remedy += f", or give `ignore_column={title!r}`." if position in self._others else "."
+            for line in part.filter(_cell(position) == UNCOMPUTED)["line"].head(1):
                 problem = f"the cell under {title!r} is a formula with no stored value."
                 raise self.file.error(line, f"{problem} {remedy}")
-
-    def _check_widths(self, split: pl.DataFrame) -> None:
-        width = len(self.header.cells)
-        wide = split.filter(pl.col("cells").list.len() > width)
-        wide = wide.filter(pl.col("cells").list.slice(width).list.join("").str.contains(r"\S"))
-        for line, cells in wide.head(1).iter_rows():
-            remedy = f"Put quotes around text that holds a {self.header.delimiter!r}."
-            raise self.file.error(line, f"{self._widths(len(cells))} {remedy}")
 
     def _without_headers(self, rows: pl.DataFrame) -> pl.DataFrame:
         def repeats(column: str) -> pl.Expr:
@@ -204,16 +222,16 @@ class Table:
             return pl.col(column).str.contains(r"(?i)^[\W_]*" + r"[\W_]*".join(letters) + r"\W*$")
 
         first, *others = map(repeats, self.positions)
-        return rows.remove(
-            pl.col("line").is_in(rows.filter(first).filter(others)["line"].implode())
-        )
+        lines = rows.filter(first).filter(others)["line"]
+        return rows.remove(pl.col("line").is_in(lines.implode()))
 
-    def _check_types(self, rows: pl.DataFrame) -> None:
-        for column in self.positions.keys() & {*self.layout.text_codes, *self.layout.whole_codes}:
-            typed = rows.filter(pl.col(column).str.starts_with(TYPED))
+    def _check_types(self, part: pl.DataFrame) -> None:
+        for column, position in self._codes.items():
+            typed = part.select("line", cell=_cell(position))
+            typed = typed.filter(pl.col("cell").str.starts_with(TYPED))
             if column not in self.layout.text_codes:
-                typed = typed.remove(pl.col(column).str.contains(rf"^({TYPED}\d+\|?)+$"))
-            for line, cell in typed.select("line", column).head(1).iter_rows():
+                typed = typed.remove(pl.col("cell").str.contains(rf"^({TYPED}\d+\|?)+$"))
+            for line, cell in typed.head(1).iter_rows():
                 value = "the code" if self.layout.private else repr(cell.replace(TYPED, ""))
                 raise self.file.error(
                     line,
@@ -222,19 +240,18 @@ class Table:
                 )
 
 
+def with_progress(parts: Iterator[pl.DataFrame], file: InputFile) -> Iterator[pl.DataFrame]:
+    """Count the rows as they pass. Of tables read side by side, only the main thread's is shown."""
+    shown = threading.current_thread() is threading.main_thread()
+    with progress(f"Reading {file.path.name}", None if shown else 0) as advance:
+        for part in parts:
+            yield part
+            advance(len(part))
+
+
 def _cell(position: int) -> pl.Expr:
-    return pl.col("cells").list.get(position, null_on_oob=True).fill_null("")
+    return pl.col(str(position))
 
 
-def _plain(cell: pl.Expr) -> pl.Expr:
-    return cell.str.strip_chars(f"{TYPED} \t\r\n\N{NO-BREAK SPACE}")
-
-
-def _quoted(cell: str) -> str:
-    return '"{}"'.format(cell.replace('"', '""'))
-
-
-def unquoted(cell: pl.Expr) -> pl.Expr:
-    """Where a file had no quoting, Excel quotes each cell that has a comma or a quote."""
-    excel = cell.str.contains(r'^"([^"]|"")*(,|"")([^"]|"")*"$')
-    return pl.when(excel).then(within_quotes(cell)).otherwise(cell)
+def _stripped(cell: pl.Expr) -> pl.Expr:
+    return cell.str.strip_chars(" \t\r\n\N{NO-BREAK SPACE}")

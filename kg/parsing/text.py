@@ -1,16 +1,30 @@
-"""One spelling for text that looks the same."""
+"""Helpers for the text of cells: tidying, and CSV's quotes."""
 
 import polars as pl
+
+FILLED = r"[^\s\x1f\x00\ufeff]"
+"""Matches a cell or a row that is not blank."""
+QUOTED = r'"(?:[^"]|"")*"'
+"""Matches a cell that CSV has quoted."""
 
 _INVISIBLE = "[\0\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}]"
 
 
 def tidy(text: pl.Expr) -> pl.Expr:
-    """Single spaces, composed accents, and nothing invisible."""
+    """Give text that looks the same one spelling: single spaces, composed accents, all visible."""
     spaced = text.str.replace_all(_INVISIBLE, "").str.replace_all(r"\s{2,}|[^\S ]", " ")
     return spaced.str.strip_chars().str.normalize("NFC")
 
 
-def within_quotes(cell: pl.Expr) -> pl.Expr:
-    """The text of a cell that CSV has quoted."""
-    return cell.str.slice(1).str.head(-1).str.replace_all('""', '"', literal=True)
+def quoted(cell: str) -> str:
+    return '"{}"'.format(cell.replace('"', '""'))
+
+
+def unquoted(cell: pl.Expr, surely: pl.Expr | bool = False) -> pl.Expr:
+    """Take CSV's quotes off a cell, if it is `surely` quoted or else holds a comma or a quote.
+
+    Those are the cells that Excel quotes when it saves a file that had no quoting.
+    """
+    inner = cell.str.slice(1).str.head(-1)
+    needed = cell.str.contains(f"^{QUOTED}$") & (inner.str.contains('[,"]') | surely)
+    return pl.when(needed).then(inner.str.replace_all('""', '"', literal=True)).otherwise(cell)

@@ -1,4 +1,4 @@
-"""Dates and times as tables have them. Being patient data, none is repeated in a message."""
+"""Parsing of dates and times. They are patient data, so no message repeats one."""
 
 import re
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ _SPREADSHEET_1970 = 25_569
 
 
 def with_seconds(rows: Rows, *columns: str, needed: bool = True) -> Rows:
-    """Each column in seconds, and `column_is_date` where it gives no hour. An empty cell is null.
+    """Convert columns to seconds, or null, and add `column_is_date` for times with no hour.
 
     What cannot be read is refused if it is `needed`, and is null if not.
     """
@@ -48,7 +48,7 @@ def with_seconds(rows: Rows, *columns: str, needed: bool = True) -> Rows:
 
 
 def _plain(rows: Rows, text: pl.Expr) -> pl.DataFrame | None:
-    """As `_parsed`, and far quicker, if all times are written as MIMIC writes them."""
+    """Do what `_parsed` does, far faster, if all times are written as MIMIC writes them."""
     if not rows.frame.select(text.str.contains(_PLAIN).all()).item():
         return None
     dated = text.str.len_bytes() <= len("2180-05-07")
@@ -63,7 +63,7 @@ def _plain(rows: Rows, text: pl.Expr) -> pl.DataFrame | None:
 def _parsed(
     rows: Rows, column: str, text: pl.Expr, orders: list[str], needed: bool
 ) -> pl.DataFrame:
-    """`seconds`, and whether each is `dated` with no hour, and at `midnight`."""
+    """Give `seconds`, and whether each time is `dated` with no hour, and at `midnight`."""
     rows = rows.with_columns(parts=_in_digits(rows.frame.select(text).to_series()))
     rows = rows.with_columns(pl.col("parts").str.extract_groups(_PARTS))
     day, clock, hours, minutes = map(
@@ -88,7 +88,7 @@ def _parsed(
 
 
 def _in_digits(times: pl.Series) -> pl.Series:
-    """With a date that has its month's name, or is 20240302, written as 2024-03-02.
+    """Rewrite a date that has its month's name, or is 20240302, as 2024-03-02.
 
     A year of two digits is one from 1969 to 2068. A number is a spreadsheet's count of days, which
     is what a workbook holds and shows where a date has lost its format.
@@ -102,15 +102,10 @@ def _in_digits(times: pl.Series) -> pl.Series:
     for pattern in _WITH_A_NAME:
         if times.str.contains(pattern).any():
             year, month, day = map(pl.col("parts").struct.field, ("year", "month", "day"))
-            century = (
-                pl.when(year.str.len_chars() > 2)
-                .then(0)
-                .when(year >= "69")
-                .then(1900)
-                .otherwise(2000)
-            )
+            short = (year.cast(int) - 69) % 100 + 1969
+            full = pl.when(year.str.len_chars() > 2).then(year.cast(int)).otherwise(short)
             number = month.replace_strict(_MONTHS, range(1, 13), default=None)
-            date = pl.format("{}-{}-{}", year.cast(int) + century, number, day)
+            date = pl.format("{}-{}-{}", full, number, day)
             table = pl.DataFrame({"time": times, "parts": times.str.extract_groups(pattern)})
             written = pl.coalesce(date + pl.col("time").str.replace(pattern, ""), "time")
             times = table.select(written).to_series()
@@ -118,7 +113,7 @@ def _in_digits(times: pl.Series) -> pl.Series:
 
 
 def _day_or_month_first(rows: Rows, columns: Sequence[str], needed: bool) -> list[str]:
-    """The one order that fits all dates of the kind 07/05/2180."""
+    """Find the one order that fits all dates of the kind 07/05/2180."""
     day_first, month_first = "%d-%m-%Y", "%m-%d-%Y"
     cells = rows.frame.unpivot(columns, index="line")
     day = pl.col("value").str.extract(r"^\d\d?[/-]\d\d?[/-]\d{4}", 0).str.replace_all("/", "-")

@@ -1,1 +1,1 @@
-"""From a file to plain tables of statements. No reader knows of Neo4j."""
+"""Readers, which turn files into plain tables of statements and know nothing of Neo4j."""

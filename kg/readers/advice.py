@@ -1,20 +1,20 @@
-"""What to tell the user of a file that is in no known format."""
+"""Advice for the user whose file is in no known format."""
 
 import re
 
 from kg.parsing.files import InputFile
-from kg.parsing.layout import candidates, has_column
-from kg.readers import formats
+from kg.parsing.layout import candidates, guess_delimiter, has_column
+from kg.readers.formats import FORMATS
 
 FOR_ANNOTATIONS = (
     "A table of them needs a document column, such as note_id, and a code column, such as code, "
-    "or else several columns of codes, such as dx1 and dx2. Name others with --document-column "
-    "and --code-column."
+    "or else several columns of codes, such as dx1 and dx2. Name others with `document_column=` "
+    "and `code_column=`."
 )
 _FOR_TABLES = (
-    "A list of codes needs columns code and name: say which they are with --code-column and "
-    "--name-column, and any parents' with --parent-column. Drug links need atc and an ICD code: "
-    "--drug-column and --code-column. For annotated notes or coded visits, give --corpus NAME."
+    "A list of codes needs columns code and name: say which they are with `code_column=` and "
+    "`name_column=`, and any parents' with `parent_column=`. Drug links need atc and an ICD code: "
+    '`drug_column=` and `code_column=`. For annotated notes or coded visits, give `corpus="NAME"`.'
 )
 _COLUMNS_SHOWN = 12
 
@@ -26,16 +26,27 @@ def hint(file: InputFile) -> str:
         return "Save it as xlsx or CSV."
     lacking = [name for name in file.choices.columns.values() if not has_column(file, name)]
     mistyped = f"It has no column {lacking[0]!r}." if lacking else ""
-    return " ".join(
-        filter(None, [mistyped, columns_of(file), *formats.near_misses(file), _FOR_TABLES])
-    )
+    return " ".join(filter(None, [mistyped, columns_of(file), *_near_misses(file), _FOR_TABLES]))
 
 
 def columns_of(file: InputFile) -> str:
-    """Nothing if the likeliest header may be a row, which could be a patient's."""
-    header = max(candidates(file), key=lambda row: len([*filter(None, row.cells)]))
+    """List the file's columns, unless its likeliest header may be a row, and so a patient's."""
+    delimiter = guess_delimiter(file)
+    rows = (row for row in candidates(file) if row.delimiter == delimiter)
+    header = max(rows, key=lambda row: len([*filter(None, row.cells)]))
     titles = [title for title in header.titles if title]
     if len(titles) < 2 or not all(re.fullmatch(r"[^\W\d]{2}[\w ()/#-]{0,40}", t) for t in titles):
         return ""
     more = f" and {len(titles) - _COLUMNS_SHOWN} more" * (len(titles) > _COLUMNS_SHOWN)
     return f"Its columns are {', '.join(titles[:_COLUMNS_SHOWN])}{more}."
+
+
+def _near_misses(file: InputFile) -> list[str]:
+    """Name each publisher's format that the file would have with one more column."""
+    layouts = {name: found.layout for name, found in FORMATS.items() if found.layout}
+    lacking = {name: layout.header(file).missing for name, layout in layouts.items()}
+    return [
+        f"For {name} it needs a column {missing[0]!r}."
+        for name, missing in lacking.items()
+        if len(missing) == 1 and (len(layouts[name].required) > 2 or name == "atc")
+    ]

@@ -1,4 +1,4 @@
-"""Which of the files that a load is given are read, and why each other one is passed over."""
+"""Decides which of a load's files are read, and why each other one is passed over."""
 
 import re
 from collections import defaultdict
@@ -9,9 +9,10 @@ from hcoe.common.progress import progress
 from kg.cooccurrence.corpus import Corpus
 from kg.errors import InputError, KgError
 from kg.parsing.choices import Choices
-from kg.parsing.discovery import discover, is_nested_zip
+from kg.parsing.discovery import discover
 from kg.parsing.files import InputFile
-from kg.parsing.grids import Sheet
+from kg.parsing.grids import MemoryTable
+from kg.parsing.workbooks import Sheet
 from kg.readers import advice, formats
 from kg.readers.formats import ANNOTATIONS, CODE_TABLE, COMPANION, FORMATS, LINK_FORMATS, RF2
 from kg.readers.vocabularies import code_table, links, rf2_files
@@ -20,12 +21,12 @@ _OF_A_RELEASE = re.compile(r"sct2_|der2_|CONCEPT(_RELATIONSHIP|_SYNONYM)?$")
 _UNKNOWN = "it is in no format that kg reads"
 _ABOUT_PATIENTS = "it holds annotated notes, or other rows about patients"
 HIDDEN = "it is a hidden sheet"
-_NOT_ASKED_FOR = "--sheet does not name it"
+_NOT_ASKED_FOR = "`sheet=` does not name it"
 _MAY_BE_ONE_NOTE = (".ann", ".json", ".txt")
 
 
 class Chooser:
-    """Sorts files into those to read, by format, and those to pass over."""
+    """The files to read, by format, and those passed over, with the reason."""
 
     def __init__(
         self, forced: str | None, system: str | None, corpus: Corpus | None, choices: Choices
@@ -36,25 +37,21 @@ class Chooser:
         self._chosen: dict[Path, tuple[str, InputFile]] = {}
         self.passed_over: dict[str, str] = {}
 
-    def choose(self, path: Path) -> None:
-        """A file that the user named must give something. What lies in a folder need not."""
-        objections, usable, named = {}, False, path.is_file()
+    def choose(self, path: Path | MemoryTable) -> None:
+        """Sort the files at `path`. One that the user named, outside a folder, must be usable."""
+        objections, usable, named = {}, False, not (isinstance(path, Path) and path.is_dir())
         with progress("Looking at files", None) as advance:
             for file in discover(path, self._choices):
                 objection = self._unwanted(file) if isinstance(file, Sheet) else None
-                kind = (
-                    None
-                    if objection
-                    else self._forced or formats.recognise(file, self._system, self._corpus)
-                )
+                kind = None if objection else self._format(file)
                 if objection := objection or self._objection(file, kind, named):
-                    objections[file.place] = objection
+                    objections[file.shown] = objection
                 elif kind:
                     usable = True
                     self._chosen.setdefault(file.place.resolve(), (kind, file))
                 advance(1)
         causes = {str(place): cause for place, (cause, _) in objections.items()}
-        self.passed_over |= _unnamed(path, causes) if self._corpus and not named else causes
+        self.passed_over |= _unnamed(str(path), causes) if self._corpus and not named else causes
         if named and not usable:
             self.check_sheets()
             objections = {
@@ -65,10 +62,13 @@ class Chooser:
             ((place, (cause, remedy)),) = objections.items()
             raise InputError(place, None, f"{cause}. {remedy}")
 
+    def _format(self, file: InputFile) -> str | None:
+        return self._forced or formats.recognise(file, self._system, self._corpus)
+
     def _unwanted(self, sheet: Sheet) -> tuple[str, str] | None:
-        """A sheet is hidden because it is not part of the result: rejected rows, or a draft."""
+        """Object to a sheet that is not asked for, or hidden as rejected rows and drafts are."""
         self._sheets.add(sheet.title)
-        remedy = f"Give --sheet {sheet.title!r} to read it."
+        remedy = f"Give `sheet={sheet.title!r}` to read it."
         if self._choices.sheets:
             asked = sheet.title.casefold() in map(str.casefold, self._choices.sheets)
             return None if asked else (_NOT_ASKED_FOR, remedy)
@@ -79,14 +79,14 @@ class Chooser:
             if title.casefold() not in map(str.casefold, self._sheets):
                 seen = ", ".join(map(repr, sorted(self._sheets))) or "none"
                 raise KgError(
-                    f"No workbook has a filled sheet {title!r}. Give --sheet one of: {seen}."
+                    f"No workbook has a filled sheet {title!r}. Give `sheet=` one of: {seen}."
                 )
 
     def files(self, wanted: str) -> list[InputFile]:
         return [file for kind, file in self._chosen.values() if kind == wanted]
 
     def groups(self) -> dict[tuple[str, Path], list[InputFile]]:
-        """The files of each source, by its format and place."""
+        """Group the files of each source, by its format and place."""
         groups = defaultdict(list)
         for kind, file in self._chosen.values():
             if kind in FORMATS:
@@ -94,32 +94,32 @@ class Chooser:
         for (kind, _), files in groups.items():
             if kind == RF2:
                 _, spare = rf2_files.sort_files(files)
-                self.passed_over |= {str(file.place): reason for file, reason in spare.items()}
+                self.passed_over |= {str(file.shown): reason for file, reason in spare.items()}
                 files[:] = [file for file in files if file not in spare] or files
         return groups
 
     def _objection(self, file: InputFile, kind: str | None, named: bool) -> tuple[str, str] | None:
-        """The cause and the remedy, which is shown only for a path that was `named`."""
+        """Give the cause and remedy if a file is not read. Only `named` ones need a remedy."""
         if not file.start.strip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"):
             if _OF_A_RELEASE.match(file.label):  # the rest would load, as if it were whole
                 raise file.error(None, "it is empty. Download or unpack the release again.")
             return "it is empty", "Download or save it again."
         if kind in (ANNOTATIONS, COMPANION):
-            objection = _ABOUT_PATIENTS, "Give --corpus NAME to count what occurs together."
+            objection = _ABOUT_PATIENTS, 'Give `corpus="NAME"` to count what occurs together.'
             return None if self._corpus else objection
         if self._corpus and kind == CODE_TABLE and code_table.may_be_annotations(file):
             cause = "it may be a vocabulary, or annotations with no known document column"
-            return cause, "Load a vocabulary without --corpus, or give --document-column."
+            return cause, "Load a vocabulary without `corpus=`, or give `document_column=`."
         if formats.has_patient_rows(file, kind) and not (kind is None and self._corpus):
             cause = "its rows are about patients, which must not enter the graph"
             return cause, "Load a table without patient, visit or note ids."
         layout = FORMATS[kind].layout if kind in LINK_FORMATS and not self._forced else None
         if layout and links.called_otherwise(file, layout):
             cause = "its name or title says that its rows are no indications"
-            return cause, f"kg stores indications only. If they are, give --format {kind}."
-        if kind == CODE_TABLE and code_table.system_of_table(file, self._system) is None:
-            return "it has codes and names, but of no known system", "Give --system NAME."
-        if kind is None and is_nested_zip(file):
+            return cause, f'kg stores indications only. If they are, give `format="{kind}"`.'
+        if kind == CODE_TABLE and not (self._system or code_table.system_of_table(file, None)):
+            return "it has codes and names, but of no known system", 'Give `system="NAME"`.'
+        if kind is None and file.member and file.path.suffix.lower() == ".zip":
             return "it is a zip within a zip", "Unpack the outer one."
         if kind is None and self._corpus:
             return (
@@ -129,18 +129,19 @@ class Chooser:
         return None if kind else (_UNKNOWN, advice.hint(file) if named else "")
 
 
-def _unnamed(folder: Path, causes: dict[str, str]) -> dict[str, str]:
-    """Beside annotations, a file may be a single note and have its id for a name."""
+def _unnamed(folder: str, causes: dict[str, str]) -> dict[str, str]:
+    """Count the files that may be one note each, without their names, which may be notes' ids."""
     listed = {file: cause for file, cause in causes.items() if not file.endswith(_MAY_BE_ONE_NOTE)}
     if others := len(causes) - len(listed):
-        listed[str(folder)] = f"{others:,} text or JSON files in it are empty or in no known format"
+        listed[folder] = f"{others:,} text or JSON files in it are empty or in no known format"
     return listed
 
 
-def nothing_found(paths: Sequence[Path | str], passed_over: dict[str, str]) -> str:
+def nothing_found(paths: Sequence[Path | MemoryTable], passed_over: dict[str, str]) -> str:
     telling = sorted(passed_over.items(), key=lambda item: item[1] == _UNKNOWN)[:5]
     reasons = "".join(f"\n  {place}: {reason}" for place, reason in telling)
     return (
         f"Nothing in {', '.join(map(str, paths))} is a vocabulary or a link table that kg reads. "
-        f"For annotated notes give --corpus NAME, and for your own codes --system NAME.{reasons}"
+        'For annotated notes give `corpus="NAME"`, '
+        f'and for your own codes `system="NAME"`.{reasons}'
     )

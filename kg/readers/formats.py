@@ -1,7 +1,8 @@
-"""Every format, and which one a file has by its content."""
+"""The table of formats, and recognition of a file's format by its content."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from kg.cooccurrence.corpus import Corpus
@@ -29,7 +30,7 @@ from kg.readers.vocabularies import (
     rf2_files,
     snomed,
 )
-from kg.readers.vocabularies.collector import ParsedSource
+from kg.readers.vocabularies.collector import Collector
 from kg.readers.vocabularies.icd_column import DIAGNOSIS_SYSTEMS
 
 ANNOTATIONS, CODE_TABLE, RF2 = "annotations", "code-table", "snomed-rf2"
@@ -38,38 +39,32 @@ COMPANION = "notes-or-admissions"
 """A table that is read for the sake of a corpus's annotations, and is no source by itself."""
 LINK_FORMATS = ("atc-icd-links", "medi")
 
-FileReader = Callable[[InputFile, str | None], ParsedSource]
-
 
 @dataclass(frozen=True)
 class Format:
-    """`read` takes the files that are at one `place`, and the user's --system."""
+    """How to recognise a format, and how to read it. The files at one `place` are one source."""
 
     matches: Callable[[InputFile], bool]
-    read: Callable[[list[InputFile], str | None], ParsedSource]
+    read: Callable[[Collector], None]
     place: Callable[[InputFile], Path] = lambda file: file.place
     layout: Layout | None = None
 
 
-def _file(matches: Callable[[InputFile], bool], read: FileReader) -> Format:
-    return Format(matches, lambda files, system: read(files[0], system))
-
-
-def _table(layout: Layout, read: FileReader) -> Format:
-    return replace(_file(layout.matches, read), layout=layout)
+def _table(layout: Layout, read: Callable[[Collector], None]) -> Format:
+    return Format(layout.matches, read, layout=layout)
 
 
 # The first match wins: a link table may also have an ATC table's two columns.
 FORMATS = {
-    "icd10cm-order": _file(icd_order.is_diagnoses, icd_order.read_diagnoses),
-    "icd10pcs-order": _file(icd_order.is_procedures, icd_order.read_procedures),
-    "icd10cm-tabular": _file(icd_tabular.matches, icd_tabular.read),
-    "obo": _file(obo.matches, obo.read),
+    "icd10cm-order": Format(icd_order.is_diagnoses, partial(icd_order.read, system="ICD10CM")),
+    "icd10pcs-order": Format(icd_order.is_procedures, partial(icd_order.read, system="ICD10PCS")),
+    "icd10cm-tabular": Format(icd_tabular.matches, icd_tabular.read),
+    "obo": Format(obo.matches, obo.read),
     RF2: Format(rf2_files.is_rf2, rf2.read, rf2_files.release_folder),
     "omop-athena": Format(athena.is_athena, athena.read, lambda file: file.path.parent),
     "snomed-gps": _table(snomed.GPS, snomed.read_gps),
-    "ccs-icd10cm": _table(ccs.DIAGNOSES, ccs.read_diagnoses),
-    "ccs-icd10pcs": _table(ccs.PROCEDURES, ccs.read_procedures),
+    "ccs-icd10cm": _table(ccs.DIAGNOSES, partial(ccs.read, system="ICD10CM")),
+    "ccs-icd10pcs": _table(ccs.PROCEDURES, partial(ccs.read, system="ICD10PCS")),
     "ccs-icd9": _table(ccs_icd9.SINGLE_LEVEL, ccs_icd9.read_single_level),
     "ccs-icd9-multi": _table(ccs_icd9.MULTI_LEVEL, ccs_icd9.read_multi_level),
     "ccs-names": _table(ccs.NAMES, ccs.read_names),
@@ -83,38 +78,38 @@ FORMATS = {
     "atc-icd-links": _table(links.LAYOUT, links.read),
     "medi": _table(links.MEDI, links.read_medi),
     "atc": _table(atc.LAYOUT, atc.read),
-    CODE_TABLE: _file(code_table.matches, code_table.read),
-    "gems": _file(gems.matches, gems.read),
-    ICD_DESCRIPTIONS: _file(icd_descriptions.matches, icd_descriptions.read),
+    CODE_TABLE: Format(code_table.matches, code_table.read),
+    "gems": Format(gems.matches, gems.read),
+    ICD_DESCRIPTIONS: Format(icd_descriptions.matches, icd_descriptions.read),
 }
 NAMES = (*FORMATS, ANNOTATIONS)
 
 
 def recognise(file: InputFile, system: str | None, corpus: Corpus | None) -> str | None:
-    """`system` and `corpus` are the user's options."""
+    """Name the file's format, or return None. `system` and `corpus` are the user's options."""
     if medcat.matches(file):
         return ANNOTATIONS
     kind = next((name for name, found in FORMATS.items() if found.matches(file)), None)
     if code_table.HIERARCHY.matches(file) or _lists_own_codes(file, kind, system):
         kind = CODE_TABLE
-    if any(has_column(file, header) for header in file.choices.columns.values()):
+    if has_column(file, *file.choices.columns.values()):
         kind = _as_named(file) or kind
-    header = tables.layout_for(file, corpus).header(file)
+    layout = tables.layout_for(file, corpus)
+    header = layout.header(file) if layout.matches(file) else None
     # A vocabulary may have several columns of codes, and only a corpus has them with no document.
-    if header.missing or (
-        "document" not in header.names and kind and not (corpus and kind == CODE_TABLE)
-    ):
+    vocabulary = kind and not (corpus and kind == CODE_TABLE)
+    if header is None or (vocabulary and "document" not in header.names):
         if corpus and gather.is_companion(file):
             return COMPANION
         headless = kind is None and codiesp.matches(file, system, corpus is not None)
         return ANNOTATIONS if headless else kind
     # A vocabulary may have a column of remarks called `note`, though not as its first.
     remarks = header.names.get("document") == "note" and header.cells[0] != "note"
-    return kind if kind and remarks and not (corpus and kind == CODE_TABLE) else ANNOTATIONS
+    return kind if vocabulary and remarks else ANNOTATIONS
 
 
 def _as_named(file: InputFile) -> str | None:
-    """The format of a table whose columns the user has named."""
+    """Name the format of a table whose columns the user has named."""
     named = file.choices.columns.keys()
     if "drug" in named or not named & {"name", "parent"}:
         for kind in LINK_FORMATS:
@@ -124,7 +119,7 @@ def _as_named(file: InputFile) -> str | None:
 
 
 def _lists_own_codes(file: InputFile, kind: str | None, system: str | None) -> bool:
-    """In `code, name, atc`, a code such as D001 is the user's own unless something says ICD."""
+    """Take D001 in `code, name, atc` for the user's own code, unless something says ICD."""
     layout = FORMATS[kind].layout if kind in (*LINK_FORMATS, PHECODE_MAP) else None
     if layout is None or system in DIAGNOSIS_SYSTEMS or not code_table.NAMES.matches(file):
         return False
@@ -133,21 +128,10 @@ def _lists_own_codes(file: InputFile, kind: str | None, system: str | None) -> b
 
 
 def has_patient_rows(file: InputFile, kind: str | None) -> bool:
-    """A table of prescriptions can have the columns of a link table, and is none."""
+    """Tell whether a header identifies patients: prescriptions can look like a link table."""
     layouts = [code_table.HIERARCHY, code_table.NAMES] if kind == CODE_TABLE else []
     if kind in FORMATS and (layout := FORMATS[kind].layout):
         layouts.append(layout)
     lines = {layout.header(file).line for layout in layouts} or {1}
     headers = (row for row in candidates(file) if row.line in lines)
     return any(is_identifying(cell) for header in headers for cell in header.cells)
-
-
-def near_misses(file: InputFile) -> list[str]:
-    """How the file would have a publisher's format with one more column."""
-    layouts = {name: found.layout for name, found in FORMATS.items() if found.layout}
-    lacking = {name: layout.header(file).missing for name, layout in layouts.items()}
-    return [
-        f"For {name} it needs a column {missing[0]!r}."
-        for name, missing in lacking.items()
-        if len(missing) == 1 and (len(layouts[name].required) > 2 or name == "atc")
-    ]

@@ -1,31 +1,31 @@
 """Reads and checks everything that one load is given."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from hcoe.common.progress import progress
 from kg.cooccurrence.corpus import Corpus
 from kg.cooccurrence.notes import Notes
-from kg.errors import InputError, KgError
+from kg.errors import KgError
 from kg.parsing.choices import Choices, Usage
-from kg.parsing.files import InputFile, joint_hash
-from kg.parsing.rows import nothing_usable
+from kg.parsing.discovery import Given, listed
+from kg.parsing.files import InputFile
 from kg.readers import advice, formats, options
 from kg.readers.chooser import Chooser, nothing_found
 from kg.readers.formats import ANNOTATIONS, COMPANION, FORMATS
 from kg.readers.notes import gather
-from kg.readers.vocabularies.collector import ParsedSource
+from kg.readers.vocabularies.collector import Collector, ParsedSource
 from kg.terminology.codes import known_or_own_system
 from kg.terminology.releases import checked_release
 
 
 @dataclass
 class Inputs:
-    """The readings of one load, each with its format, and the files that gave none, with why.
+    """All that one load has read.
 
-    `notes` are not yet counted, since that needs the vocabularies of the graph. `tables` says what
-    was used of each file, and `remarks` are for the report. `selected` is whether --where applied.
+    `readings` has each source with its format, and `passed_over` each other file with the reason.
+    `notes` are not yet counted, since that needs the graph's vocabularies. `tables` says what was
+    used of each file, and `remarks` are for the report. `selected` is whether `where=` applied.
     """
 
     readings: list[tuple[str, ParsedSource]] = field(default_factory=list)
@@ -37,7 +37,7 @@ class Inputs:
 
 
 def read_inputs(
-    paths: Sequence[Path | str],
+    paths: Given | Iterable[Given],
     *,
     format_name: str | None = None,
     system: str | None = None,
@@ -45,10 +45,24 @@ def read_inputs(
     notes: Corpus | None = None,
     choices: Choices | None = None,
 ) -> Inputs:
-    """Read files, folders and zips. `system` is for the tables that do not say theirs.
+    """Read and check files, folders, zips and tables in memory. No database is needed.
 
-    `release` takes the place of what the files and their names say. `choices` say how to read
-    the tables. An option that applies to none of the files is refused.
+    Args:
+        paths: Paths, and dicts from a name to a polars or pandas DataFrame or a dict of columns.
+            Such a table is read as a Parquet file of that name would be.
+        format_name: The format of all the inputs, in place of what their content shows.
+        system: The system of the tables that do not say theirs, or a name for your own.
+        release: A year, date or version, in place of what the files and their names say.
+        notes: How to count annotated notes or coded visits. Without it they are passed over.
+        choices: How to read the tables. An option that applies to no input is refused.
+
+    Returns:
+        What `kg.loading.load.load` takes.
+
+    Example:
+        >>> inputs = read_inputs({"my links": {"atc": ["A10BA02"], "icd10cm": ["E119"]}})
+        >>> [(kind, source.statements.edges["end"][0]) for kind, source in inputs.readings]
+        [('atc-icd-links', 'ICD10CM:E11.9')]
     """
     if format_name is not None and format_name not in formats.NAMES:
         known = ", ".join(formats.NAMES)
@@ -57,24 +71,24 @@ def read_inputs(
     release = checked_release(release) if release else None
     choices = choices or Choices()
     chooser = Chooser(format_name, system, notes, choices)
-    for path in paths:
-        chooser.choose(Path(path).expanduser())
+    for path in (given := listed(paths, choices)):
+        chooser.choose(path)
     chooser.check_sheets()
     annotated, groups = chooser.files(ANNOTATIONS), chooser.groups()
     if notes and not annotated:
         raise KgError(f"None of these files holds annotations. {advice.FOR_ANNOTATIONS}")
     if not (groups or annotated):
-        raise KgError(nothing_found(paths, chooser.passed_over))
-
+        raise KgError(nothing_found(given, chooser.passed_over))
     if release and not groups:
-        raise KgError("--release is for vocabularies and links: a corpus has none. Leave it out.")
+        raise KgError("`release=` is for vocabularies and links: a corpus has none. Leave it out.")
 
     inputs = Inputs(passed_over=chooser.passed_over, selected=bool(choices.where))
     inputs.tables = [file.usage for files in groups.values() for file in files]
     with progress("Reading sources", len(groups)) as advance:
         for (kind, place), files in groups.items():
-            reading = _read(kind, place, files, system)
-            inputs.readings.append((kind, replace(reading, release=release or reading.release)))
+            FORMATS[kind].read(found := Collector(files, place, system))
+            source = found.finish()
+            inputs.readings.append((kind, replace(source, release=release or source.release)))
             advance(1)
     if notes:
         _read_notes(inputs, annotated, chooser.files(COMPANION), notes, system, choices)
@@ -105,12 +119,5 @@ def _read_notes(
     beside = {file.place.resolve() for file in (*notes, *admissions)}
     spare = (file for file in companions if file.place.resolve() not in beside)
     inputs.passed_over |= {
-        str(file.place): "--notes or --admissions names another" for file in spare
+        str(file.place): "`notes=` or `admissions=` names another" for file in spare
     }
-
-
-def _read(kind: str, place: Path, files: list[InputFile], system: str | None) -> ParsedSource:
-    reading = FORMATS[kind].read(files, system)
-    if reading.statements.concepts.is_empty() and reading.statements.edges.is_empty():
-        raise InputError(place, None, nothing_usable(reading.unused))
-    return replace(reading, hash=joint_hash(files), place=str(place.resolve()))

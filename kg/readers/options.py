@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import polars as pl
 
 from kg.errors import KgError
-from kg.parsing.choices import Choices, Usage, fold, names_column
+from kg.parsing.choices import FILTER, Choices, Usage, fold, names_column
 from kg.terminology.codes import system_called
 from kg.terminology.columns import system_of
 from kg.terminology.statements import Statements
@@ -17,31 +17,31 @@ def check_columns(choices: Choices, usages: Sequence[Usage]) -> None:
     used = [(header, role) for usage in usages for header, role in usage.used.items()]
     unused = [header for usage in usages for header in usage.unused]
     wanted = [
-        *((f"--{role}-column", header, role) for role, header in choices.columns.items()),
-        *(("--map-column", header, "map") for header in choices.maps),
-        *(("--where", condition.header, "--where") for condition in choices.conditions()),
+        *((f"{role}_column", header, role) for role, header in choices.columns.items()),
+        *(("map_column", header, "map") for header in choices.maps),
+        *(("where", condition.header, FILTER) for condition in choices.conditions()),
     ]
     for option, header, role in wanted:
         if not any(fold(title) == fold(header) and role in use for title, use in used):
             raise KgError(
-                f"No table of these files has a column {header!r} to which {option} applies. "
+                f"No table of these files has a column {header!r} to which `{option}=` applies. "
                 "Check the header, or leave the option out."
             )
     for pattern in choices.ignored:
         if not any(names_column(pattern, header) for header in unused):
             needed = any(names_column(pattern, header) for header, _ in used)
             problem = "its table cannot do without" if needed else "no table of these files has"
-            raise KgError(f"--ignore-column is {pattern!r}, which {problem}. Check the header.")
+            raise KgError(f"`ignore_column=` is {pattern!r}, which {problem}. Check the header.")
 
 
 def encoding_remarks(choices: Choices, usages: Sequence[Usage]) -> Iterator[str]:
     recoded = [usage for usage in usages if usage.encoding]
     if choices.encoding and all(str(usage.encoding).startswith("utf") for usage in recoded):
-        yield "--encoding was not needed: all the text is Unicode, and was read as that."
+        yield "`encoding=` was not needed: all the text is Unicode, and was read as that."
     for usage in {(usage.file, usage.encoding): usage for usage in recoded}.values():
         sample = f", which gives {usage.sample!r}" if usage.sample else ""
         guessed = not (choices.encoding or str(usage.encoding).startswith("utf"))
-        remedy = " If that is wrong, load it again with --encoding, such as cp1250 or cp850."
+        remedy = " If that is wrong, load it again with `encoding=`, such as cp1250 or cp850."
         read = f"{usage.file} is not UTF-8. It was read as {usage.encoding}{sample}."
         yield read + remedy * guessed
 
@@ -67,11 +67,11 @@ def system_remarks(given: str, systems: Mapping[str, set[str]], guessed: bool) -
     )
     told += f"; and {len(others) - 5:,} more" * (len(others) > 5)
     editions = {_EDITIONS[name] for has in systems.values() for name in has & _EDITIONS.keys()}
-    rival = given in _EDITIONS and editions and _EDITIONS[given] not in editions
-    if len(others) == len(systems) and (rival or guessed):
+    other_edition = given in _EDITIONS and editions and _EDITIONS[given] not in editions
+    if len(others) == len(systems) and (other_edition or guessed):
         raise KgError(
-            f"--system is {given}, but the files say otherwise: {told}. Leave the option out. If a "
-            "file is wrong, correct its name, header or system column."
+            f"`system=` is {given}, but the files say otherwise: {told}. Leave the option out. "
+            "If a file is wrong, correct its name, header or system column."
         )
     if others:
-        yield f"--system {given} was not applied to files that say their own systems: {told}."
+        yield f"`system={given!r}` was not applied to files that say their own systems: {told}."

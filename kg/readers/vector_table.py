@@ -1,6 +1,5 @@
 """Vectors from elsewhere: a Parquet table of id and embedding, or text with an id on each row."""
 
-import csv
 import logging
 import math
 from collections.abc import Iterator, Sequence
@@ -10,50 +9,46 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kg.errors import InputError
 from kg.parsing.discovery import single_file
 from kg.parsing.files import InputFile
 from kg.parsing.grids import TYPED, ParquetFile
+from kg.parsing.layout import DELIMITERS, guess_delimiter, split_line
 from kg.terminology.codes import possible_ids, system_called
 
 log = logging.getLogger(__name__)
 
 Vectors = NDArray[np.float64]
 
-_DELIMITERS = "\t;,| "
-
 
 def curvature_of(path: Path, given: float | None) -> float:
-    """That which `kg export vectors` noted in the file, else the `given` one, else 0."""
+    """Return the curvature that `kg export vectors` noted in the file, else `given`, else 0."""
     file = single_file(path)
     if not isinstance(file, ParquetFile):
         return given or 0.0
     try:
-        with file.open() as stream:
-            noted = float(pl.read_parquet_metadata(stream.read())["curvature"])
+        noted = float(pl.read_parquet_metadata(file.source)["curvature"])
     except (KeyError, ValueError, pl.exceptions.PolarsError):  # reading it names any damage
         return given or 0.0
     if given is not None and not math.isclose(given, noted, rel_tol=0.01):
-        problem = f"its vectors have the curvature {noted:g}, and --curvature is {given:g}."
-        raise file.error(None, f"{problem} Give {noted!r}, or no --curvature.")
+        problem = f"its vectors have the curvature {noted:g}, and `curvature=` is {given:g}."
+        raise file.error(None, f"{problem} Give {noted!r}, or no `curvature=`.")
     return noted
 
 
 def read_vectors(
     path: Path, ids: Sequence[str], curvature: float = 0.0
 ) -> tuple[list[str], Vectors]:
-    """The rows for those of `ids` that the file has. With a `curvature` they lie in that ball.
+    """Read the vectors of those `ids` that the file has. With a `curvature` they lie in its ball.
 
     Ids are SYSTEM:code, since a bare code can be of several systems.
     """
     file, known = single_file(path), set(ids)
     systems = sorted({identifier.partition(":")[0] for identifier in known})
     found: dict[str, Vectors] = {}
-    strangers: list[str] = []
+    unknown: list[str] = []
     width = None
-    for line, key, vector in (
-        _packed(file) if isinstance(file, ParquetFile) else _spelled_out(file, systems)
-    ):
+    rows = _packed(file) if isinstance(file, ParquetFile) else _spelled_out(file, systems)
+    for line, key, vector in rows:
         width = width or len(vector)
         if ":" not in key:
             raise file.error(line, f"{key!r} is no id. Write it as in ICD10CM:E11.21.")
@@ -66,26 +61,25 @@ def read_vectors(
             raise file.error(line, f"the vector of {key} is not finite. Remove the row.")
         if curvature * (vector @ vector) >= 1:
             problem = f"{key} lies outside the ball of curvature {curvature:g}."
-            raise file.error(line, f"{problem} Give the --curvature that it was trained with.")
+            raise file.error(line, f"{problem} Give the `curvature=` that it was trained with.")
         identifiers = known.intersection([key] if key in known else possible_ids(key, systems))
-        strangers += [] if identifiers else [key]
+        unknown += [] if identifiers else [key]
         for identifier in identifiers:
             if not np.array_equal(found.setdefault(identifier, vector), vector):
                 raise file.error(line, f"{identifier} has a second, different vector. Keep one.")
     if not found:
         problem = "no row has the id of a concept in the graph and then its vector."
-        raise InputError(path, None, f"{problem} Write ids as in ICD10CM:E11.21.")
-    if strangers:
-        count, example = len(strangers), strangers[0]
+        raise file.error(None, f"{problem} Write ids as in ICD10CM:E11.21.")
+    if unknown:
+        count, example = len(unknown), unknown[0]
         log.warning(f"{path}: {count:,} ids are of no concept under test, such as {example!r}")
     return list(found), np.stack(list(found.values()))
 
 
-def _packed(file: InputFile) -> Iterator[tuple[int, str, Vectors]]:
+def _packed(file: ParquetFile) -> Iterator[tuple[int, str, Vectors]]:
     try:
-        with file.open() as stream:
-            table = pl.read_parquet(stream.read(), columns=["id", "embedding"])
-        table = table.cast({"id": pl.String, "embedding": pl.List(pl.Float64)})
+        types = pl.Schema({"id": pl.String(), "embedding": pl.List(pl.Float64)})
+        table = file.scan.select(types.names()).cast(types).collect()
     except pl.exceptions.PolarsError as error:
         problem = "it is no Parquet table with the columns id and embedding, a list of numbers."
         raise file.error(None, f"{problem} `kg export vectors` writes an example.") from error
@@ -95,13 +89,10 @@ def _packed(file: InputFile) -> Iterator[tuple[int, str, Vectors]]:
 
 
 def _spelled_out(file: InputFile, systems: list[str]) -> Iterator[tuple[int, str, Vectors]]:
-    """What stands above the first id of `systems` is a header, and what is left of it an index."""
-    delimiter, column = "", None
+    """Read text. Lines above the first id of `systems` are a header, cells left of it an index."""
+    delimiter, column = guess_delimiter(file, f"{DELIMITERS} "), None
     for line, text in enumerate(file.lines(), start=1):
-        if column is None:
-            delimiter = next((mark for mark in _DELIMITERS if mark in text.strip()), " ")
-        plain = text.replace("\0", "").rstrip()
-        cells = next(csv.reader([plain], delimiter=delimiter, skipinitialspace=True), [])
+        cells = split_line(text.replace("\0", "").rstrip(), delimiter)
         while cells and not cells[-1].strip():
             cells.pop()
         if column is None:

@@ -11,7 +11,7 @@ import polars as pl
 
 from kg.cooccurrence.corpus import Corpus
 from kg.parsing.files import InputFile
-from kg.parsing.layout import candidates
+from kg.parsing.layout import candidates, guess_delimiter
 from kg.parsing.rows import Rows, SkippedRows
 from kg.readers.notes.mentions import UNCODED, Mentions
 from kg.readers.notes.tables import LAYOUT
@@ -22,20 +22,21 @@ _CASE = re.compile(r"(es)?s\d{4}[\dx]{15,}")
 _KINDS = {"diagnostico": "ICD10CM", "procedimiento": "ICD10PCS"}
 _PROCEDURE = r"(?i)^[0-9BCDFGHX][0-9A-HJ-NP-Z]{3,6}$"
 _NO_DIAGNOSIS = r"(?i)^(\d|[BCDFGHX][A-Z])"
+_Cells = list[tuple[str, ...]]
 
 
 def matches(file: InputFile, system: str | None, with_notes: bool) -> bool:
-    """CodiEsp is known by its cases' ids. With --corpus, so is any table of its shape."""
-    rows = _two_cells(file)
-    if _has_cases(rows) or _has_kinds(file):
+    """Recognise CodiEsp by its cases' ids, or with a corpus any table of its shape."""
+    first = _first_rows(file)
+    rows = _pairs(first)
+    if _has_cases(rows) or _has_kinds(first):
         return True
     codes = pl.Series([code for _, code in rows], dtype=pl.String)
     wanted = system if system in SYSTEMS else "ICD10CM"
     return with_notes and fitting(wanted, codes[:1]) == 1 and fitting(wanted, codes) == len(rows)
 
 
-def _has_kinds(file: InputFile) -> bool:
-    rows = [row.cells for row in candidates(file) if row.delimiter == _delimiter(file)]
+def _has_kinds(rows: _Cells) -> bool:
     kinds = [cells[1] in _KINDS for cells in rows if len(cells) > 2]
     return bool(kinds) and all(kinds)
 
@@ -44,22 +45,22 @@ def _has_cases(rows: list[tuple[str, str]]) -> bool:
     return sum(bool(_CASE.fullmatch(document)) for document, _ in rows) * 2 > len(rows)
 
 
-def _two_cells(file: InputFile) -> list[tuple[str, str]]:
-    """The first rows, folded, if they all have two cells."""
-    delimiter = _delimiter(file)
-    rows = [[*filter(None, row.cells)] for row in candidates(file) if row.delimiter == delimiter]
-    pairs = [(row[0], row[1]) for row in rows if len(row) == 2]
-    return pairs if all(len(row) <= 2 for row in rows) else []
+def _pairs(rows: _Cells) -> list[tuple[str, str]]:
+    """Return the filled cells of the rows that have two, or nothing if any row has more."""
+    filled = [[*filter(None, cells)] for cells in rows]
+    pairs = [(row[0], row[1]) for row in filled if len(row) == 2]
+    return pairs if all(len(row) <= 2 for row in filled) else []
 
 
-def _delimiter(file: InputFile) -> str:
-    return max("\t,;|", key="".join(file.head[:30]).count)
+def _first_rows(file: InputFile) -> _Cells:
+    delimiter = guess_delimiter(file)
+    return [row.cells for row in candidates(file) if row.delimiter == delimiter]
 
 
 def read(file: InputFile, corpus: Corpus, skipped: SkippedRows, system: str | None) -> Mentions:
-    if _has_kinds(file):
+    if _has_kinds(first := _first_rows(file)):
         return Mentions.of(_with_kinds(file, corpus, skipped), None)
-    mixed = _has_cases(_two_cells(file)) and system in (None, "ICD10CM", "ICD10PCS")
+    mixed = _has_cases(_pairs(first)) and system in (None, "ICD10CM", "ICD10PCS")
     return Mentions.of(_parts(file, skipped, system, mixed), system or "ICD10CM")
 
 
@@ -67,7 +68,7 @@ def _with_kinds(file: InputFile, corpus: Corpus, skipped: SkippedRows) -> Iterat
     layout = replace(
         LAYOUT,
         optional={**LAYOUT.optional, "name": ("span",) * (corpus.name_column in ("span", "text"))},
-        headless=(_delimiter(file), ("document", "system", "code", "span", "offsets")),
+        headless=("document", "system", "code", "span", "offsets"),
         bare_tabs=True,
         home_made=False,
     )
@@ -84,11 +85,8 @@ def _without_partial_procedures(rows: Rows) -> Rows:
 def _parts(
     file: InputFile, skipped: SkippedRows, system: str | None, mixed: bool
 ) -> Iterator[Rows]:
-    """In a `mixed` file, each row shows whether it has a diagnosis or a procedure."""
-    layout, code = (
-        replace(LAYOUT, headless=(_delimiter(file), ("document", "code")), home_made=False),
-        pl.col("code"),
-    )
+    """Read two columns. In a `mixed` file, each code shows if it is a diagnosis or a procedure."""
+    layout, code = replace(LAYOUT, headless=("document", "code"), home_made=False), pl.col("code")
     procedure = code.str.contains(_PROCEDURE)
     if mixed:  # CodiEsp's diagnoses have their dots. If those are gone, E119 is still one.
         dotted = code.str.contains(".", literal=True)

@@ -33,24 +33,24 @@ _OF_A_PATIENT = re.compile(
 
 
 def is_identifying(folded: str) -> bool:
-    """Whether the header shows a table's rows to be about patients."""
+    """Tell whether a folded header shows a table's rows to be about patients."""
     return folded in _IDENTIFYING or _OF_A_PATIENT.fullmatch(folded) is not None
 
 
 def preferring(header: str | None, usual: tuple[str, ...]) -> tuple[str, ...]:
-    """The header that the user has named goes before the usual ones."""
+    """Put the header that the user has named before the usual ones."""
     return (header, *usual) if header else usual
 
 
 def plain_id(column: str) -> pl.Expr:
-    """pandas writes a column of ids that has gaps as 1.0, 2.0."""
+    """Strip the .0 that pandas adds to a column of ids that has gaps."""
     cell = pl.col(column)
     whole = cell.str.ends_with(".0") & cell.str.contains(r"^\d+\.0$")
     return pl.when(whole).then(cell.str.strip_suffix(".0")).otherwise(cell)
 
 
 def with_plain_ids(rows: Rows, *columns: str) -> Rows:
-    """Ids that a spreadsheet has rounded are refused, since they would fall together."""
+    """Apply `plain_id`, and refuse ids that a spreadsheet has rounded, since they would merge."""
     for column in columns:
         rounded = pl.col(column).str.contains(r"^\d([.,]\d+)?[Ee]\+\d+$")
         rows.refuse(rounded, f"the {column}'s id is a rounded number. {FROM_A_SPREADSHEET}")

@@ -1,4 +1,4 @@
-"""One row for each note, from all that the annotations and the tables of notes and stays say."""
+"""Builds one row for each note, from the annotations and the tables of notes and stays."""
 
 import hashlib
 
@@ -33,7 +33,7 @@ def describe(
     corpus: Corpus,
     skipped: Findings,
 ) -> pl.DataFrame:
-    """`document`, `patient`, `admission`, `time` and `placement`, null where they are unknown."""
+    """Give `document`, `patient`, `admission`, `time` and `placement`, null where unknown."""
     staged = bool(admissions) or any((item.notes["admitted"] != "").any() for item in mentions)
     said = [_own(item, staged) for item in mentions]
     wanted = pl.concat([rows["document"] for rows in said]).unique()
@@ -64,7 +64,7 @@ def _own(mentions: Mentions, staged: bool) -> Rows:
 
 
 def _agreed(said: list[Rows], key: str, what: str) -> pl.DataFrame:
-    """A row for each `key`, with the `file` and `line` of its first. Disagreement is refused."""
+    """Merge rows by `key`, with the `file` and `line` of the first, and refuse disagreement."""
     frames = [rows.frame.with_columns(file=number) for number, rows in enumerate(said)]
     table = pl.concat(frames, how="diagonal").with_columns(pl.col(pl.String).replace("", None))
     facts = [column for column in _ANOTHER if column in table.columns and column != key]
@@ -90,7 +90,7 @@ def _with_stays(documents: pl.DataFrame, said: list[Rows], tables: list[Rows]) -
     if not documents["admission"].count():
         raise file.error(
             None,
-            "no note says which admission it is of. Give --notes a table with note_id, hadm_id "
+            "no note says which admission it is of. Give `notes=` a table with note_id, hadm_id "
             "and charttime, such as MIMIC-IV-Note's discharge.csv.gz.",
         )
     known = _agreed(tables, "admission", "admission").select("admission", "patient", *_STAY)
@@ -110,7 +110,7 @@ def _with_stays(documents: pl.DataFrame, said: list[Rows], tables: list[Rows]) -
 def _with_patients(
     documents: pl.DataFrame, said: list[Rows], skipped: SkippedRows, joined: bool
 ) -> pl.DataFrame:
-    """Either every note has a patient, or none has."""
+    """Ensure that either every note has a patient, or none has."""
     # A MIMIC note's id starts with that of its patient.
     patient = pl.coalesce("patient", pl.col("document").str.extract(_MIMIC_NOTE))
     documents = documents.with_columns(patient).sort("file", "line", "document")
@@ -125,8 +125,8 @@ def _with_patients(
     return documents.drop_nulls("patient")
 
 
-def drawn_lots(keys: pl.Series) -> pl.Series:
-    """A number from 0 for each distinct key, in an order that depends on the keys' hashes alone."""
+def numbered_by_hash(keys: pl.Series) -> pl.Series:
+    """Number the distinct keys from 0, in an order that depends on their hashes alone."""
     hashes = {key: hashlib.sha256(key.encode()).hexdigest() for key in keys.drop_nulls().unique()}
     drawn = keys.replace_strict(hashes, default=None, return_dtype=pl.String)
     return drawn.rank("dense").cast(pl.Int64) - 1

@@ -5,8 +5,9 @@ from kg.readers.notes.patient_column import Suspects
 
 
 class Findings(SkippedRows):
-    """The rows left out, the columns that could be the patient, and `unasserted`: whether some
-    notes' mentions come with no word on negation.
+    """A corpus's skipped rows, and its columns that could be the patient.
+
+    `unasserted` is whether some file says nothing of whether its mentions are negated.
     """
 
     def __init__(self, corpus: str) -> None:

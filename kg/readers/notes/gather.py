@@ -1,4 +1,4 @@
-"""All the files of a corpus, as its notes."""
+"""Reads all the files of a corpus into its notes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,11 +14,11 @@ from kg.cooccurrence.notes import Notes
 from kg.errors import KgError
 from kg.parsing.bulk import positions
 from kg.parsing.choices import Choices, Usage
-from kg.parsing.discovery import single_file
+from kg.parsing.discovery import listed, single_file
 from kg.parsing.files import InputFile, joint_hash
 from kg.parsing.layout import has_column
 from kg.readers.notes import codiesp, medcat, stays, tables
-from kg.readers.notes.documents import describe, drawn_lots
+from kg.readers.notes.documents import describe, numbered_by_hash
 from kg.readers.notes.findings import Findings
 from kg.readers.notes.mentions import Mentions
 from kg.readers.vocabularies.snomed import without_semantic_tag
@@ -30,17 +30,17 @@ _UNASSERTED = (
 
 
 def is_companion(file: InputFile) -> bool:
-    """Whether it may be a table of notes or of admissions."""
+    """Tell whether the file may be a table of notes or of admissions."""
     return stays.is_notes(file) or stays.is_admissions(file)
 
 
 def tables_beside(
     companions: list[InputFile], corpus: Corpus, choices: Choices
 ) -> tuple[list[InputFile], list[InputFile]]:
-    """The tables of notes and of admissions: those that the user gave, or else those found."""
+    """Return the tables of notes and of admissions that the user gave, or else those found."""
 
     def given(paths: Sequence[Path | str]) -> list[InputFile]:
-        return [single_file(Path(path).expanduser(), choices) for path in paths]
+        return [single_file(path, choices) for path in listed(paths, choices)]
 
     return (
         given(corpus.notes) or [*filter(stays.is_notes, companions)],
@@ -55,7 +55,7 @@ def read(
     corpus: Corpus,
     system: str | None,
 ) -> Notes:
-    """The files are one corpus: a note that is in several of them is one note.
+    """Read the files as one corpus: a note that is in several of them is one note.
 
     `notes` and `admissions` are the tables that describe them.
     """
@@ -74,14 +74,14 @@ def read(
         reasons = "".join(f" Left out: {item.count:,} {item.reason}." for item in skipped.entries())
         raise files[0].error(None, f"no annotation has a code that counts.{reasons}")
     if corpus.name_column and "name" not in found.columns:
-        problem = f"--name-column {corpus.name_column!r} is no column of names in these files."
+        problem = f"`name_column={corpus.name_column!r}` is no column of names in these files."
         raise files[0].error(None, f"{problem} Give the header of one.")
     result = _numbered(found, documents, corpus, skipped)
     return replace(result, hash=joint_hash(files), remarks=(_UNASSERTED,) * skipped.unasserted)
 
 
 def usages(files: list[InputFile], corpus: Corpus) -> list[Usage]:
-    """Without a word of the notes, or the name of a file that may be one note's."""
+    """Report the columns used, without a word of the notes or a file name that may be a note's."""
     return [
         replace(
             file.usage,
@@ -93,37 +93,41 @@ def usages(files: list[InputFile], corpus: Corpus) -> list[Usage]:
 
 
 def _check_columns(files: list[InputFile], corpus: Corpus) -> None:
-    """A mistyped --patient-column would count notes, where the user means patients."""
+    """Refuse a header that no file has: a mistyped patient column would count notes instead."""
     chosen = [
-        ("--document-column", corpus.document_column),
-        ("--patient-column", corpus.patient_header),
-        *(("--code-column", text.partition("=")[0]) for text in corpus.code_columns),
+        ("document_column", corpus.document_column),
+        ("patient_column", corpus.patient_header),
+        *(("code_column", text.partition("=")[0]) for text in corpus.code_columns),
     ]
     for option, name in chosen:
         if name and not any(
             f'"{name}"' in file.opening if medcat.matches(file) else has_column(file, name)
             for file in files
         ):
-            raise KgError(f"None of the files has the column {name!r}. Check {option}.")
+            raise KgError(f"None of the files has the column {name!r}. Check `{option}=`.")
 
 
 def _check_choices(documents: pl.DataFrame, corpus: Corpus, found: Findings) -> None:
-    """No option goes without effect, and nothing that could be the patient goes unread."""
+    """Refuse an option that has no effect, and an unread column that could be the patient."""
     if not documents["patient"].count():
         if corpus.patient_header:
             raise KgError(
-                f"No note has a patient under {corpus.patient_header!r}. Check --patient-column."
+                f"No note has a patient under {corpus.patient_header!r}. Check `patient_column=`."
             )
         if not corpus.without_patients:
             found.suspects.refuse()
     elif corpus.without_patients:
-        raise KgError("--patient-column is none, but the notes name their patients. Leave it out.")
+        raise KgError("`patient_column=` is none, but the notes name their patients. Leave it out.")
     if not documents["placement"].count():
         timed = corpus.early_fraction != Corpus.early_fraction
-        if option := "--early-fraction" if timed else "--literal-times" * corpus.literal_times:
+        if (
+            option := "`early_fraction=`"
+            if timed
+            else "`literal_times=True`" * corpus.literal_times
+        ):
             raise KgError(
                 f"{option} is for notes with a time within a stay, and these have none. Give "
-                "--notes and --admissions, or leave the option out."
+                "`notes=` and `admissions=`, or leave the option out."
             )
 
 
@@ -138,7 +142,7 @@ def _mentions(file: InputFile, skipped: Findings, corpus: Corpus, system: str | 
 def _numbered(
     found: pl.DataFrame, documents: pl.DataFrame, corpus: Corpus, skipped: Findings
 ) -> Notes:
-    """From here on, notes, patients and admissions are numbers."""
+    """Replace the ids of notes, patients and admissions with numbers."""
     unit = _unit(documents)
     person = {
         "patients": pl.col("patient"),
@@ -146,8 +150,8 @@ def _numbered(
         "notes": pl.col("document"),
     }[unit]
     documents = documents.with_columns(
-        patient=drawn_lots(documents.select(person).to_series()),
-        admission=drawn_lots(documents["admission"]),
+        patient=numbered_by_hash(documents.select(person).to_series()),
+        admission=numbered_by_hash(documents["admission"]),
     ).sort("patient", "time", "document")
     ids = found["concept"].unique().cast(pl.String).sort().rename("id")
     rows = positions(found["document"], documents["document"])
@@ -167,14 +171,14 @@ def _numbered(
 
 
 def _unit(documents: pl.DataFrame) -> Literal["patients", "visits", "notes"]:
-    """The notes of one visit are one patient's, even if it is not known whose."""
+    """Choose what is counted. A visit's notes are one patient's, even if it is not known whose."""
     if documents["patient"].count():
         return "patients"
     return "visits" if documents["admission"].drop_nulls().is_duplicated().any() else "notes"
 
 
 def _texts(found: pl.DataFrame) -> pl.DataFrame:
-    """`uses` counts the patients who have a text for a concept."""
+    """Count, as `uses`, the patients who have each text for a concept."""
     uses = found.drop_nulls("name").select("name", "patient", id="concept").unique()
     snomed, name = pl.col("id").str.starts_with("SNOMED:"), pl.col("name")
     uses = uses.with_columns(pl.col("id", "name").cast(pl.String))

@@ -15,7 +15,7 @@ import polars as pl
 from kg.cooccurrence.corpus import Corpus
 from kg.parsing.choices import fold, has_word
 from kg.parsing.files import InputFile
-from kg.parsing.questions import NEGATED, OF_OTHERS, PRESENT, REJECTED
+from kg.parsing.questions import MEDCAT_TASKS, NEGATED, PRESENT, REJECTED
 from kg.parsing.rows import Rows
 from kg.parsing.text import tidy
 from kg.readers.notes import columns
@@ -33,22 +33,10 @@ _NAMES = ("pretty_name", "source_value", "detected_name", "value")
 _WEAK_IDS = ("id", "name")
 _ROWS_AT_ONCE = 100_000
 
-# Each meta-annotation task with the values that let a mention count, and the reason if it has not.
-_AFFIRMED = re.compile("affirmed|confirmed|true|yes|positive|present.*"), NEGATED
-_NOT_NEGATED = re.compile("affirmed|false|no|no[nt]negated"), NEGATED
-_OF_THE_PATIENT = re.compile("patient|self"), OF_OTHERS
-_HAS_HAPPENED = re.compile("(?!hypothetical|future).*"), NEGATED
-_TASKS = {
-    **dict.fromkeys(("time", "temporality"), _HAS_HAPPENED),
-    **dict.fromkeys(("status", "presence"), _AFFIRMED),
-    **dict.fromkeys(("negation", "negated"), _NOT_NEGATED),
-    **dict.fromkeys(("subject", "experiencer", "subjectexperiencer"), _OF_THE_PATIENT),
-}
-
 
 @dataclass(frozen=True)
 class _Document:
-    """`content` is what tells two documents of one id apart. `fields` may name the patient."""
+    """One note. `content` tells two of one id apart, and `fields` may name the patient."""
 
     id: str
     annotations: list[Any]
@@ -65,7 +53,7 @@ def matches(file: InputFile) -> bool:
 
 
 def read(file: InputFile, skipped: Findings, corpus: Corpus, system: str | None) -> Mentions:
-    """A document counts as a note even if none of its annotations does."""
+    """Read the annotations. A document counts as a note even if none of its annotations does."""
     try:
         return Mentions.of(_parts(file, skipped, corpus, system), system or "SNOMED")
     except json.JSONDecodeError as error:
@@ -127,7 +115,7 @@ def _rows(
 
 
 def _objection(annotation: dict[str, Any]) -> str | None:
-    """Why it does not count. That is empty if it says that it does, and None if it is silent."""
+    """Say why an annotation does not count: empty if it says that it does, None if silent."""
     if not annotation.get("validated", True):
         rejected = any(map(annotation.get, ("killed", "deleted", "irrelevant")))
         return REJECTED if rejected else UNVALIDATED
@@ -141,25 +129,27 @@ def _objection(annotation: dict[str, Any]) -> str | None:
 
 @lru_cache(1000)
 def _is_qualifier(field: str) -> bool:
-    """Pipelines add fields such as is_negated or assertion beside MedCAT's own."""
-    return bool(
-        fold(field) in _TASKS or PRESENT.ruled_out_by_true(field) or has_word(PRESENT.topic, field)
-    )
+    """Recognise fields such as is_negated or assertion, which pipelines add to MedCAT's own."""
+    return bool(_task(field) or PRESENT.ruled_out_by_true(field) or has_word(PRESENT.topic, field))
+
+
+def _task(name: str) -> tuple[str, str] | None:
+    return next((rule for names, rule in MEDCAT_TASKS.items() if fold(name) in names), None)
 
 
 @lru_cache(1000)
 def _verdict(task: str, value: str) -> str | None:
     verdict = PRESENT.verdict(task, value)
-    if rule := _TASKS.get(fold(task)):
+    if rule := _task(task):
         counting, reason = rule
-        return "" if counting.fullmatch(fold(value)) else reason
+        return "" if re.fullmatch(counting, fold(value)) else reason
     if verdict is None and has_word(PRESENT.topic, task):
         return NEGATED
     return None if PRESENT.ruled_out_by_true(task) == REJECTED and not verdict else verdict
 
 
 def _documents(file: InputFile, corpus: Corpus) -> Iterator[_Document]:
-    """A file with one document that has no id is named after it."""
+    """Yield the documents, each with an id. A file's only one is named after it if it has none."""
     keys = columns.preferring(corpus.document_column, (*columns.NOTE, *_WEAK_IDS))
     found = (document for value in _values(file.text()) for document in _within(value, keys))
     first, second = next(found, None), next(found, None)
@@ -203,7 +193,7 @@ def _within(value: Any, keys: tuple[str, ...], known_as: str = "") -> Iterator[_
 
 
 def _served(annotations: Any) -> list[Any]:
-    """The service's releases wrap the entities in lists and objects in different ways."""
+    """Unwrap the entities, which the service's releases nest in lists and objects differently."""
     if isinstance(annotations, dict):
         if "cui" in annotations:
             return [annotations]
@@ -214,7 +204,7 @@ def _served(annotations: Any) -> list[Any]:
 
 
 def _exported(documents: list[dict[str, Any]]) -> Iterator[_Document]:
-    """Projects may share a document, and may have different ones of the same name."""
+    """Yield the trainer's documents. Projects may share one, or have different ones of one name."""
     names = [str(document.get("name") or document["id"]) for document in documents]
     contents = [_digest(document.get("text") or document.get("id")) for document in documents]
     meanings = defaultdict(set)

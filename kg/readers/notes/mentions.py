@@ -20,9 +20,10 @@ UNCODED = "annotations without a code"
 
 @dataclass(frozen=True)
 class Mentions:
-    """`found` has `document`, `concept` and maybe `name`, as categories. `notes` has OF_A_NOTE.
+    """One file's annotations, and the notes that they are of.
 
-    Where `visits` is true, a document is a whole visit.
+    `found` has `document`, `concept` and maybe `name`, as categories. `notes` has OF_A_NOTE. Where
+    `visits` is true, a document is a whole visit.
     """
 
     found: pl.DataFrame
@@ -37,7 +38,7 @@ class Mentions:
         visits: bool = False,
         named: Collection[str] = (),
     ) -> "Mentions":
-        """From rows with OF_A_NOTE, `code`, `system` and `name`. With no code it is only a note."""
+        """Gather rows with OF_A_NOTE, `code`, `system` and `name`. An uncoded one is a note."""
         found, notes = [], []
         for rows in parts:
             present = [column for column in OF_A_NOTE if (rows[column] != "").any()] or ["document"]

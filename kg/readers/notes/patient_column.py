@@ -1,6 +1,6 @@
-"""Columns that could be the patient, in a corpus where none is known to be.
+"""Finds columns that could be the patient, in a corpus where none is known to be.
 
---min-count must count patients. If it counted notes, one patient's many notes would lift a pair of
+`min_count=` must count patients. If it counted notes, one patient's many notes would lift a pair of
 their diagnoses into the graph.
 """
 
@@ -38,7 +38,7 @@ _NOTES_PER_VALUE = 500
 
 
 class Suspects:
-    """Collects the unread columns that have one value for each note."""
+    """The unread columns that have one value for each note."""
 
     def __init__(self) -> None:
         self._values: dict[str, list[pl.DataFrame]] = defaultdict(list)
@@ -46,13 +46,13 @@ class Suspects:
         self._cleared: set[tuple[InputFile, str]] = set()
 
     def see_others(self, rows: Rows, key: str) -> None:
-        """`key` is the column of the note or the visit."""
+        """Take note of the table's unread columns. `key` is the column of the note or the visit."""
         for column, header in rows.others.items():
             if not (has_word("name", header) and _follows_the_code(rows, column)):
                 self.see(rows.file, header, rows.frame.select(note=key, value=column))
 
     def see(self, file: InputFile, header: str, cells: pl.DataFrame) -> None:
-        """`cells` has the `note` and the `value` of some of the file's rows."""
+        """Take note of one column. `cells` has the `note` and the `value` of some of its rows."""
         if has_word(_AN_ATTRIBUTE, header) and not _may_be_an_id(header):
             return
         if (file, header) not in self._cleared:
@@ -78,14 +78,14 @@ class Suspects:
             others = "".join(f", as could {other!r}" for _, other in found[1:4])
             raise file.error(
                 None,
-                f"the column {header!r} could be the patient{others}. --min-count must count "
+                f"the column {header!r} could be the patient{others}. `min_count=` must count "
                 f"patients, or one patient's notes can put their diagnoses in the graph. Give "
-                f"--patient-column {header!r}, or --patient-column none if no column is.",
+                f'`patient_column={header!r}`, or `patient_column="none"` if no column is.',
             )
 
 
 def _may_be_an_id(header: str) -> bool:
-    """As unit_no and OMOP's person_source_value may be, and patient_age is not."""
+    """Tell headers such as unit_no and OMOP's person_source_value from such as patient_age."""
     numbered = has_word("id|key|no|nr|num|number", header) and not has_word("seq|type", header)
     return numbered or (has_word(_A_PERSON, header) and has_word("value", header))
 
@@ -99,7 +99,7 @@ def _follows_the_code(rows: Rows, column: str) -> bool:
 
 
 def _could_be(header: str, values: pl.Series) -> bool:
-    """`values` has one for each note. If no two notes share one, counting notes is right anyway."""
+    """Judge a column by its value for each note. If no two share one, counting notes is right."""
     distinct = values.unique()
     if distinct.str.contains(_NO_ID).all():
         return False

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import polars as pl
 
-from hcoe.common.progress import progress
 from kg.cooccurrence.corpus import Corpus
 from kg.parsing.files import InputFile
 from kg.parsing.layout import Layout
@@ -52,7 +51,7 @@ def _notes_layout(document: str | None = None, patient: str | None = None) -> La
 
 
 def is_notes(file: InputFile) -> bool:
-    """Whether it has all that MIMIC's has. A table with less must be given as --notes."""
+    """Tell whether it has all the columns of MIMIC's. A table with fewer must be in `notes=`."""
     layout = _notes_layout()
     return layout.header(file).names.keys() == layout.columns.keys()
 
@@ -64,22 +63,20 @@ def is_admissions(file: InputFile) -> bool:
 def read_notes(
     file: InputFile, skipped: Findings, corpus: Corpus, wanted: pl.Series, with_stays: bool
 ) -> Rows:
-    """`document`, `patient`, `admission` and `time` of the `wanted` notes. No text is kept."""
+    """Read `document`, `patient`, `admission` and `time` of the `wanted` notes, but no text."""
     layout = _notes_layout(corpus.document_column, corpus.patient_header)
     names = layout.header(file).names
     if list(names) == ["document"]:
         raise file.error(
             None,
-            "it gives the notes no subject_id, hadm_id or charttime. Give --notes a table that "
-            "does, such as MIMIC-IV-Note's discharge.csv.gz, or give --patient-column.",
+            "it gives the notes no subject_id, hadm_id or charttime. Give `notes=` a table that "
+            "does, such as MIMIC-IV-Note's discharge.csv.gz, or give `patient_column=`.",
         )
     frames = []
-    with progress("Reading notes", None) as advance:
-        for part in Rows.in_parts(file, layout, skipped):
-            if "patient" not in names:
-                skipped.suspects.see_others(part, "document")
-            frames.append(part.frame.drop(part.others))
-            advance(len(part.frame))
+    for part in Rows.in_parts(file, layout, skipped):
+        if "patient" not in names:
+            skipped.suspects.see_others(part, "document")
+        frames.append(part.frame.drop(part.others))
     rows = Rows(pl.concat(frames), file, skipped, private=True)
     rows = columns.with_plain_ids(rows, "document", "patient", "admission")
     rows = with_seconds(rows, "time", needed=with_stays)
@@ -92,7 +89,7 @@ def read_notes(
 
 
 def read_admissions(file: InputFile, skipped: Findings, corpus: Corpus) -> Rows:
-    """`admission`, `patient`, `admitted` and `discharged`."""
+    """Read `admission`, `patient`, `admitted` and `discharged`."""
     patient = columns.preferring(corpus.patient_header, columns.PATIENT)
     layout = replace(_ADMISSIONS, optional={"patient": patient})
     layout = _SYNTHEA_ENCOUNTERS if _SYNTHEA_ENCOUNTERS.matches(file) else layout

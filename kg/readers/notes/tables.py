@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from hcoe.common.progress import progress
 from kg.cooccurrence.corpus import Corpus
 from kg.parsing.choices import fold
 from kg.parsing.files import InputFile
@@ -14,7 +13,7 @@ from kg.parsing.layout import Header, Layout
 from kg.parsing.qualifiers import Judge
 from kg.parsing.questions import PRESENT
 from kg.parsing.rows import Rows
-from kg.parsing.table import Table
+from kg.parsing.table import TableReader
 from kg.readers.notes import code_columns, columns, synthea
 from kg.readers.notes.code_columns import CodeColumn
 from kg.readers.notes.findings import Findings
@@ -56,7 +55,7 @@ _MIMIC_PROCEDURES = ("subjectid", "hadmid", "seqnum", "chartdate", "icdcode", "i
 
 
 def layout_for(file: InputFile, corpus: Corpus | None) -> Layout:
-    """With the columns that the user has named first.
+    """Make the file's layout, in which the headers that the user has named come first.
 
     A table with several columns of codes needs no document column: each row is then a visit.
     """
@@ -87,7 +86,7 @@ def layout_for(file: InputFile, corpus: Corpus | None) -> Layout:
 
 @dataclass(frozen=True)
 class _Plan:
-    """How to read one table. `codes` has the layout's columns of codes.
+    """How one table is read. `codes` has the layout's columns of codes.
 
     `given` is the user's system, and `system` that of the codes which do not say theirs.
     """
@@ -105,16 +104,16 @@ class _Plan:
 
     @property
     def is_synthea(self) -> bool:
-        """Its tables have a second column of codes, REASONCODE, which is no event of the visit."""
+        """Whether it is Synthea's, whose second column of codes, REASONCODE, is no event."""
         cells = set(self.header.cells)
         return cells >= synthea.COLUMNS and bool(cells & {"start", "date"})
 
 
 def read(file: InputFile, found: Findings, corpus: Corpus, system: str | None) -> Mentions:
-    """No text is kept but that of the corpus's `name_column`."""
+    """Read a table's annotations. No text is kept but that of the corpus's `name_column`."""
     plan = _plan(file, corpus, system)
     if (name := plan.header.names.get("name")) and _identifies(name, plan.header):
-        problem = f"--name-column {name!r} is no column of names in this file."
+        problem = f"`name_column={name!r}` is no column of names in this file."
         raise file.error(plan.header.line, f"{problem} Give the header of one.")
     parts = _parts(file, plan, found, bool(corpus.code_columns))
     systems = [column.system for column in plan.codes.values() if column.system]
@@ -128,7 +127,7 @@ def _identifies(name: str, header: Header) -> bool:
 
 def _plan(file: InputFile, corpus: Corpus, given: str | None) -> _Plan:
     layout = layout_for(file, corpus)
-    header = Table(file, layout).header
+    header = TableReader(file, layout).header
     cells, optional = set(header.cells), dict(layout.optional)
     if header.names["code"] == "icd9_code":  # as in MIMIC-III
         given = icd9.published_system(file) or given
@@ -166,7 +165,7 @@ def _is_spanish_cases(header: Header) -> bool:
 
 
 def _default_system(file: InputFile, header: Header, given: str | None) -> str | None:
-    """That of codes with neither a prefix nor a system beside them."""
+    """Find the system of the codes that have neither a prefix nor a system beside them."""
     code = header.names["code"]
     if set(header.cells) >= synthea.COLUMNS:
         return synthea.system_of(file, header, given)
@@ -178,36 +177,34 @@ def _default_system(file: InputFile, header: Header, given: str | None) -> str |
 
 
 def _parts(file: InputFile, plan: _Plan, found: Findings, named: bool) -> Iterator[Rows]:
-    """A row for each code. `named` is whether the user has said which columns hold them."""
+    """Yield a row for each code. `named` is whether the user has said which columns hold them."""
     header, judge, versions = plan.header, Judge(PRESENT, "document"), None
-    with progress("Reading annotations", None) as advance:
-        for rows in Rows.in_parts(file, plan.layout, found):
-            advance(len(rows.frame))
-            rows = _usable(rows, plan)
-            rows = rows.with_columns(verdict=judge.verdicts(rows))
-            if not (named or plan.is_synthea):
-                code_columns.refuse_unread_codes(rows, plan.system)
-            if "patient" not in header.names and not _is_spanish_cases(header):
-                found.suspects.see_others(rows, "document")
-            if "version" in header.names and len(rows.frame):
-                rows = mimic.with_versions(rows)
-                versions = versions or _versions(rows, plan)
-                rows = rows.with_columns(system=pl.col("version").replace_strict(versions))
-            elif len(plan.codes) == 1:
-                stated = rows["system"].unique()
-                systems = {system_called(text) if text else plan.given for text in stated}
-                icd9.check_name(file, {plan.codes["code"].system_in(name) for name in systems})
-            rows = _one_code_each(rows, plan)
-            if header.names["code"] == "cui" and plan.given is None:
-                rows = with_umls(rows)
-            for reason in PRESENT.against:
-                rows = rows.blank("code", pl.col("verdict").eq_missing(reason), reason)
-            yield rows
+    for rows in Rows.in_parts(file, plan.layout, found):
+        rows = _usable(rows, plan)
+        rows = rows.with_columns(verdict=judge.verdicts(rows))
+        if not (named or plan.is_synthea):
+            code_columns.refuse_unread_codes(rows, plan.system)
+        if "patient" not in header.names and not _is_spanish_cases(header):
+            found.suspects.see_others(rows, "document")
+        if "version" in header.names and len(rows.frame):
+            rows = mimic.with_versions(rows)
+            versions = versions or _versions(rows, plan)
+            rows = rows.with_columns(system=pl.col("version").replace_strict(versions))
+        elif len(plan.codes) == 1:
+            stated = rows["system"].unique()
+            systems = {system_called(text) if text else plan.given for text in stated}
+            icd9.check_name(file, {plan.codes["code"].system_in(name) for name in systems})
+        rows = _one_code_each(rows, plan)
+        if header.names["code"] == "cui" and plan.given is None:
+            rows = with_umls(rows)
+        for reason in PRESENT.against:
+            rows = rows.blank("code", pl.col("verdict").eq_missing(reason), reason)
+        yield rows
     found.unasserted |= not (judge.honoured or plan.visits or file.choices.where)
 
 
 def _versions(rows: Rows, plan: _Plan) -> dict[str, str]:
-    """Where each column says whether it has diagnoses or procedures, the edition is enough."""
+    """Map ICD versions to systems. The edition is enough if each header tells the kind."""
     if all(column.pairing for column in plan.codes.values()):
         return {"9": "ICD9CM", "10": "ICD10CM"}
     given = "ICD9PROC" if plan.header.cells == _MIMIC_PROCEDURES else plan.given
@@ -242,11 +239,9 @@ def with_umls(rows: Rows) -> Rows:
 
 
 def _usable(rows: Rows, plan: _Plan) -> Rows:
-    """A row with no code cell filled, such as a total, is counted and makes no note."""
-    rows, header = (
-        rows.skip(pl.all_horizontal(pl.col(list(plan.codes)) == ""), UNCODED),
-        plan.header,
-    )
+    """Skip rows with no code cell filled, such as a total, and refuse those that lack an id."""
+    header = plan.header
+    rows = rows.skip(pl.all_horizontal(pl.col(list(plan.codes)) == ""), UNCODED)
     if "document" not in header.names:
         table = hashlib.sha256(rows.file.start).hexdigest()[:16]
         rows = rows.with_columns(document=pl.format(f"{table} {{}}", "line"))

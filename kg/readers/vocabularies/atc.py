@@ -1,12 +1,9 @@
 """The WHO's ATC index as a table. A code repeats once for each defined daily dose."""
 
-import polars as pl
-
-from kg.parsing.files import InputFile
 from kg.parsing.layout import Layout
 from kg.parsing.qualifiers import Judge
 from kg.parsing.questions import IN_USE
-from kg.readers.vocabularies.collector import Collector, ParsedSource
+from kg.readers.vocabularies.collector import Collector
 from kg.terminology.statements import Authority
 
 LAYOUT = Layout(
@@ -14,12 +11,11 @@ LAYOUT = Layout(
 )
 
 
-def read(file: InputFile, system: str | None = None) -> ParsedSource:
-    found = Collector(file)
+def read(found: Collector) -> None:
     rows = Judge(IN_USE).holding(found.table(LAYOUT))
-    rows = rows.skip(pl.col("code") == "", "no code").identify("code", "ATC")
+    rows = rows.coded().identify("code", "ATC")
     # A formulary lists some substances, under names of its own, and none of the groups above.
     index = (rows["id"].str.len_chars() < len("ATC:A10BA02")).any()
     found.concepts(rows, Authority.OFFICIAL if index else Authority.SECOND_HAND)
     rows.distinct("id", reason="repeats a code, for another daily dose")
-    return found.finish("ATC") if index else found.finish()
+    found.lists = ["ATC"] if index else []

@@ -7,12 +7,10 @@ from datetime import datetime
 
 import polars as pl
 
-from hcoe.common.progress import progress
-from kg.errors import InputError
 from kg.parsing.files import InputFile
 from kg.parsing.layout import Layout
 from kg.parsing.rows import Rows
-from kg.readers.vocabularies.collector import Collector, ParsedSource
+from kg.readers.vocabularies.collector import Collector
 from kg.readers.vocabularies.map_parts import part_of_map
 from kg.terminology.code_cells import malformed
 from kg.terminology.codes import system_called
@@ -22,10 +20,9 @@ from kg.terminology.systems import PREFIX_HIERARCHIES, SYSTEMS
 SOURCE = "OMOP"
 
 
-def _layout(**columns: str) -> Layout:
-    required = {name: (header,) for name, header in columns.items()}
+def _layout(**headers: str) -> Layout:
     optional = {"invalid": ("invalid_reason",), "language": ("language_concept_id",)}
-    return Layout(required, optional, bare_tabs=True, streamed=True, literal=True)
+    return replace(Layout.of_release(**headers), optional=optional)
 
 
 CONCEPTS = _layout(
@@ -35,7 +32,9 @@ RELATIONSHIPS = _layout(key="concept_id_1", other="concept_id_2", type="relation
 SYNONYMS = _layout(key="concept_id", term="concept_synonym_name")
 VOCABULARIES = _layout(vocabulary="vocabulary_id", version="vocabulary_version")
 
-_SYSTEMS = ("ATC", "ICD10", "ICD10CM", "ICD10PCS", "ICD9CM", "ICD9PROC", "SNOMED")
+_SYSTEMS = {s.omop_vocabulary: name for name, s in SYSTEMS.items() if s.omop_vocabulary}
+# Their codes may be all digits, and Athena has no headings that are: such a non-code is damaged.
+_NUMERIC = [name for name, s in SYSTEMS.items() if s.verhoeff or (s.zero_padded and s.stem)]
 _SUCCESSORS = {
     "Concept same_as to": "same as",
     "Concept replaced by": "replaced by",
@@ -54,14 +53,13 @@ def is_athena(file: InputFile) -> bool:
     return any(layout.matches(file) for layout in (CONCEPTS, RELATIONSHIPS, SYNONYMS, VOCABULARIES))
 
 
-def read(files: list[InputFile], system: str | None = None) -> ParsedSource:
-    """`files` are those of one download. `system` names a vocabulary to take beside kg's own."""
-    folder = files[0].path.parent
-    found = Collector(files[0], folder.resolve().name.removesuffix(".zip"))
-    concepts = _stream(found, files, CONCEPTS, lambda rows: _concepts(rows, system))
+def read(found: Collector) -> None:
+    """Read one download. `system=` names a vocabulary to take beside the built-in ones."""
+    concepts = _stream(found, CONCEPTS, lambda rows: _concepts(rows, found.system))
     if concepts is None:
-        problem = "the Athena download has no rows of CONCEPT.csv. Load its whole folder or zip."
-        raise InputError(folder, None, problem)
+        raise found.error(
+            "the Athena download has no rows of CONCEPT.csv. Load its whole folder or zip."
+        )
     concepts.agree("key", "id", "code")
     ids = concepts.frame.select("key", "id", "system").unique("key")
     # A code that Athena has twice is named by the row that is still valid. CONCEPT_CPT4.csv has
@@ -69,52 +67,45 @@ def read(files: list[InputFile], system: str | None = None) -> ParsedSource:
     best_first = concepts.frame.sort(_INVALID, pl.col("name") == "", "line")
     concepts = replace(concepts, frame=best_first).distinct("id")
     found.concepts(concepts, Authority.SECOND_HAND, retired=_INVALID)
-    if terms := _stream(found, files, SYNONYMS, lambda rows: _synonyms(rows, ids)):
+    if terms := _stream(found, SYNONYMS, lambda rows: _synonyms(rows, ids)):
         found.synonyms(terms)
-    if links := _stream(found, files, RELATIONSHIPS, lambda rows: _links(rows, ids)):
+    if links := _stream(found, RELATIONSHIPS, lambda rows: _links(rows, ids)):
         _state_links(found, links)
-    return found.finish(release=_release(_stream(found, files, VOCABULARIES, lambda rows: rows)))
+    # The download's own version stands under the vocabulary None, as in v5.0 27-FEB-25.
+    own = _stream(found, VOCABULARIES, lambda rows: rows.where(pl.col("vocabulary") == "None"))
+    for version in own["version"] if own else ():
+        with suppress(ValueError):
+            found.release = found.release or f"{datetime.strptime(version[-9:], '%d-%b-%y'):%F}"
 
 
-def _stream(
-    found: Collector, files: list[InputFile], layout: Layout, narrow: Callable[[Rows], Rows]
-) -> Rows | None:
-    """What `narrow` keeps of the files that have `layout`."""
-    kept = []
-    for file in filter(layout.matches, files):
-        with progress(f"Reading {file.path.name}", None) as advance:
-            for rows in Rows.in_parts(file, layout, found.skipped):
-                kept.append(narrow(rows))
-                advance(len(rows.frame))
+def _stream(found: Collector, layout: Layout, narrow: Callable[[Rows], Rows]) -> Rows | None:
+    """Read the files that have `layout` part by part, and join what `narrow` keeps of each."""
+    files = filter(layout.matches, found.files)
+    kept = [narrow(rows) for file in files for rows in Rows.in_parts(file, layout, found.skipped)]
     return replace(kept[0], frame=pl.concat(rows.frame for rows in kept)) if kept else None
 
 
 def _concepts(rows: Rows, extra: str | None) -> Rows:
-    vocabulary = pl.col("vocabulary")
-    own = [extra] if extra and extra not in SYSTEMS else []
-    systems = {name: system_called(name, own) for name in rows["vocabulary"].unique().sort()}
+    vocabulary, asked = pl.col("vocabulary"), [extra] if extra else []
+    names = rows["vocabulary"].unique().sort()
+    systems = {name: _SYSTEMS.get(name) or system_called(name, asked) for name in names}
     for name, system in systems.items():
-        if system not in (*_SYSTEMS, *own):
-            rows = rows.skip(vocabulary == name, f"concepts of {name}, which --system can ask for")
-    rows = rows.with_columns(
-        system=vocabulary.replace_strict(systems, return_dtype=pl.String)
-    ).skip(pl.col("code") == "", "no code")
-    known = pl.col("system").is_in(list(SYSTEMS))
-    coded = rows.where(known).try_identify("code", pl.col("system"))
-    numeric = pl.col("system").is_in(["SNOMED", "ICD9CM", "ICD9PROC"]) & ~_INVALID
-    coded.refuse(
+        if system not in (*_SYSTEMS.values(), *asked):
+            rows = rows.skip(vocabulary == name, f"concepts of {name}, which `system=` can ask for")
+    rows = rows.with_columns(system=vocabulary.replace_strict(systems, return_dtype=pl.String))
+    rows = rows.coded().try_identify("code", pl.col("system"))
+    numeric = pl.col("system").is_in(_NUMERIC) & ~_INVALID
+    rows.refuse(
         pl.col("id").is_null() & numeric & pl.col("code").str.contains(r"^[\d.,]+(E\+\d+)?$"),
         lambda row: malformed(row["system"], row["code"]),
     )
-    coded = coded.skip(pl.col("id").is_null(), "headings and other concepts that are no code")
-    others = rows.where(~known).with_columns(id=pl.format("{}:{}", "system", "code"))
-    return replace(rows, frame=pl.concat([coded.frame.drop("code_system"), others.frame]))
+    return rows.skip(pl.col("id").is_null(), "headings and other concepts that are no code")
 
 
 def _synonyms(rows: Rows, ids: pl.DataFrame) -> Rows:
     rows = rows.skip(~pl.col("language").is_in(["", _ENGLISH]), "synonyms not in English", None)
-    rows = replace(rows, frame=rows.frame.join(ids, on="key", how="left", maintain_order="left"))
-    return rows.skip(pl.col("id").is_null(), "synonyms of concepts that are not loaded", "key")
+    unknown = pl.col("id").is_null()
+    return rows.join(ids, "key").skip(unknown, "synonyms of concepts that are not loaded", "key")
 
 
 def _links(rows: Rows, ids: pl.DataFrame) -> Rows:
@@ -124,8 +115,7 @@ def _links(rows: Rows, ids: pl.DataFrame) -> Rows:
     rows = rows.skip(~wanted, "relationships that are no parent, map or successor", "type")
     rows = rows.skip(pl.col("key") == pl.col("other"), "maps of a concept to itself", "key")
     ends = ids.rename({"key": "other", "id": "other_id", "system": "other_system"})
-    frame = rows.frame.join(ids, on="key", how="left", maintain_order="left")
-    rows = replace(rows, frame=frame.join(ends, on="other", how="left", maintain_order="left"))
+    rows = rows.join(ids, "key").join(ends, "other")
     # A map to a concept that is not loaded stays for now: it makes the code's other maps parts.
     absent = pl.col("id").is_null() | (pl.col("other_id").is_null() & ~_IS_MAP)
     return rows.skip(absent, _NOT_LOADED, "key")
@@ -147,7 +137,7 @@ def _state_links(found: Collector, rows: Rows) -> None:
 
 
 def _state_maps(found: Collector, rows: Rows) -> None:
-    """In OMOP a code means all of its targets together, so each is a choice list of its own."""
+    """State maps. In OMOP a code means all its targets together, so each is its own choice list."""
     target = pl.struct(value=_IS_VALUE, target=pl.coalesce("other_id", "other"))
     rows = rows.with_columns(place=target.rank("dense").over("id"))
     rows = rows.with_columns(several=(pl.col("place").max().over("id") > 1) | _IS_VALUE)
@@ -155,12 +145,3 @@ def _state_maps(found: Collector, rows: Rows) -> None:
     part = part_of_map(pl.col("several"), pl.col("place"))
     value = pl.when(_IS_VALUE).then(pl.lit(VALUE))
     found.edges(rows, "MAPS_TO", "id", "other_id", source=SOURCE, association=value, **part)
-
-
-def _release(vocabularies: Rows | None) -> str | None:
-    """The download's own version stands under the vocabulary None, as in v5.0 27-FEB-25."""
-    if vocabularies:
-        for version in vocabularies.where(pl.col("vocabulary") == "None")["version"]:
-            with suppress(ValueError):
-                return f"{datetime.strptime(version[-9:], '%d-%b-%y'):%Y-%m-%d}"
-    return None

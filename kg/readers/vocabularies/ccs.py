@@ -2,14 +2,12 @@
 
 import polars as pl
 
-from kg.parsing.files import InputFile
 from kg.parsing.layout import Layout
 from kg.parsing.rows import Rows
-from kg.readers.vocabularies.collector import Collector, ParsedSource
+from kg.readers.vocabularies.collector import Collector
 from kg.terminology.code_cells import FROM_A_SPREADSHEET, unguarded
 from kg.terminology.statements import Authority
-
-CATEGORIES = {"ICD10CM": "CCSDX", "ICD9CM": "CCSDX", "ICD10PCS": "CCSPR", "ICD9PROC": "CCSPR"}
+from kg.terminology.systems import PATH_GROUPERS
 
 CATEGORY_TAG = r"\s*\[(\d(?:[\d.;, ]|and)*)\]?$"
 """Ends a group's label with the categories that it holds. AHRQ cuts long labels short."""
@@ -55,44 +53,33 @@ NAMES = Layout(
 )
 
 
-def read_diagnoses(file: InputFile, system: str | None = None) -> ParsedSource:
-    return _read(file, DIAGNOSES, "ICD10CM")
-
-
-def read_procedures(file: InputFile, system: str | None = None) -> ParsedSource:
-    return _read(file, PROCEDURES, "ICD10PCS")
-
-
-def _read(file: InputFile, layout: Layout, system: str) -> ParsedSource:
-    found = Collector(file)
+def read(found: Collector, system: str) -> None:
+    layout = DIAGNOSES if system == "ICD10CM" else PROCEDURES
     rows = state_members(found, coded_rows(found, layout), system, Authority.OFFICIAL)
-    rows = state_groups(found, rows, CATEGORIES[system])
+    rows = state_groups(found, rows, PATH_GROUPERS[system])
     rows.agree("category_id", "group_id", "parent")
     found.edges(rows, "IS_A", "category_id", "group_id")
-    return found.finish()
 
 
-def read_names(file: InputFile, system: str | None = None) -> ParsedSource:
-    found = Collector(file)
-    system, prefix = _NAMED[NAMES.header(file).names["code"]]
+def read_names(found: Collector) -> None:
+    system, prefix = _NAMED[NAMES.header(found.file).names["code"]]
     rows = coded_rows(found, NAMES)
     rows = rows.skip(pl.col("code").str.contains(r"^(\.[A-Z]?|0)$"), "a marker, not a category")
     rows = rows.with_columns(code=prefix + pl.col("code"), name=untagged("name"))
     found.concepts(rows.identify("code", system).distinct("id", "name"), Authority.OFFICIAL)
-    return found.finish()
 
 
 def coded_rows(found: Collector, layout: Layout) -> Rows:
-    """The rows that have a code, without AHRQ's single quotes or what Excel leaves of them."""
+    """Read the rows that have a code, without AHRQ's single quotes or what Excel leaves of them."""
     codes = [column for column in layout.columns if not column.endswith("name")]
     rows = found.table(layout).with_columns(unguarded(pl.col(codes)))
     quoted = pl.col("^.*name$").str.replace(r"^'+(.*?)'+$", "${1}").str.strip_chars()
-    return rows.with_columns(quoted).skip(pl.col("code") == "", "no code")
+    return rows.with_columns(quoted).coded()
 
 
 def state_members(found: Collector, rows: Rows, system: str, labels: Authority) -> Rows:
     """State each code and its category, whose name has the authority `labels`."""
-    rows = rows.identify("code", system).identify("category", CATEGORIES[system], "category_id")
+    rows = rows.identify("code", system).identify("category", PATH_GROUPERS[system], "category_id")
     rows.agree("id", "category_id", "category")
     found.concepts(rows, labels, "category_id", "category_name")
     rows = rows.distinct("id")

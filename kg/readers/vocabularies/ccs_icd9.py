@@ -4,14 +4,14 @@ import re
 
 import polars as pl
 
-from kg.parsing.files import InputFile
 from kg.parsing.layout import Layout
 from kg.parsing.rows import Rows
 from kg.readers.vocabularies import ccs
-from kg.readers.vocabularies.collector import Collector, ParsedSource
+from kg.readers.vocabularies.collector import Collector
 from kg.readers.vocabularies.icd9 import diagnoses_or_procedures
 from kg.terminology.code_cells import FROM_A_SPREADSHEET
 from kg.terminology.statements import IN_CCS_GROUP, Authority
+from kg.terminology.systems import PATH_GROUPERS
 
 SINGLE_LEVEL = Layout(
     required={
@@ -41,29 +41,25 @@ _OF_CATEGORY_1 = pl.col("code").str.starts_with("137")  # late effects of tuberc
 _OF_PROCEDURES = re.compile("No PROC|Operations on the")
 
 
-def read_single_level(file: InputFile, system: str | None = None) -> ParsedSource:
-    found = Collector(file)
+def read_single_level(found: Collector) -> None:
     rows = ccs.coded_rows(found, SINGLE_LEVEL)
     _check_zeros(rows)
-    ccs.state_members(found, rows, _system(rows, SINGLE_LEVEL, system), Authority.ABBREVIATED)
-    return found.finish()
+    ccs.state_members(found, rows, _system(rows, SINGLE_LEVEL, found.system), Authority.ABBREVIATED)
 
 
-def read_multi_level(file: InputFile, system: str | None = None) -> ParsedSource:
-    found = Collector(file)
+def read_multi_level(found: Collector) -> None:
     rows = ccs.coded_rows(found, MULTI_LEVEL)
-    system = _system(rows, MULTI_LEVEL, system)
-    rows = ccs.state_groups(found, rows.identify("code", system), ccs.CATEGORIES[system])
+    system = _system(rows, MULTI_LEVEL, found.system)
+    rows = ccs.state_groups(found, rows.identify("code", system), PATH_GROUPERS[system])
     rows.agree("id", "group_id", "group")
     rows = rows.distinct("id")
     found.edges(rows, IN_CCS_GROUP, "id", "group_id")
     for label in ("level2_name", "level3_name"):
-        _state_category_names(found, rows, label, ccs.CATEGORIES[system])
-    return found.finish()
+        _state_category_names(found, rows, label, PATH_GROUPERS[system])
 
 
 def _state_category_names(found: Collector, rows: Rows, column: str, categories: str) -> None:
-    """A group of one category has its full name, which the single-level file abbreviates."""
+    """State full names from the groups of one category. The single-level file shortens them."""
     number = pl.col(column).str.extract(ccs.CATEGORY_TAG).str.extract(r"^(\d+)\.?$")
     named = rows.with_columns(category=number, name=ccs.untagged(column))
     _check_zeros(named)
@@ -72,7 +68,7 @@ def _state_category_names(found: Collector, rows: Rows, column: str, categories:
 
 
 def _check_zeros(rows: Rows) -> None:
-    """The files open with codes that are still valid without their zero: 01000 becomes 100.0."""
+    """Refuse lost zeros. The first codes are still valid without theirs: 01000 becomes 100.0."""
     rows.refuse(
         (pl.col("category") == "1")
         & pl.col("code").str.contains(r"^1[0-8]\d\d?$")

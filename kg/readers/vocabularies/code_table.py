@@ -6,12 +6,12 @@ from dataclasses import replace
 import polars as pl
 
 from kg.parsing.files import InputFile
-from kg.parsing.layout import Layout
+from kg.parsing.layout import Header, Layout
 from kg.parsing.questions import INACTIVE
 from kg.parsing.rows import Rows, SkippedRows
 from kg.parsing.table import NULLS
 from kg.readers.vocabularies import icd9, own_codes, own_columns, own_groups, own_maps
-from kg.readers.vocabularies.collector import Collector, ParsedSource
+from kg.readers.vocabularies.collector import Collector
 from kg.terminology.code_cells import is_placeholder
 from kg.terminology.codes import concept_id
 from kg.terminology.statements import Authority
@@ -72,13 +72,13 @@ def matches(file: InputFile) -> bool:
 
 
 def may_be_annotations(file: InputFile) -> bool:
-    """Without parents, any further column may be a note's id, and the names pieces of its text."""
+    """Tell whether it has no parents but a further column, which may be the id of a note."""
     header = NAMES.header(file)
     return not HIERARCHY.matches(file) and any(header.cells[n] for n in header.others())
 
 
 def system_of_table(file: InputFile, given: str | None) -> str | None:
-    """The user's own system if one is given, else the one that the content shows, else `given`."""
+    """Return the user's own system if given, else the one that the content shows, else `given`."""
     if (given and given not in SYSTEMS) or HIERARCHY.matches(file):
         return given
     rows = Rows.read(file, NAMES, SkippedRows(file.label))
@@ -91,39 +91,45 @@ def system_of_table(file: InputFile, given: str | None) -> str | None:
     return given
 
 
-def read(file: InputFile, system: str | None = None) -> ParsedSource:
-    given, system = system, system_of_table(file, system)
+def read(found: Collector) -> None:
+    file, given = found.file, found.system
+    system = system_of_table(file, given)
     if system is None:
-        raise file.error(None, "nothing says which system its codes are of. Give --system NAME.")
+        raise file.error(None, 'nothing says which system its codes are of. Give `system="NAME"`.')
     icd9.check_name(file, {system} & {given})
     layout = HIERARCHY if HIERARCHY.matches(file) else NAMES
     if code_system(system).zero_padded:
         layout = replace(layout, text_codes=("code", "parent"))
-    _check_parent_columns(file, layout)
-    found = Collector(file)
-    rows = found.table(layout).skip(pl.col("code") == "", "no code", "name")
+    header = layout.header(file)
+    _check_parent_columns(file, header)
+    rows = found.table(layout).coded(shown="name")
     rows = rows.distinct("code", "name", "parent", "synonyms", *rows.others)
     stray = (pl.col("name") + pl.col("parent") == "") & (pl.col("name") != "").any()
     parents = own_codes.parents_of(rows)["above"].implode()
     rows = rows.skip(stray & ~pl.col("code").is_in(parents), "no name, parent or child")
     own_columns.refuse_other_systems(rows, system)
     rows = own_columns.with_retired(rows)
-    if system in PREFIX_HIERARCHIES and "parent" in (header := layout.header(file)).names:
+    if system in PREFIX_HIERARCHIES and "parent" in header.names:
         file.usage.leave(header.title("parent"))  # the codes themselves tell their parents
     if system in SYSTEMS:
         _state_known_codes(found, rows, system)
-        return found.finish()
-    _state_own_codes(found, own_codes.with_ids(rows, system), system, layout.header(file).names)
-    return found.finish(system)
+    else:
+        _state_own_codes(found, own_codes.with_ids(rows, system), system, header.names)
+        found.lists = [system]
 
 
 def _state_known_codes(found: Collector, rows: Rows, system: str) -> None:
-    """A code that one hospital has stopped using is not retired from its publisher's list."""
+    """State a built-in system's codes. One that a hospital has stopped using is not retired."""
     rows = rows.skip(pl.col("retired"), INACTIVE)
-    lacking = is_placeholder(pl.col("code")) & ((pl.col("code") != "000") | (system != "ICD9PROC"))
-    rows = rows.skip(lacking, "placeholders for a code")
-    if system.startswith("ICD"):
-        rows = rows.skip(pl.col("code").str.contains(_HEADING), "headings of a block or a chapter")
+    # What looks like a placeholder or a heading may be a code: ICD-9's procedure 000 is 00.0.
+    rows = rows.try_identify("code", system)
+    spelled = pl.coalesce(pl.col("id").str.strip_prefix(f"{system}:"), "code")
+    rows = rows.skip(
+        is_placeholder(pl.col("code")) & is_placeholder(spelled), "placeholders for a code"
+    )
+    if system in PREFIX_HIERARCHIES:
+        heading = pl.col("code").str.contains(_HEADING) & pl.col("id").is_null()
+        rows = rows.skip(heading, "headings of a block or a chapter")
     rows = rows.identify("code", system)
     found.concepts(rows, Authority.SECOND_HAND)
     own_columns.state_synonyms(found, rows)
@@ -156,11 +162,8 @@ def _state_own_codes(found: Collector, rows: Rows, system: str, headers: dict[st
 def _names_no_row(rows: Rows, system: str) -> bool:
     cell = pl.col("above")
     known = pl.coalesce(own_codes.id_of(cell, rows, system), own_codes.id_by_name(cell, rows))
-    return (
-        own_codes.parents_of(rows)
-        .where(known.is_not_null() | cell.is_in(rows["key"].implode()))
-        .frame.is_empty()
-    )
+    naming = known.is_not_null() | cell.is_in(rows["key"].implode())
+    return own_codes.parents_of(rows).where(naming).frame.is_empty()
 
 
 def _state_parents(found: Collector, edges: Rows) -> None:
@@ -168,15 +171,14 @@ def _state_parents(found: Collector, edges: Rows) -> None:
     found.edges(edges, "IS_A", "id", "parent_id")
 
 
-def _check_parent_columns(file: InputFile, layout: Layout) -> None:
-    """Parents in a column that is not read would be lost without a word."""
-    header = layout.header(file)
+def _check_parent_columns(file: InputFile, header: Header) -> None:
+    """Refuse an unread column that seems to hold parents, which would be lost without a word."""
     suspect = r"parent(code|id)?\d+" if "parent" in header.names else r".*parent.*|broader.*|isa"
     for position, title in header.others().items():
         if re.fullmatch(suspect, header.cells[position]) and not file.choices.ignores(title):
             raise file.error(
                 header.line,
-                f"the column {title!r} seems to hold parents. Give --parent-column {title!r} or "
-                f"--ignore-column {title!r}. Several parents go in one cell, with "
+                f"the column {title!r} seems to hold parents. Give `parent_column={title!r}` or "
+                f"`ignore_column={title!r}`. Several parents go in one cell, with "
                 f"{own_codes.SEVERAL!r} between them.",
             )

@@ -1,13 +1,15 @@
-"""Gathers a reader's findings into statements."""
+"""The collector of what a reader states, and the source that results."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from kg.parsing.files import InputFile
+from kg.errors import InputError
+from kg.parsing.files import InputFile, joint_hash
 from kg.parsing.layout import Layout
-from kg.parsing.rows import Rows, SkippedRows
+from kg.parsing.rows import Rows, SkippedRows, nothing_usable
 from kg.terminology.code_cells import ERROR_CELL
 from kg.terminology.columns import conformed
 from kg.terminology.releases import compare_releases, release_in, release_key
@@ -16,7 +18,7 @@ from kg.terminology.statements import STATED_CONCEPTS, Authority, Statements, Un
 
 @dataclass(frozen=True)
 class ParsedSource:
-    """What a reader took from its files, and what it did not.
+    """What a reader took from its files, and the rows that it did not use.
 
     `place` is where it was found, by which an edited file is known. A corpus has none, and
     has a `summary` of its notes.
@@ -32,18 +34,36 @@ class ParsedSource:
 
 
 class Collector:
-    def __init__(self, file: InputFile, name: str | None = None) -> None:
-        self.file, self.name = file, name or file.label
+    """The files of one source, and all that its reader states about them.
+
+    A reader is a function that takes a Collector. `place` is the source's one file, or the folder
+    of its `files`, and `system` is the user's option. The reader sets `lists` to the systems of
+    which the source has every code, and `release` if its content gives one.
+    """
+
+    def __init__(self, files: list[InputFile], place: Path, system: str | None = None) -> None:
+        self.files, self.file, self.place, self.system = files, files[0], place, system
+        self._is_file = place == self.file.place
+        self.name = self.file.label if self._is_file else place.resolve().name.removesuffix(".zip")
+        self.lists: list[str] = []
+        self.release: str | None = None
         self.skipped = SkippedRows(self.name)
         self._concepts: list[pl.DataFrame] = []
         self._synonyms: list[pl.DataFrame] = []
         self._edges: list[pl.DataFrame] = []
 
+    def error(self, problem: str) -> InputError:
+        return (
+            self.file.error(None, problem)
+            if self._is_file
+            else InputError(self.place, None, problem)
+        )
+
     def table(self, layout: Layout) -> Rows:
         return Rows.read(self.file, layout, self.skipped)
 
     def rows(self, frame: pl.DataFrame) -> Rows:
-        """For a file that is no table. `line` is null if the frame has none."""
+        """Wrap the rows of a file that is no table. `line` is null if the frame has none."""
         if "line" not in frame.columns:
             frame = frame.with_columns(line=pl.lit(None, pl.Int64))
         return Rows(frame, self.file, self.skipped)
@@ -73,37 +93,31 @@ class Collector:
         self._synonyms.append(rows.frame.select("id", "term"))
 
     def edges(
-        self, rows: Rows, kind: str, start: str, end: str, **properties: pl.Expr | str | bool
+        self, rows: Rows, kind: str, start: str, end: str, /, **properties: pl.Expr | str | bool
     ) -> None:
-        """`start` and `end` are columns. A property that is no expression is a constant."""
+        """State edges between the columns `start` and `end`. A property may be a constant."""
         values = {k: v if isinstance(v, pl.Expr) else pl.lit(v) for k, v in properties.items()}
         self._edges.append(rows.frame.select(start=start, end=end, type=pl.lit(kind), **values))
 
-    def finish(self, *lists: str, release: str | None = None) -> ParsedSource:
-        """`lists` are the systems of which the file has every code."""
-        statements = Statements(self._concept_table(), edge_table(*self._edges), lists)
+    def finish(self) -> ParsedSource:
+        """Put the statements together. A source that states nothing is refused."""
+        statements = Statements(self._concept_table(), edge_table(*self._edges), tuple(self.lists))
+        unused, release = self.skipped.entries(), self.release
+        if statements.concepts.is_empty() and statements.edges.is_empty():
+            raise self.error(nothing_usable(unused))
         archive = self.file.member.archive.name if self.file.member else ""
         named = release_in(self.file.label) or release_in(archive)
         if release is None or compare_releases(named, release) == 0:  # a name may add the month
             release = max(release, named, key=release_key)
-        return ParsedSource(self.name, statements, self.skipped.entries(), release)
+        place = str(self.place.resolve())
+        return ParsedSource(self.name, statements, unused, release, joint_hash(self.files), place)
 
     def _concept_table(self) -> pl.DataFrame:
-        """A row for each concept, with its best name: of equals, the one in the most rows."""
-        concepts = (
-            conformed(STATED_CONCEPTS, self._concepts)
-            .drop("synonyms")
-            .group_by(pl.all())
-            .len()
-            .sort(
-                "id",
-                pl.col("name").is_null(),
-                -pl.col("authority"),
-                -pl.col("len").cast(pl.Int64),
-                "name",
-            )
-            .unique("id", keep="first", maintain_order=True)
-        )
+        """Make a row for each concept, with its best name: of equals, the one in the most rows."""
+        stated = conformed(STATED_CONCEPTS, self._concepts).drop("synonyms")
+        best_first = pl.col("name").is_null(), -pl.col("authority"), -pl.col("len").cast(pl.Int64)
+        ranked = stated.group_by(pl.all()).len().sort("id", *best_first, "name")
+        concepts = ranked.unique("id", keep="first", maintain_order=True)
         if self._synonyms:
             terms = pl.concat(self._synonyms).join(concepts.select("id", "name"), on="id")
             others = terms.filter(pl.col("term") != "", pl.col("term").ne_missing(pl.col("name")))

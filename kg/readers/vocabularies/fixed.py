@@ -14,7 +14,7 @@ _LINES_JUDGED = 20
 
 
 def follows(file: InputFile, pattern: str) -> bool:
-    """Whether most of the first lines match, below a short title if there is one."""
+    """Tell whether most of the first lines match, below a short title if there is one."""
     lines = [line.rstrip("\n") for line in file.head if line.strip()][:_LINES_JUDGED]
     matched = [re.match(pattern, line) is not None for line in lines]
     if not any(matched[: _TITLE_LINES + 1]):
@@ -24,7 +24,7 @@ def follows(file: InputFile, pattern: str) -> bool:
 
 
 def matching_rows(found: Collector, pattern: str, expected: str) -> Rows:
-    """A column for each named group of `pattern`. `expected` describes a good line."""
+    """Read a column for each named group of `pattern`. `expected` describes a good line."""
     lines = pl.Series("text", list(found.file.lines()), pl.String).str.strip_chars_end()
     frame = lines.to_frame().with_row_index("line", 1).filter(pl.col("text").str.contains(r"\w"))
     frame = frame.with_columns(pl.col("text").str.extract_groups(pattern).struct.unnest())

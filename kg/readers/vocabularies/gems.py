@@ -4,7 +4,7 @@ import polars as pl
 
 from kg.parsing.files import InputFile
 from kg.parsing.rows import Rows
-from kg.readers.vocabularies.collector import Collector, ParsedSource
+from kg.readers.vocabularies.collector import Collector
 from kg.readers.vocabularies.fixed import follows, matching_rows
 from kg.readers.vocabularies.map_parts import part_of_map
 from kg.terminology.code_cells import best_fits, fitting
@@ -30,12 +30,11 @@ def matches(file: InputFile) -> bool:
     return follows(file, _LINE)
 
 
-def read(file: InputFile, system: str | None = None) -> ParsedSource:
-    """`system` is the one that is mapped from, for a file whose codes fit several."""
-    found = Collector(file)
+def read(found: Collector) -> None:
+    """Read one direction. `system=` is the one mapped from, for a file whose codes fit several."""
     rows = matching_rows(found, _LINE, "two codes and five flag digits")
     no_map = (pl.col("no_map") == "1") | pl.col("target").str.contains("(?i)^No(Dx|PCS|I9)$")
-    start, end = _direction(rows.where(~no_map), system)
+    start, end = _direction(rows.where(~no_map), found.system)
     rows = rows.identify("code", start).skip(no_map, "has no equivalent")
     rows = rows.identify("target", end, "target_id")
     part = part_of_map(pl.col("combination") == "1", pl.col("choice_list"), pl.col("scenario"))
@@ -46,7 +45,6 @@ def read(file: InputFile, system: str | None = None) -> ParsedSource:
     rows = rows.distinct(*entry, reason="repeats a pair")
     properties = {name: pl.col(name) for name in ("approximate", *part)}
     found.edges(rows, "MAPS_TO", "id", "target_id", source=SOURCE, **properties)
-    return found.finish()
 
 
 def _direction(rows: Rows, given: str | None) -> tuple[str, str]:
@@ -58,5 +56,5 @@ def _direction(rows: Rows, given: str | None) -> tuple[str, str]:
     for candidates in (fits, [pair for pair in fits if pair[0] == given]):
         if len(candidates) == 1:
             return candidates[0]
-    options = " or ".join(f"--system {start}" for start, _ in fits)
+    options = " or ".join(f'`system="{start}"`' for start, _ in fits)
     raise rows.file.error(None, f"the codes do not show which system is mapped. Give {options}.")

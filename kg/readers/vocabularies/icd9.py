@@ -18,7 +18,7 @@ _CLEAR_LEAD = 0.1
 
 
 def published_system(file: InputFile) -> str | None:
-    """That of a file with its publisher's name, which a year or a copy's number may follow."""
+    """Tell the system by the publisher's file name, which a year or a copy's number may follow."""
     for system, name in _PUBLISHED_NAMES.items():
         if re.fullmatch(rf"(?:{name})[\W\d_]*", file.label, re.IGNORECASE):
             return system
@@ -43,9 +43,9 @@ def check_name(file: InputFile, systems: Collection[str | None]) -> None:
 
 
 def diagnoses_or_procedures(rows: Rows, given: str | None = None) -> str:
-    """The system of the `code` column: by the publisher's file name, the codes, or else `given`.
+    """Tell the system of `code`: by the publisher's file name, the codes, or else `given`.
 
-    One --system is for all the files of a load, which is why it comes last.
+    One `system=` is for all the files of a load, which is why it comes last.
     """
     if published := published_system(rows.file):
         return published
@@ -60,5 +60,5 @@ def diagnoses_or_procedures(rows: Rows, given: str | None = None) -> str:
     raise rows.file.error(
         rows["line"][0],
         f"codes such as {example} can be ICD-9 diagnoses or procedures, and nothing "
-        "says which. Give --system ICD9CM or --system ICD9PROC.",
+        'says which. Give `system="ICD9CM"` or `system="ICD9PROC"`.',
     )

@@ -6,20 +6,22 @@ from kg.parsing.rows import Rows
 from kg.terminology.code_cells import official_ids
 from kg.terminology.codes import system_called
 from kg.terminology.ranges import DASHES, CodeRange
+from kg.terminology.systems import SYSTEMS
 
-DIAGNOSIS_SYSTEMS = ("ICD9CM", "ICD10CM", "ICD10")
+DIAGNOSIS_SYSTEMS = [n for n, s in SYSTEMS.items() if s.domain == "diagnosis" and not s.grouper]
 
 ICD9_HEADERS = ("icd9cm", "icd9", "ICD-9-CM CODE", "icd9_code")
 ICD10CM_HEADERS = ("icd10cm", "ICD-10-CM CODE")
 ICD10_HEADERS = ("icd10", "icd10_code")
+EDITION_HEADERS = (*ICD10CM_HEADERS, *ICD10_HEADERS, *ICD9_HEADERS)
 PLAIN_HEADERS = ("icd", "icd_code", "diagnosis_code", "code")
-SYSTEM_HEADERS = ("vocabulary", "vocabulary_id", "system", "icd_version", "flag")
+SYSTEM_HEADERS = ("vocabulary", "vocabulary_id", "system", "icd_version")
 
 IS_RANGE = pl.col("code").str.contains(rf"[{DASHES}]\s*\w")
 
 
 def with_stated_systems(rows: Rows) -> Rows:
-    """The rows with their `system` cells as systems."""
+    """Turn the `system` cells into the names of systems of diagnoses, and refuse any other."""
     called = {text: system_called(text.removesuffix(".0")) for text in rows["system"].unique()}
     known = {text: system for text, system in called.items() if system in DIAGNOSIS_SYSTEMS}
     rows.refuse(
@@ -33,7 +35,7 @@ def with_stated_systems(rows: Rows) -> Rows:
 
 
 def unstated_system(rows: Rows, header: str, given: str | None) -> str:
-    """For a table with no vocabulary column: by the code column's header, `given` or the codes."""
+    """Tell the system that no column states: by the codes' header, `given` or the codes."""
     if header in ICD9_HEADERS:
         return "ICD9CM"
     if header in ICD10CM_HEADERS:
@@ -50,13 +52,13 @@ def unstated_system(rows: Rows, header: str, given: str | None) -> str:
         raise rows.file.error(
             None,
             "the codes do not show whether they are ICD-9 or ICD-10, or are of both. Add a "
-            "vocabulary column, or give --system ICD9CM or --system ICD10CM.",
+            'vocabulary column, or give `system="ICD9CM"` or `system="ICD10CM"`.',
         )
     return evidence.pop()
 
 
 def with_ranges(rows: Rows) -> Rows:
-    """The rows with `range` in its official spelling, and null where `code` is no range."""
+    """Add `range` in its official spelling, which is null where `code` is no range."""
     spans = rows.frame.filter(IS_RANGE).select("system", "code").unique().iter_rows()
     parsed = {f"{system}:{code}": CodeRange.parse(system, code) for system, code in spans}
     spelled = {cell: str(span) for cell, span in parsed.items() if span}

@@ -7,9 +7,8 @@ import polars as pl
 from kg.parsing.files import InputFile
 from kg.parsing.layout import candidates
 from kg.parsing.rows import Rows
-from kg.parsing.table import unquoted
-from kg.parsing.text import tidy, within_quotes
-from kg.readers.vocabularies.collector import Collector, ParsedSource
+from kg.parsing.text import QUOTED, tidy, unquoted
+from kg.readers.vocabularies.collector import Collector
 from kg.readers.vocabularies.fixed import follows, matching_rows
 from kg.terminology.statements import Authority
 
@@ -22,11 +21,10 @@ _SIGNS = {
 }
 _LINE = r"^(?P<code>[A-Za-z]{0,2}\d[\w.]*|[BCDFGHX][0-9A-HJ-NP-Z]{6})(?P<gap>[\s,;|]+)(?P<name>.*)"
 _SHORT_NAME = 24
-_CELL = r'"(?:[^"]|"")*"'
 
 
 def matches(file: InputFile) -> bool:
-    """With a header of more than two columns it is a table, whose columns the user must name."""
+    """Recognise a list. With a header of three or more columns it is a table, and not one."""
     if _system(file) is None or not follows(file, _LINE):
         return False
     matched = (re.match(_LINE, line) for line in file.head)
@@ -35,39 +33,35 @@ def matches(file: InputFile) -> bool:
     return not any(row.delimiter in gap and len([*filter(None, row.cells)]) > 2 for row in above)
 
 
-def read(file: InputFile, system: str | None = None) -> ParsedSource:
-    found = Collector(file)
+def read(found: Collector) -> None:
+    file, system = found.file, found.system
     # The WHO's list opens as ICD-10-CM's does, so only CMS's file name outweighs the option.
     who = system == "ICD10" and _system(file) == "ICD10CM" and not _signed(file.label)
     system = system if who else _system(file) or system
     if system is None or not (who or system in _SIGNS):
-        raise file.error(None, f"the codes' system is unclear. Give --system {'|'.join(_SIGNS)}.")
+        raise file.error(None, f"the codes' system is unclear. Give `system={'|'.join(_SIGNS)}`.")
     rows = matching_rows(found, _LINE, "a code and its name")
     rows = _with_one_name(rows).identify("code", system, exact=not who)
     short = "SHORT" in file.label.upper() and (rows["name"].str.len_chars() <= _SHORT_NAME).all()
     authority = Authority.ABBREVIATED if short else Authority.OFFICIAL
     found.concepts(rows.distinct("id", "name"), authority)
-    return found.finish()
 
 
 def _with_one_name(rows: Rows) -> Rows:
-    """What parts a code from its name may not stand in the name too, outside quotes."""
+    """Unquote the names, and refuse one that holds the delimiter outside quotes."""
     parts = pl.col("text").str.extract_groups(_LINE).struct
     mark = parts.field("gap").str.extract(r"[\t,;|]", 0)
     rest = parts.field("name").str.strip_chars_end(mark.fill_null(" "))
-    bare = rest.str.replace_all(_CELL, "")
+    bare = rest.str.replace_all(QUOTED, "")
     aligned = bare.str.contains(r"\S(\s{2,}|\t)\S")
     rows.refuse(
         bare.str.contains(mark, literal=True) | (aligned & (aligned.mean() > 0.5)),
         lambda row: (
             f"{row['name'][:60]!r} is more than one column. Add a header row, and give the columns "
-            "of the code and the name with --code-column and --name-column."
+            "of the code and the name with `code_column=` and `name_column=`."
         ),
     )
-    quoted = mark.is_not_null() & rest.str.contains(f"^{_CELL}$")
-    return rows.with_columns(
-        name=tidy(pl.when(quoted).then(within_quotes(rest)).otherwise(unquoted(rest)))
-    )
+    return rows.with_columns(name=tidy(unquoted(rest, mark.is_not_null())))
 
 
 def _signed(text: str) -> str | None:

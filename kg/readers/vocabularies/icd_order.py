@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from kg.parsing.files import InputFile
-from kg.readers.vocabularies.collector import Collector, ParsedSource
+from kg.readers.vocabularies.collector import Collector
 from kg.readers.vocabularies.fixed import follows, matching_rows
 from kg.terminology.statements import Authority
 
@@ -21,26 +21,14 @@ def is_diagnoses(file: InputFile) -> bool:
 
 
 def is_procedures(file: InputFile) -> bool:
-    """A PCS code has three or seven characters, and some are no diagnosis by their start."""
+    """Recognise PCS: its codes have 3 or 7 characters, and some start as no diagnosis does."""
     codes = [found["code"].strip() for line in file.head if (found := re.match(_LINE, line))]
     telling = any(map(_PCS_ONLY.match, codes))
-    return telling and follows(file, _LINE) and 2 * _of_pcs_length(codes) > len(codes)
+    of_pcs_length = sum(len(code) in (3, 7) for code in codes)
+    return telling and follows(file, _LINE) and 2 * of_pcs_length > len(codes)
 
 
-def _of_pcs_length(codes: list[str]) -> int:
-    return sum(len(code) in (3, 7) for code in codes)
-
-
-def read_diagnoses(file: InputFile, system: str | None = None) -> ParsedSource:
-    return _read(file, "ICD10CM")
-
-
-def read_procedures(file: InputFile, system: str | None = None) -> ParsedSource:
-    return _read(file, "ICD10PCS")
-
-
-def _read(file: InputFile, system: str) -> ParsedSource:
-    found = Collector(file)
+def read(found: Collector, system: str) -> None:
     rows = matching_rows(found, _LINE, _EXPECTED).identify("code", system, exact=True)
     name, short = pl.col("name"), pl.col("short")
     rows.refuse(
@@ -48,4 +36,4 @@ def _read(file: InputFile, system: str) -> ParsedSource:
         lambda row: f"the name {row['name']!r} is cut short, and so is the file. Copy it again.",
     )
     found.concepts(rows.distinct("id", "name"), Authority.OFFICIAL)
-    return found.finish(system)
+    found.lists = [system]

@@ -9,7 +9,7 @@ import polars as pl
 
 from kg.parsing.files import InputFile
 from kg.parsing.text import tidy
-from kg.readers.vocabularies.collector import Collector, ParsedSource
+from kg.readers.vocabularies.collector import Collector
 from kg.terminology.releases import release_in
 from kg.terminology.statements import Authority
 
@@ -23,9 +23,8 @@ def matches(file: InputFile) -> bool:
     return any("<ICD10CM.tabular" in line for line in file.head)
 
 
-def read(file: InputFile, system: str | None = None) -> ParsedSource:
-    root = _parse(file)
-    found = Collector(file)
+def read(found: Collector) -> None:
+    root = _parse(found.file)
     codes = [row for diag in root.iterfind("chapter/section/diag") for row in _codes(diag, [])]
     terms = [
         (_text(diag.find("name")), _text(note))
@@ -41,14 +40,12 @@ def read(file: InputFile, system: str | None = None) -> ParsedSource:
     )
     found.concepts(named, Authority.OFFICIAL)
     found.synonyms(termed)
-    return found.finish("ICD10CM", release=release_in(_text(root.find("version"))))
+    found.lists, found.release = ["ICD10CM"], release_in(_text(root.find("version")))
 
 
 def _parse(file: InputFile) -> Element:
-    file.check(by_line=False)
     try:
-        with file.open() as stream:
-            return ElementTree.parse(stream).getroot()
+        return ElementTree.fromstring(file.content())
     except ElementTree.ParseError as error:
         problem = f"the XML is damaged ({error}). Use the file as it was published."
         raise file.error(error.position[0], problem) from error
@@ -57,7 +54,7 @@ def _parse(file: InputFile) -> Element:
 
 
 def _codes(diag: Element, extensions: list[Element], depth: int = 0) -> Iterator[tuple[str, str]]:
-    """The codes and names from `diag` down. A leaf takes the nearest 7th characters above it."""
+    """Yield the codes and names from `diag` down. A leaf takes the nearest 7th characters above."""
     code, name = _text(diag.find("name")).upper(), _text(diag.find("desc"))
     if depth > _LENGTH_BEFORE_SEVENTH:
         yield f"{code} within {depth} others", name  # which is refused, as no code is that long

@@ -12,7 +12,7 @@ from kg.parsing.qualifiers import Judge
 from kg.parsing.questions import AGAINST_LINKS, INDICATED
 from kg.parsing.rows import Rows, nothing_usable
 from kg.readers.vocabularies import icd_column as icd
-from kg.readers.vocabularies.collector import Collector, ParsedSource
+from kg.readers.vocabularies.collector import Collector
 from kg.readers.vocabularies.ndc_map import with_ingredients
 from kg.terminology.code_cells import FROM_A_SPREADSHEET, is_placeholder, joined_codes, unguarded
 from kg.terminology.codes import system_called
@@ -20,15 +20,9 @@ from kg.terminology.ranges import DASHES
 from kg.terminology.statements import Authority
 
 _HCOE_CODE = "disCode"
-_CODE = (
-    *icd.ICD10CM_HEADERS,
-    *icd.ICD10_HEADERS,
-    *icd.ICD9_HEADERS,
-    _HCOE_CODE,
-    *icd.PLAIN_HEADERS,
-)
+_CODE = (*icd.EDITION_HEADERS, _HCOE_CODE, *icd.PLAIN_HEADERS)
 _SHARED = {
-    "system": ("vocabulary", "vocabulary_id", "system", "icd_version", "disSource"),
+    "system": (*icd.SYSTEM_HEADERS, "disSource"),
     "ingredient": ("ingredient", "drug", "drug_name", "drug_description", "drug_desc"),
     "code_name": ("indication_description", "disLabel"),
     "icd9": icd.ICD9_HEADERS,
@@ -55,9 +49,9 @@ _WITH_A_ZERO = r"^0|^\d+\.\d?0$"
 
 
 def called_otherwise(file: InputFile, layout: Layout) -> bool:
-    """Whether its name or title speaks of contraindications or the like, and no column says which.
+    """Tell whether its name or title speaks of contraindications or the like.
 
-    With a column such as `relation`, or with --where, the rows speak for themselves.
+    With a column such as `relation`, or with `where=`, the rows speak for themselves.
     """
     header = layout.header(file)
     called = " ".join([file.names, *file.head[: header.line - 1]])
@@ -65,20 +59,18 @@ def called_otherwise(file: InputFile, layout: Layout) -> bool:
     return has_word(AGAINST_LINKS, called) and not told
 
 
-def read(file: InputFile, system: str | None = None) -> ParsedSource:
-    """`system` is the ICD system, for a table that does not say."""
-    found = Collector(file)
-    rows = _diagnoses(found, LAYOUT, "drug", system).identify("drug", "ATC")
+def read(found: Collector) -> None:
+    """Read links from ATC codes. `system=` is that of the diagnoses, if the table does not say."""
+    rows = _diagnoses(found, LAYOUT, "drug").identify("drug", "ATC")
     found.concepts(rows.where(pl.col("name") != ""), Authority.MENTION)
-    return _finish(found, rows)
+    _state_links(found, rows)
 
 
-def read_medi(file: InputFile, system: str | None = None) -> ParsedSource:
-    found = Collector(file)
-    return _finish(found, with_ingredients(_diagnoses(found, MEDI, "rxcui", system)))
+def read_medi(found: Collector) -> None:
+    _state_links(found, with_ingredients(_diagnoses(found, MEDI, "rxcui")))
 
 
-def _finish(found: Collector, rows: Rows) -> ParsedSource:
+def _state_links(found: Collector, rows: Rows) -> None:
     rxcui = "RxCUI " + pl.col("rxcui").replace("", None)
     rows = rows.with_columns(ingredient=pl.coalesce(pl.col("ingredient").replace("", None), rxcui))
     rows = rows.distinct("id", "end", "ingredient")
@@ -86,11 +78,10 @@ def _finish(found: Collector, rows: Rows) -> ParsedSource:
     found.concepts(named, Authority.MENTION, "end", "code_name")
     properties = {name: pl.col(name) for name in ("ingredient", "range")}
     found.edges(rows, "INDICATED_FOR", "id", "end", source=found.name, **properties)
-    return found.finish()
 
 
-def _diagnoses(found: Collector, layout: Layout, drug: str, given: str | None) -> Rows:
-    """The usable rows, with `end`: the id of their diagnosis, or of their `range`."""
+def _diagnoses(found: Collector, layout: Layout, drug: str) -> Rows:
+    """Read the usable rows, and add `end`: the id of their diagnosis, or of their `range`."""
     rows = found.table(layout).with_columns(unguarded(pl.col("code")))
     rows = rows.skip((pl.col(drug) == "") | (pl.col("code") == ""), "no drug or no ICD code")
     rows = Judge(INDICATED).holding(rows)
@@ -101,10 +92,11 @@ def _diagnoses(found: Collector, layout: Layout, drug: str, given: str | None) -
     lacking = is_placeholder(pl.col("code")) | is_placeholder(pl.col(drug))
     rows = rows.skip(lacking, "a placeholder for the drug or the ICD code")
     if rows.frame.is_empty():
-        raise found.file.error(None, nothing_usable(found.skipped.entries()))
-    rows = icd.with_ranges(_without_procedures(_with_systems(rows, layout, given)))
+        raise found.error(nothing_usable(found.skipped.entries()))
+    rows = icd.with_ranges(_without_procedures(_with_systems(rows, layout, found.system)))
+    no_code = pl.lit(rows.try_identify("code", pl.col("system"))["id"].is_null())
     rows.refuse(
-        icd.IS_RANGE & pl.col("range").is_null(),
+        icd.IS_RANGE & pl.col("range").is_null() & no_code,
         lambda row: (
             f"{row['code']!r} is not a range of {row['system']} codes. Write both ends in full, "
             f"the lower first, as in L00-L08 or 680-686.99. {FROM_A_SPREADSHEET}"
@@ -130,7 +122,7 @@ def _with_systems(rows: Rows, layout: Layout, given: str | None) -> Rows:
 
 
 def _without_procedures(rows: Rows) -> Rows:
-    """MEDI lists some procedures as ICD9CM. They are never padded: 045.23 would be polio."""
+    """Skip the procedures that MEDI lists as ICD9CM. Padded, 45.23 would be polio."""
     code, icd9 = pl.col("code"), pl.col("system") == "ICD9CM"
     procedure = icd9 & code.str.contains(_TWO_DIGITS)
     rows.refuse(

@@ -10,7 +10,7 @@ import polars as pl
 def part_of_map(
     combination: pl.Expr, choice_list: pl.Expr, scenario: pl.Expr | int = 1
 ) -> dict[str, pl.Expr]:
-    """The properties of a MAPS_TO edge. A target that is enough by itself has no numbers."""
+    """Give the properties of a MAPS_TO edge. A target that is enough by itself has no numbers."""
     return {
         "combination": combination,
         "scenario": pl.when(combination).then(scenario).cast(pl.Int64),

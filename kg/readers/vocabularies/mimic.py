@@ -2,10 +2,9 @@
 
 import polars as pl
 
-from kg.parsing.files import InputFile
 from kg.parsing.layout import Layout
 from kg.parsing.rows import Row, Rows
-from kg.readers.vocabularies.collector import Collector, ParsedSource
+from kg.readers.vocabularies.collector import Collector
 from kg.readers.vocabularies.icd9 import diagnoses_or_procedures
 from kg.terminology.code_cells import best_fits, fitting
 from kg.terminology.statements import Authority
@@ -21,24 +20,20 @@ _ICD9_BESIDE = {"ICD10CM": "ICD9CM", "ICD10PCS": "ICD9PROC"}
 _ICD10_BESIDE = {nine: ten for ten, nine in _ICD9_BESIDE.items()}
 
 
-def read(file: InputFile, system: str | None = None) -> ParsedSource:
-    found = Collector(file)
-    rows = with_versions(found.table(LAYOUT).skip(pl.col("code") == "", "no code"))
-    systems = pl.col("version").replace_strict(systems_by_version(rows, system))
+def read(found: Collector) -> None:
+    rows = with_versions(found.table(LAYOUT).coded())
+    systems = pl.col("version").replace_strict(systems_by_version(rows, found.system))
     found.concepts(rows.identify("code", systems).distinct("id", "name"), Authority.SECOND_HAND)
-    return found.finish()
 
 
-def read_mimic_iii(file: InputFile, system: str | None = None) -> ParsedSource:
-    found = Collector(file)
-    rows = found.table(MIMIC_III).skip(pl.col("code") == "", "no code")
-    rows = rows.identify("code", diagnoses_or_procedures(rows, system))
+def read_mimic_iii(found: Collector) -> None:
+    rows = found.table(MIMIC_III).coded()
+    rows = rows.identify("code", diagnoses_or_procedures(rows, found.system))
     found.concepts(rows.distinct("id", "name"), Authority.SECOND_HAND)
-    return found.finish()
 
 
 def with_versions(rows: Rows) -> Rows:
-    """The rows with a `version` of 9 or 10."""
+    """Make each `version` 9 or 10, and refuse any other."""
     rows = rows.with_columns(pl.col("version").str.strip_suffix(".0"))
 
     def problem(row: Row) -> str:
@@ -55,7 +50,7 @@ def systems_by_version(rows: Rows, given: str | None) -> dict[str, str]:
 
 
 def _icd9_system(rows: Rows, given: str | None) -> str:
-    """A table is all diagnoses or all procedures, which its ICD-10 codes show best."""
+    """Tell whether a table is all diagnoses or all procedures, which its ICD-10 codes show best."""
     newer, older = (rows.where(pl.col("version") == version) for version in ("10", "9"))
     fits = best_fits({system: fitting(system, newer["code"]) for system in _ICD9_BESIDE})
     if len(fits) == 1:

@@ -2,18 +2,16 @@
 
 import polars as pl
 
-from kg.parsing.files import InputFile
 from kg.parsing.layout import Layout
 from kg.parsing.rows import Rows
-from kg.readers.vocabularies.collector import Collector, ParsedSource
+from kg.readers.vocabularies.collector import Collector
 from kg.terminology.code_cells import FROM_A_SPREADSHEET, unguarded
 from kg.terminology.statements import HAS_ATC, INGREDIENT
 
 LAYOUT = Layout(required={"rxcui": ("in_rxcui",), "code": ("atc5",)}, whole_codes=("rxcui",))
 
 
-def read(file: InputFile, system: str | None = None) -> ParsedSource:
-    found = Collector(file)
+def read(found: Collector) -> None:
     rows = found.table(LAYOUT)
     rows = rows.skip(
         (pl.col("rxcui") == "") | (pl.col("code") == ""), "no ingredient or no ATC code"
@@ -22,11 +20,10 @@ def read(file: InputFile, system: str | None = None) -> ParsedSource:
     rows = with_ingredients(rows).identify("code", "ATC", "atc")
     rows = rows.skip(pl.col("atc").str.len_chars() < len("ATC:A10BA02"), "a class, not a substance")
     found.edges(rows, HAS_ATC, "id", "atc")
-    return found.finish()
 
 
 def with_ingredients(rows: Rows) -> Rows:
-    """The rows with an `id` for their `rxcui`."""
+    """Add an `id` for each `rxcui`."""
     rows = rows.with_columns(unguarded(pl.col("rxcui")).str.strip_suffix(".0"))
     rows.refuse(
         ~pl.col("rxcui").str.contains(r"^[1-9]\d*$"),

@@ -11,7 +11,7 @@ from obonet.read import get_sections
 from kg.parsing.files import InputFile
 from kg.parsing.rows import Rows
 from kg.parsing.text import tidy
-from kg.readers.vocabularies.collector import Collector, ParsedSource
+from kg.readers.vocabularies.collector import Collector
 from kg.readers.vocabularies.obo_xrefs import state_xrefs
 from kg.terminology.codes import can_name_own_system
 from kg.terminology.columns import system_of
@@ -35,8 +35,7 @@ def matches(file: InputFile) -> bool:
     return any(line.startswith(("format-version:", "[Term]")) for line in file.head)
 
 
-def read(file: InputFile, system: str | None = None) -> ParsedSource:
-    found = Collector(file)
+def read(found: Collector) -> None:
     header, terms, values = _parse(found)
     terms = terms.with_columns(system_of("id"), name=_unescaped(pl.col("name")))
     systems = [prefix for prefix in terms["system"].unique().sort() if can_name_own_system(prefix)]
@@ -57,11 +56,11 @@ def read(file: InputFile, system: str | None = None) -> ParsedSource:
     state_xrefs(found, values.where(pl.col("tag").is_in(_WHOLE_LINES)))
     rest = values.where(~pl.col("tag").is_in(["alt_id", *_WHOLE_LINES]))
     _state_values(found, rest, with_merged, merged, own)
-    return found.finish(*own, release=_release(header))
+    found.lists, found.release = own, _release(header)
 
 
 def _merged_ids(values: Rows, terms: Rows) -> Rows:
-    """The `alt_id` lines: the term whose id was `value` has been merged into the term `id`."""
+    """Select the `alt_id` lines: the term whose id was `value` has been merged into `id`."""
     value = pl.col("value")
     rows = values.where(pl.col("tag") == "alt_id").distinct("value", "id")
     foreign = (system_of("value") != system_of("id")) | ~value.str.contains(_WELL_FORMED)
@@ -75,7 +74,7 @@ def _merged_ids(values: Rows, terms: Rows) -> Rows:
 
 
 def _with_merged(terms: Rows, merged: Rows) -> Rows:
-    """A merged id gets no name, so that it is never trained on or found beside its successor."""
+    """Add the merged ids, unnamed so that none is trained on or found beside its successor."""
     added = merged.frame.select("line", id="value").unique("id")
     added = added.join(terms.frame, on="id", how="anti")
     added = added.with_columns(system_of("id"), name=pl.lit(""), retired=True)
@@ -111,7 +110,7 @@ def _state_values(
 
 
 def _parse(found: Collector) -> tuple[dict[str, Any], Rows, Rows]:
-    """The header, the terms, and the `tag` and `value` of their other lines."""
+    """Parse the header, the terms, and the `tag` and `value` of their other lines."""
     header: dict[str, Any] = {}
     terms, values = [], []
     for line, stanza in _stanzas(found.file):
@@ -141,7 +140,7 @@ def _parse(found: Collector) -> tuple[dict[str, Any], Rows, Rows]:
 
 
 def _stanzas(file: InputFile) -> Iterator[tuple[int, list[str]]]:
-    """Each stanza with its first line's number.
+    """Yield each stanza with the number of its first line.
 
     obonet splits at blank lines, and would silently merge or cut stanzas that are spaced otherwise.
     """

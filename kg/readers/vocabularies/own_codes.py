@@ -14,7 +14,7 @@ _MONTH = (
     "(janv?|ene|gen|feb|févr|mar|mars|mär|mrz|mrt|apr|avr|abr|may|mai|mag|mei|jun|juin|giu|jul"
     "|juil|lug|aug|août|ago|sept?|set|oct|okt|ott|nov|dec|déc|dez|dic)"
 )
-FROM_A_NUMBER = (
+_FROM_A_NUMBER = (
     rf"(?i)^(\d\d?(-|\. ){_MONTH}|{_MONTH}[- ]\d\d|\d\d?/\d\d?/\d{{2,4}}|\d\d\.\d\d\.(19|20)\d\d"
     r"|(19|20)\d\d-[01]\d-[0-3]\d( 00:00:00)?|\d([.,]\d+)?e\+\d+)$"
 )
@@ -24,62 +24,66 @@ _NO_PARENT = [*NO_VALUE, "0", "0.0", "-1", "-1.0", "root", "Root", "ROOT", "none
 
 
 def with_ids(rows: Rows, system: str) -> Rows:
-    """The codes are kept as they are written."""
-    code = pl.col("code")
-    rows = rows.with_columns(unprefixed(code, system))
+    """Add ids, in which the codes are kept as they are written."""
+    rows = rows.with_columns(unprefixed(pl.col("code"), system))
+    check_codes(rows, "code")
+    return rows.with_columns(id=f"{system}:" + pl.col("code"))
+
+
+def check_codes(rows: Rows, column: str) -> None:
+    """Refuse a code that a spreadsheet has damaged, or that cannot be stored."""
+
+    def shown(row: Row) -> str:
+        return "cell" if rows.private else repr(row[column][:60])
+
+    code = pl.col(column)
     rows.refuse(
-        code.str.contains(FROM_A_NUMBER) | code.str.contains(ERROR_CELL),
+        code.str.contains(_FROM_A_NUMBER) | code.str.contains(ERROR_CELL),
         lambda row: (
-            f"the code {row['code']!r} reads as a date, a number or an error. {FROM_A_SPREADSHEET}"
+            f"the code {shown(row)} reads as a date, a number or an error. {FROM_A_SPREADSHEET}"
         ),
     )
     rows.refuse(
-        code.str.contains(r"[|\p{C}]") | (code.str.len_chars() > MAX_CODE_LENGTH),
+        code.str.contains(r"[|\p{C}]|^$") | (code.str.len_chars() > MAX_CODE_LENGTH),
         lambda row: (
-            f"{row['code'][:60]!r} cannot be a code. Use up to {MAX_CODE_LENGTH} printable "
-            f"characters, and no {SEVERAL!r}."
+            f"{'the code ' * rows.private}{shown(row)} cannot be a code. Use 1 to "
+            f"{MAX_CODE_LENGTH} printable characters, and no {SEVERAL!r}."
         ),
     )
-    return rows.with_columns(id=f"{system}:" + code)
 
 
 def parents_of(rows: Rows) -> Rows:
-    """A row for each parent, which is in `above`."""
+    """Make a row for each parent, which is in `above`."""
     return rows.one_each(pl.col("parent").str.split(SEVERAL), "above")
 
 
 def id_of(cell: pl.Expr, rows: Rows, system: str) -> pl.Expr:
-    """The id of the row that has `cell` for its code, or null."""
+    """Find the id of the row that has `cell` for its code, or null."""
     return _found(unprefixed(cell, system), rows, "code")
 
 
 def id_by_name(cell: pl.Expr, rows: Rows) -> pl.Expr:
-    """The id of the one row that has `cell` for its name, or null."""
+    """Find the id of the one row that has `cell` for its name, or null."""
     known = rows.frame.select("id", key=pl.col("name").str.to_lowercase()).unique()
     return _single(cell.str.to_lowercase(), known)
 
 
 def with_parent_ids(edges: Rows, rows: Rows, system: str, headers: dict[str, str]) -> Rows:
-    """`edges` with the `parent_id` of the code in `above`, less those that name no parent.
+    """Add the `parent_id` of the code in `above`, and drop the edges that name no parent.
 
     Where the table has row ids beside its codes, `above` may hold those. It may also hold names.
     A code that is its own parent is a root.
     """
     above = unprefixed(pl.col("above"), system)
-    columns = (
-        ["code", "key"] if headers.get("key", headers["code"]) != headers["code"] else ["code"]
-    )
+    has_keys = headers.get("key", headers["code"]) != headers["code"]
+    columns = ["code", "key"] if has_keys else ["code"]
     edges = edges.with_columns(**{f"by_{name}": _found(above, rows, name) for name in columns})
     edges = edges.with_columns(by_name=id_by_name(pl.col("above"), rows))
     named = pl.col("by_name").is_not_null() & ~pl.col("above").is_in(NO_VALUE)
     known = pl.any_horizontal(pl.col(f"by_{name}").is_not_null() for name in columns)
     edges = edges.where(known | named | ~pl.col("above").is_in(_NO_PARENT))
     chosen = min(columns, key=lambda name: edges[f"by_{name}"].null_count())
-    if (
-        "key" in columns
-        and headers.get("parent") != "parent_code"
-        and not edges["by_key"].has_nulls()
-    ):
+    if has_keys and headers.get("parent") != "parent_code" and not edges["by_key"].has_nulls():
         chosen = "key"
         if headers.get("parent") != "parent_id" and not edges["by_code"].has_nulls():
             edges.refuse(pl.col("by_code") != pl.col("by_key"), _unclear_parent)
@@ -89,7 +93,7 @@ def with_parent_ids(edges: Rows, rows: Rows, system: str, headers: dict[str, str
 
 
 def _found(cell: pl.Expr, rows: Rows, column: str) -> pl.Expr:
-    """The id of the one row whose `column` is `cell`."""
+    """Find the id of the one row whose `column` is `cell`."""
     known = rows.frame.select("id", key=column).unique()
     whole = known.filter(pl.col("key").str.contains(r"^\d+$").all())
     loose = _single(_loosely(cell), known.with_columns(key=_loosely(pl.col("key"))))
@@ -107,7 +111,7 @@ def _single(cell: pl.Expr, known: pl.DataFrame) -> pl.Expr:
 
 
 def _loosely(code: pl.Expr) -> pl.Expr:
-    """Case and dots are ignored, but for a dot that may be a number's."""
+    """Drop case and dots for a comparison, unless the code may be a number."""
     undotted = code.str.to_uppercase().str.replace_all(".", "", literal=True)
     return pl.when(code.str.contains(r"^\pL")).then(undotted).otherwise(code)
 

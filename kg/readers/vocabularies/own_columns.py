@@ -22,7 +22,7 @@ _END = "(valid (to|until|end)|effective (to|end)|end|expiry|retire(d|ment)|inact
 
 
 def refuse_other_systems(rows: Rows, system: str) -> None:
-    """In a list that mixes systems, V10.0 of ICD-9 would be taken for ICD-10's."""
+    """Refuse a list that mixes systems, in which V10.0 of ICD-9 would be taken for ICD-10's."""
     for column, header in rows.others.items():
         cells = rows.filled(column).unique()
         if len(cells) > len(SYSTEMS):
@@ -39,12 +39,12 @@ def refuse_other_systems(rows: Rows, system: str) -> None:
         rows.refuse(
             pl.col(column).is_in(sorted({*others} - {*same})),
             f"the column {header!r} gives this row another system than {system}. Load each system "
-            f"by itself with --where '{header}=VALUE', or give --ignore-column '{header}'.",
+            f"by itself with `where='{header}=VALUE'`, or give `ignore_column='{header}'`.",
         )
 
 
 def with_retired(rows: Rows) -> Rows:
-    """The rows with `retired`: by a column such as `active`, or by an end date that has passed."""
+    """Add `retired`, from a column such as `active` or from an end date that has passed."""
     retired = pl.lit(False)
     for column, header in rows.others.items():
         if re.fullmatch(_END, words(header)):
@@ -60,7 +60,7 @@ def with_retired(rows: Rows) -> Rows:
 
 
 def state_synonyms(found: Collector, rows: Rows) -> None:
-    """Where no cell of a column has a bar, semicolons part the terms."""
+    """State synonyms. Bars part the terms, or semicolons in a column that has no bar."""
     others = [key for key, header in rows.others.items() if re.fullmatch(_SYNONYM, words(header))]
     for column in ("synonyms", *others):
         barred = rows[column].str.contains(own_codes.SEVERAL, literal=True).any()

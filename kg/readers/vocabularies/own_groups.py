@@ -20,7 +20,7 @@ _NAME = "name|label|title|desc|description|text"
 
 
 def with_unheaded_parents(rows: Rows, system: str) -> Rows:
-    """For a table with no parent column: `parent` from a column that holds the table's codes."""
+    """Fill `parent`, in a table with no such column, from one that holds the table's codes."""
     holding = [
         key for key, header in rows.unread().items() if _holds_own(rows, key, header, system)
     ]
@@ -30,15 +30,15 @@ def with_unheaded_parents(rows: Rows, system: str) -> Rows:
     if len(holding) > 1 or not has_word(_GROUP, header):
         raise rows.file.error(
             None,
-            f"the column {header!r} holds the table's own codes. Give --parent-column '{header}' "
-            f"if they are parents, or --ignore-column '{header}'.",
+            f"the column {header!r} holds the table's own codes. Give `parent_column='{header}'` "
+            f"if they are parents, or `ignore_column='{header}'`.",
         )
     rows.file.usage.use(header, "parent")
     return rows.with_columns(parent=pl.col(holding[0]))
 
 
 def _holds_own(rows: Rows, column: str, header: str, system: str) -> bool:
-    """Whether its cells are other rows' codes, or under a header such as `group` their names."""
+    """Tell whether the cells are other rows' codes, or their names if headed like `group`."""
     cells, cell = rows.where(~pl.col(column).is_in(["", "0", *own_codes.NO_VALUE])), pl.col(column)
     above = cells.frame.select(
         coded=own_codes.id_of(cell, rows, system), named=own_codes.id_by_name(cell, rows), own="id"
@@ -53,13 +53,13 @@ def _holds_own(rows: Rows, column: str, header: str, system: str) -> bool:
 
 
 def group_columns(rows: Rows) -> list[str]:
-    """The unread columns that are headed like a category, and have something in them."""
+    """List the unread columns that are headed like a category, and have something in them."""
     headed = (key for key, header in rows.unread().items() if has_word(_GROUP, header))
     return [key for key in headed if rows[key].str.contains(r"[^\W01]|\w\w").any()]
 
 
 def state_groups(found: Collector, rows: Rows, system: str, columns: list[str]) -> None:
-    """Columns such as `chapter` and `category` give concepts above the codes, named by their cells.
+    """State a concept above the codes for each cell of columns such as `chapter` and `category`.
 
     A group's code is its cell. Where one cell stands under several groups, as Other does, the
     code starts with that of the group above.
@@ -92,13 +92,13 @@ def state_groups(found: Collector, rows: Rows, system: str, columns: list[str]) 
 
 
 def _one_spelling(column: str) -> pl.Expr:
-    """Cells that differ in case, spacing or a last full stop are as the first of them."""
+    """Spell cells that differ only in case, spacing or a last full stop as the first of them."""
     text = tidy(pl.col(column))
     return text.first().over(text.str.normalize("NFKC").str.to_lowercase().str.strip_suffix("."))
 
 
 def _levels(rows: Rows, columns: list[str]) -> list[tuple[str, str]]:
-    """The column of each level's codes and that of its names, from the widest level down."""
+    """List the column of each level's codes and that of its names, from the widest level down."""
     stems: dict[str, list[str]] = {}
     for column in sorted(columns, key=lambda key: has_word(_NAME, rows.others.get(key, ""))):
         stem = re.sub(rf"\b({_NAME}|code|cd|id|no)\b", "", words(rows.others.get(column, "")))
@@ -111,6 +111,6 @@ def _levels(rows: Rows, columns: list[str]) -> list[tuple[str, str]]:
             raise rows.file.error(
                 None,
                 f"the columns {rows.others[wide]!r} and {rows.others[narrow]!r} group the codes in "
-                "different ways. Give --parent-column the one that is the hierarchy.",
+                "different ways. Give `parent_column=` the one that is the hierarchy.",
             )
     return levels

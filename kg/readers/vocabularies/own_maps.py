@@ -27,7 +27,7 @@ _DISTINCTIVE = {"ATC": r"^.{7}$", "ICD10CM": r"\.", "SNOMED": r"^\d{4,}[01]0\d$"
 
 
 def state_maps(found: Collector, rows: Rows, own: bool) -> None:
-    """Columns of another system's codes. Beside one of kg's systems, only those the user names."""
+    """State maps from columns of another system's codes. Unless `own`, only the named ones."""
     named = {fold(header): system for header, system in rows.file.choices.maps.items()}
     targets = {}
     for column, header in rows.unread().items():
@@ -42,21 +42,16 @@ def state_maps(found: Collector, rows: Rows, own: bool) -> None:
     for column, system in targets.items():
         maps = rows.one_each(joined_codes(pl.col(column)), "target")
         maps = maps.skip(is_placeholder(pl.col("target")), "placeholders for a map", "target")
-        if system in SYSTEMS:
-            maps = maps.skip(
-                pl.col("target").str.contains(r"\w\s*[-\u2013]\s*\w"),
-                "maps to a range of codes",
-                "target",
-            )
-            maps = maps.identify("target", system, "target_id")
-        else:
-            maps = maps.with_columns(target_id=f"{system}:" + pl.col("target"))
+        malformed = maps.try_identify("target", system, "target_id")["target_id"].is_null()
+        is_range = pl.col("target").str.contains(r"\w\s*[-\u2013]\s*\w") & malformed
+        maps = maps.skip(is_range, "maps to a range of codes", "target")
+        maps = maps.identify("target", system, "target_id")
         together = pl.col(column).str.contains(r"[+\u2020]\s*\w")
         found.edges(maps, "MAPS_TO", "id", "target_id", source=found.name, combination=together)
 
 
 def _mapped_system(rows: Rows, column: str, header: str) -> str | None:
-    """That which the header or the codes' prefix names. Codes under other headers are refused."""
+    """Find the system that the header or prefix names, and refuse codes under any other header."""
     cells = rows.filled(column).to_frame().select(joined_codes(pl.col(column)).explode())
     codes = cells.to_series().drop_nulls()
     if codes.is_empty() or codes.is_in(rows["code"].implode()).all():
@@ -65,11 +60,8 @@ def _mapped_system(rows: Rows, column: str, header: str) -> str | None:
     system = system_called(called) if re.search("[a-z]", called) else None
     if system == "ICD10" and not has_word("who", header):
         ids = official_ids("ICD10CM", codes).str
-        system = (
-            "ICD10"
-            if ids.contains(WHO_ONLY).any() and not ids.contains(CM_ONLY).any()
-            else "ICD10CM"
-        )
+        who = ids.contains(WHO_ONLY).any() and not ids.contains(CM_ONLY).any()
+        system = "ICD10" if who else "ICD10CM"
     prefixes = codes.str.extract(r"^(\w+):").unique()
     if system is None and len(prefixes) == 1 and prefixes[0] in SYSTEMS:
         system = prefixes[0]
@@ -80,7 +72,8 @@ def _mapped_system(rows: Rows, column: str, header: str) -> str | None:
         if fits.sum() >= 0.9 * len(codes) and codes.filter(fits).str.contains(shape).any():
             raise rows.file.error(
                 None,
-                f"the column {header!r} holds codes such as {codes[0]!r}. Give --map-column "
-                f"'{header}={system}' if each row maps to its code, or --ignore-column '{header}'.",
+                f"the column {header!r} holds codes such as {codes[0]!r}. Give "
+                f"`map_column='{header}={system}'` if each row maps to its code, or "
+                f"`ignore_column='{header}'`.",
             )
     return None

@@ -7,10 +7,9 @@ are the hierarchy.
 
 import polars as pl
 
-from kg.parsing.files import InputFile
 from kg.parsing.layout import Layout
 from kg.parsing.rows import Rows
-from kg.readers.vocabularies.collector import Collector, ParsedSource
+from kg.readers.vocabularies.collector import Collector
 from kg.terminology.codes import prefixes
 from kg.terminology.statements import Authority
 
@@ -38,47 +37,41 @@ ROLLUP = Layout(
 _TRUE, _FALSE = ["1", "1.0", "TRUE"], ["0", "0.0", "FALSE"]
 
 
-def read_definitions(file: InputFile, system: str | None = None) -> ParsedSource:
-    found = Collector(file)
+def read_definitions(found: Collector) -> None:
     rows = _named_rows(found, DEFINITIONS, "PHECODE")
     rows.refuse(
         ~pl.col("rollup").str.to_uppercase().is_in(_TRUE + _FALSE),
         lambda row: f"rollup is {row['rollup']!r}. Write 1 or 0.",
     )
     state_flagged_parents(found, rows)
-    return found.finish()
 
 
-def read_x_names(file: InputFile, system: str | None = None) -> ParsedSource:
-    found = Collector(file)
+def read_x_names(found: Collector) -> None:
     _named_rows(found, X_NAMES, "PHECODEX")
-    return found.finish()
 
 
-def read_rollup(file: InputFile, system: str | None = None) -> ParsedSource:
-    found = Collector(file)
-    rows = found.table(ROLLUP).skip(pl.col("phecode") == "", "no code", None)
+def read_rollup(found: Collector) -> None:
+    rows = found.table(ROLLUP).coded("phecode", None)
     system = edition(rows)
     rows = rows.identify("phecode", system).distinct("id", "ancestor")
     found.concepts(rows, Authority.SECOND_HAND, name=None)
     state_unrolled_parents(found, rows, system)
-    return found.finish()
 
 
 def _named_rows(found: Collector, layout: Layout, system: str) -> Rows:
-    rows = found.table(layout).skip(pl.col("phecode") == "", "no code", None)
+    rows = found.table(layout).coded("phecode", None)
     rows = rows.identify("phecode", system).distinct("id", "name")
     found.concepts(rows, Authority.OFFICIAL)
     return rows
 
 
 def edition(rows: Rows) -> str:
-    """The system of the `phecode` column."""
+    """Tell the system of the `phecode` column."""
     return "PHECODEX" if rows["phecode"].str.contains("_").any() else "PHECODE"
 
 
 def state_flagged_parents(found: Collector, rows: Rows) -> None:
-    """A PheCode whose `rollup` is set is below the nearest of those in `rows` that leads it."""
+    """Put each PheCode whose `rollup` is set below the nearest in `rows` that it starts with."""
     known = set(rows["id"])
     rolling = rows.where(pl.col("rollup").str.to_uppercase().is_in(_TRUE))
     parents = {
@@ -91,7 +84,7 @@ def state_flagged_parents(found: Collector, rows: Rows) -> None:
 
 
 def state_unrolled_parents(found: Collector, rows: Rows, system: str) -> None:
-    """The rows pair a PheCode with itself and with each `ancestor`."""
+    """State parents from rows that pair a PheCode with itself and with each `ancestor`."""
     rows = rows.where(pl.col("ancestor") != "").identify("ancestor", system, "ancestor_id")
     phecode, ancestor = pl.col("id"), pl.col("ancestor_id")
     same_whole = phecode.str.split(".").list.first() == ancestor.str.split(".").list.first()
@@ -108,6 +101,6 @@ def state_unrolled_parents(found: Collector, rows: Rows, system: str) -> None:
 
 
 def _leading(phecode: str) -> list[str]:
-    """1000 is not below 100."""
+    """List the PheCodes that this one starts with, but not 100 for 1000."""
     whole = phecode.partition(".")[0]
     return [prefix for prefix in prefixes(phecode) if prefix.startswith(whole)]

@@ -2,23 +2,20 @@
 
 import polars as pl
 
-from kg.parsing.files import InputFile
 from kg.parsing.layout import Layout
 from kg.parsing.qualifiers import Judge
 from kg.parsing.questions import MAPPED
 from kg.parsing.rows import Rows
 from kg.readers.vocabularies import icd_column as icd
 from kg.readers.vocabularies import phecode
-from kg.readers.vocabularies.collector import Collector, ParsedSource
+from kg.readers.vocabularies.collector import Collector
 from kg.terminology.code_cells import CM_ONLY, official_ids
 from kg.terminology.statements import Authority
 
-_EDITION_HEADERS = (*icd.ICD10CM_HEADERS, *icd.ICD10_HEADERS, *icd.ICD9_HEADERS)
-
 LAYOUT = Layout(
-    required={"phecode": ("phecode",), "code": (*_EDITION_HEADERS, *icd.PLAIN_HEADERS)},
+    required={"phecode": ("phecode",), "code": (*icd.EDITION_HEADERS, *icd.PLAIN_HEADERS)},
     optional={
-        "system": icd.SYSTEM_HEADERS,
+        "system": (*icd.SYSTEM_HEADERS, "flag"),
         "name": ("phecode_string", "phenotype", "phecode_str"),
         "code_name": ("icd_string", "icd9 string", "icd10 string", "icd10cm string", "icd10cm_str"),
         "ancestor": ("phecode_unrolled",),
@@ -34,14 +31,13 @@ SOURCES = {"PHECODE": "PheCode 1.2", "PHECODEX": "PhecodeX"}
 _NO_DIAGNOSIS = (pl.col("system") == "ICD9CM") & pl.col("code").str.contains(r"^\d\d\.\d{3}$")
 
 
-def read(file: InputFile, system: str | None = None) -> ParsedSource:
-    found = Collector(file)
+def read(found: Collector) -> None:
     rows = Judge(MAPPED).holding(found.table(LAYOUT))
     rows = rows.skip(
         (pl.col("phecode") == "") | (pl.col("code") == ""), "no ICD code or no PheCode"
     )
     edition = phecode.edition(rows)
-    rows = _with_systems(rows, system).identify("phecode", edition)
+    rows = _with_systems(rows, found.system).identify("phecode", edition)
     found.concepts(rows, Authority.SECOND_HAND)
     phecode.state_unrolled_parents(found, rows, edition)
     if edition == "PHECODE":
@@ -56,7 +52,6 @@ def read(file: InputFile, system: str | None = None) -> ParsedSource:
     named = rows.where(pl.col("code_name") != "")
     found.concepts(named, Authority.MENTION, "code_id", "code_name")
     found.edges(rows, "MAPS_TO", "code_id", "id", source=SOURCES[edition])
-    return found.finish()
 
 
 def _with_systems(rows: Rows, given: str | None) -> Rows:
@@ -71,7 +66,7 @@ def _with_systems(rows: Rows, given: str | None) -> Rows:
             raise rows.file.error(
                 rows["line"][0],
                 f"codes such as {rows['code'][0]!r} under the header ICD10 are the WHO's ICD-10, "
-                "and none is in ICD-10-CM alone. Leave --system out, or use the ICD-10-CM map.",
+                "and none is in ICD-10-CM alone. Leave `system=` out, or use the ICD-10-CM map.",
             )
         system = "ICD10CM" if clinical else "ICD10"
     return rows.with_columns(system=pl.lit(system))

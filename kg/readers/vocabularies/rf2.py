@@ -6,11 +6,10 @@ from dataclasses import replace
 import polars as pl
 
 from kg.errors import InputError
-from kg.parsing.files import InputFile
 from kg.parsing.rows import Rows
-from kg.readers.vocabularies.collector import Collector, ParsedSource
+from kg.readers.vocabularies.collector import Collector
 from kg.readers.vocabularies.map_parts import part_of_map
-from kg.readers.vocabularies.rf2_files import UNPUBLISHED, current_rows, release_folder, sort_files
+from kg.readers.vocabularies.rf2_files import UNPUBLISHED, current_rows, sort_files
 from kg.readers.vocabularies.snomed import FSN_TAG, UNTAGGED_FSN
 from kg.terminology.releases import release_in, release_key
 from kg.terminology.statements import Authority
@@ -38,29 +37,24 @@ _CORE = {
 }
 
 
-def read(files: list[InputFile], system: str | None = None) -> ParsedSource:
-    """`files` are those of one release. Its ICD-10 map may also come alone."""
-    release = _Release(files)
-    if release.parts["maps"] and not any(release.parts[part] for part in _CORE):
-        release.state_maps()
-        return release.finish()
-    concepts = release.concepts()
-    release.state_concepts(concepts)
-    release.state_parents(concepts)
-    release.state_successors(concepts)
+def read(found: Collector) -> None:
+    """Read one release. Its ICD-10 map may also come alone."""
+    release = _Release(found)
+    if any(release.parts[part] for part in _CORE) or not release.parts["maps"]:
+        concepts = release.concepts()
+        release.state_concepts(concepts)
+        release.state_parents(concepts)
+        release.state_successors(concepts)
+        found.lists = ["SNOMED"]
     release.state_maps()
-    return release.finish("SNOMED")
+    found.release = max(release.dates, key=release_key)
 
 
 class _Release:
-    def __init__(self, files: list[InputFile]) -> None:
-        self.folder = release_folder(files[0])
-        self.parts, _ = sort_files(files)
-        self.found = Collector(files[0], self.folder.resolve().name.removesuffix(".zip"))
-        self._dates = [release_in(file.label) for file in files]
-
-    def finish(self, *lists: str) -> ParsedSource:
-        return self.found.finish(*lists, release=max(self._dates, key=release_key))
+    def __init__(self, found: Collector) -> None:
+        self.found = found
+        self.parts, _ = sort_files(found.files)
+        self.dates = [release_in(file.label) for file in found.files]
 
     def concepts(self) -> Rows:
         rows = self._core("concepts", lambda rows: rows.identify("key", "SNOMED"))
@@ -82,7 +76,7 @@ class _Release:
             fsn=pl.col("fsn").sort_by("foreign", "term").drop_nulls().first(),
             tag=pl.col("tag").sort_by("foreign", "term").drop_nulls().first(),
         )
-        named = replace(concepts, frame=concepts.frame.join(best, on="id", how="left"))
+        named = concepts.join(best, "id")
         self.found.concepts(
             named,
             Authority.OFFICIAL,
@@ -117,7 +111,7 @@ class _Release:
             self.found.edges(rows, "MAPS_TO", "id", "target_id", source=SOURCE, **part)
 
     def _preferred(self) -> pl.DataFrame:
-        """The `key` of each preferred description, and the `rank` of its best dialect."""
+        """List the `key` of each preferred description, and the `rank` of its best dialect."""
         rows = self._current("languages", _preferences)
         if rows is None:
             return pl.DataFrame(schema={"key": pl.String, "rank": pl.Int64})
@@ -127,7 +121,7 @@ class _Release:
         if rows := self._current(part, narrow):
             return rows
         raise InputError(
-            self.parts[part][0].path if self.parts[part] else self.folder,
+            self.parts[part][0].path if self.parts[part] else self.found.place,
             None,
             f"the SNOMED CT release has no rows of {_CORE[part]}, as a Snapshot or Full file. "
             "Load the whole release, as its folder or zip.",
@@ -136,7 +130,7 @@ class _Release:
     def _current(self, part: str, narrow: Callable[[Rows], Rows]) -> Rows | None:
         if rows := current_rows(self.parts[part], part, self.found.skipped, narrow):
             published = rows.where(pl.col("time") != UNPUBLISHED)["time"]
-            self._dates.append(release_in(str(published.max())))
+            self.dates.append(release_in(str(published.max())))
         return rows
 
 

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
-from hcoe.common.progress import progress
 from kg.parsing.files import InputFile
 from kg.parsing.layout import Layout
 from kg.parsing.rows import Rows, SkippedRows
@@ -21,12 +21,7 @@ _SECTIONS = re.compile(
 )
 
 
-def _layout(**columns: str) -> Layout:
-    common = {"key": "id", "time": "effectiveTime", "active": "active"}
-    required = {name: (header,) for name, header in (common | columns).items()}
-    return Layout(required, bare_tabs=True, streamed=True, literal=True)
-
-
+_layout = partial(Layout.of_release, key="id", time="effectiveTime", active="active")
 _MEMBER = {"refset": "refsetId", "code": "referencedComponentId"}
 LAYOUTS = {
     "concepts": _layout(status="definitionStatusId"),
@@ -47,12 +42,12 @@ def is_rf2(file: InputFile) -> bool:
 
 
 def release_folder(file: InputFile) -> Path:
-    """The folder or zip that holds the release's Snapshot and Full folders."""
+    """Find the folder or zip that holds the release's Snapshot and Full folders."""
     return next(folder for folder in file.path.parents if not _SECTIONS.fullmatch(folder.name))
 
 
 def _view(file: InputFile) -> str:
-    """Snapshot, Full or Delta, by the file's name or else its folders."""
+    """Tell Snapshot, Full or Delta, by the file's name or else its folders."""
     for name in (file.label, *(folder.name for folder in file.path.parents[:3])):
         if found := re.search("Snapshot|Full|Delta", name):
             return found[0]
@@ -60,7 +55,7 @@ def _view(file: InputFile) -> str:
 
 
 def sort_files(files: list[InputFile]) -> tuple[dict[str, list[InputFile]], dict[InputFile, str]]:
-    """The files to read, by their part in LAYOUTS, and why each other one is not needed."""
+    """Sort the files by their part in LAYOUTS, and say why each other one is not needed."""
     parts: dict[str, list[InputFile]] = {part: [] for part in LAYOUTS}
     spare = {}
     for file in files:
@@ -86,18 +81,16 @@ def sort_files(files: list[InputFile]) -> tuple[dict[str, list[InputFile]], dict
 def current_rows(
     files: list[InputFile], part: str, skipped: SkippedRows, narrow: Callable[[Rows], Rows]
 ) -> Rows | None:
-    """The rows that `narrow` keeps and that no later row replaces. None if there are no rows.
+    """Read the rows that `narrow` keeps and no later row replaces. Return None for no rows.
 
     A component's latest row is found before its `active` is tested, as a Full release needs.
     Of the rows that `narrow` drops, only the keys and times stay in memory.
     """
     kept, times = [], []
-    with progress(f"Reading SNOMED CT's {part}", None if files else 0) as advance:
-        for file in files:
-            for rows in map(_checked, Rows.in_parts(file, LAYOUTS[part], skipped)):
-                times.append(rows.frame.select("key", "time"))
-                kept.append(narrow(rows).frame)
-                advance(len(rows.frame))
+    for file in files:
+        for rows in map(_checked, Rows.in_parts(file, LAYOUTS[part], skipped)):
+            times.append(rows.frame.select("key", "time"))
+            kept.append(narrow(rows).frame)
     if not any(map(len, times)):
         return None
     latest = pl.concat(times).group_by("key").agg(latest=pl.col("time").max())
@@ -106,7 +99,7 @@ def current_rows(
 
 
 def _checked(rows: Rows) -> Rows:
-    """A rounded id of a type or a refset would match none, and its rows would go unused."""
+    """Refuse damaged ids and times. A rounded type or refset would leave its rows unused."""
     for column in {"type", "kind", "refset", "acceptability"}.intersection(rows.frame.columns):
         rows.where(pl.col(column).is_first_distinct()).identify(column, "SNOMED")
     rows.refuse(pl.col("key").str.contains(r"E\+|^$"), lambda row: malformed("SNOMED", row["key"]))

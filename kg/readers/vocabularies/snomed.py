@@ -2,10 +2,9 @@
 
 import polars as pl
 
-from kg.parsing.files import InputFile
 from kg.parsing.layout import Layout
 from kg.parsing.rows import Rows
-from kg.readers.vocabularies.collector import Collector, ParsedSource
+from kg.readers.vocabularies.collector import Collector
 from kg.terminology.statements import Authority
 
 GPS = Layout(
@@ -36,12 +35,12 @@ _TAGS = (
 
 
 def without_semantic_tag(name: pl.Expr) -> pl.Expr:
-    """For a name that may be no FSN, and so may end in another kind of bracket: Asthma (mild)."""
+    """Strip only a known tag, from a name that may end in another bracket: Asthma (mild)."""
     return name.str.replace(rf" \(({_TAGS})\)$", "")
 
 
 def with_active_flags(rows: Rows) -> Rows:
-    """The rows with `active` as a boolean."""
+    """Turn `active` into a boolean."""
     flag = pl.col("active").str.to_uppercase()
     rows.refuse(
         ~flag.is_in(["0", "1", "FALSE", "TRUE"]),
@@ -50,9 +49,8 @@ def with_active_flags(rows: Rows) -> Rows:
     return rows.with_columns(active=flag.is_in(["1", "TRUE"]))
 
 
-def read_gps(file: InputFile, system: str | None = None) -> ParsedSource:
-    found = Collector(file)
-    rows = found.table(GPS).skip(pl.col("code") == "", "no code", "fsn")
+def read_gps(found: Collector) -> None:
+    rows = found.table(GPS).coded(shown="fsn")
     rows = with_active_flags(rows.identify("code", "SNOMED")).distinct("id", "fsn", "preferred")
     name = pl.coalesce(pl.col("preferred").replace("", None), UNTAGGED_FSN)
     rows = rows.with_columns(name=name, term=UNTAGGED_FSN)
@@ -64,4 +62,3 @@ def read_gps(file: InputFile, system: str | None = None) -> ParsedSource:
         fsn=pl.col("fsn").replace("", None),
     )
     found.synonyms(rows)
-    return found.finish()

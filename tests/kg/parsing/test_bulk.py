@@ -11,7 +11,7 @@ from kg.parsing import bulk
 from kg.parsing.files import InputFile
 from kg.parsing.layout import Layout
 from kg.parsing.rows import Rows, SkippedRows
-from kg.parsing.table import Table
+from kg.parsing.table import TableReader
 
 LAYOUT = Layout(required={"key": ("key",), "code": ("code",)}, optional={"more": ("more",)})
 CELLS = ["", "1", "007", "a b", " 2 ", "NA", "é", '"x,y"', '"5"" tape"', "3\u200b", "4  5", '""']
@@ -58,7 +58,7 @@ def test_as_spreadsheets_save_it(tmp_path, encoding, title):
 
 
 def test_a_regular_file_is_not_read_by_rows(tmp_path, monkeypatch):
-    monkeypatch.delattr(Table, "parts")
+    monkeypatch.delattr(TableReader, "parts")
     monkeypatch.setattr(bulk, "BLOCK_BYTES", 100)
     text = "key,other,code\n" + "".join(f'{n},"5,000 units",0{n}\n' for n in range(99))
     (tmp_path / "table.csv.gz").write_bytes(gzip.compress(text.encode()))

@@ -108,7 +108,7 @@ def test_a_broken_table_is_refused(tmp_path, old, new, message):
         ("codes.csv", b"ATC code,dose\nA10,1\n", "For atc it needs a column 'atc_name'"),
         ("orders.csv", b"subject_id,atc,icd10\n7,A10,E11\n", "rows are about patients"),
         ("people.csv", b"MRN,name,atc_code\n7,Mr Secret,A10\n", "rows are about patients"),
-        ("notes.tsv", NOTES.read_bytes(), "Give --corpus"),
+        ("notes.tsv", NOTES.read_bytes(), "Give `corpus="),
     ],
 )
 def test_what_cannot_be_loaded_says_why(tmp_path, name, content, message):

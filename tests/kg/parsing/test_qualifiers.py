@@ -63,7 +63,7 @@ def test_a_row_that_is_no_indication_is_counted(tmp_path, header, right, wrong):
 def test_a_column_that_is_not_understood_is_refused_until_settled(tmp_path, header, right, wrong):
     path = table(tmp_path, header, right, wrong)
     with pytest.raises(
-        InputError, match=f"'{header}'.* --where '{header}=VALUE'.* --ignore-column"
+        InputError, match=f"'{header}'.* `where='{header}=VALUE'`.* `ignore_column="
     ):
         links(path)
     assert links(path, where=[f"{header}={right}"]) == ONLY_RIGHT
@@ -91,7 +91,7 @@ def test_other_columns_are_named_and_change_nothing(tmp_path, header, one, other
 @pytest.mark.parametrize("name", ["contraindications.csv", "SideEffects_2024.csv", "neg_pairs.csv"])
 def test_a_file_that_is_called_something_else(tmp_path, name):
     path = written(tmp_path, name, "atc,icd10", WRONG)
-    with pytest.raises(InputError, match=r"no indications.* --format atc-icd-links"):
+    with pytest.raises(InputError, match=r"no indications.* `format=.atc-icd-links"):
         links(path)
     assert len(read(path, format_name="atc-icd-links").statements.edges) == 1
     written(tmp_path, "links.csv", "atc,icd10", RIGHT)
@@ -130,21 +130,21 @@ def test_sheets_that_are_not_part_of_the_result_are_passed_over(tmp_path, title,
 
 def test_a_sheet_can_be_asked_for_and_names_its_source(tmp_path):
     path = workbook(tmp_path / "book.xlsx", "Old", "hidden")
-    reading = read(path, choices=Choices(sheets=["old"]))
-    assert (reading.name, reading.statements.edges["start"][0]) == ("book (Old)", "ATC:C07AA05")
+    parsed = read(path, choices=Choices(sheets=["old"]))
+    assert (parsed.name, parsed.statements.edges["start"][0]) == ("book (Old)", "ATC:C07AA05")
 
 
 @pytest.mark.parametrize(
     ("choices", "message"),
     [
         ({"sheets": ["Codes"]}, "No workbook has a filled sheet 'Codes'"),
-        ({"where": ["sorce=FDA"]}, "'sorce' to which --where applies"),
-        ({"where": ["source=WHO"]}, "--where leaves none"),
+        ({"where": ["sorce=FDA"]}, "'sorce' to which `where=` applies"),
+        ({"where": ["source=WHO"]}, "`where=` leaves none"),
         ({"where": ["source"]}, "Write COLUMN=VALUE"),
         ({"ignored": ["sorce"]}, "no table of these files has"),
         ({"ignored": ["atc"]}, "cannot do without"),
-        ({"columns": {"parent": "source"}}, "--parent-column applies"),
-        ({"maps": {"source": "SNOMED"}}, "--map-column applies"),
+        ({"columns": {"parent": "source"}}, "`parent_column=` applies"),
+        ({"maps": {"source": "SNOMED"}}, "`map_column=` applies"),
         ({"encoding": "latin-99"}, "no encoding 'latin-99'"),
     ],
 )
@@ -156,7 +156,7 @@ def test_an_option_without_effect_is_refused(tmp_path, choices, message):
 def test_the_columns_of_a_link_table_can_be_named(tmp_path):
     path = written(tmp_path, "a.csv", "Wirkstoff,Diagnose", RIGHT)
     with pytest.raises(
-        InputError, match=r"columns are Wirkstoff, Diagnose.* --drug-column"
+        InputError, match=r"columns are Wirkstoff, Diagnose.* `drug_column="
     ) as caught:
         links(path)
     assert "icd10cm-order" not in str(caught.value)

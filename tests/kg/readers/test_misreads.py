@@ -22,7 +22,7 @@ from tests.helpers import ATC, ORDER, OWN, names, read
     ],
 )
 def test_the_rest_of_a_row_is_no_name(tmp_path, lines):
-    with pytest.raises(InputError, match="--code-column and --name-column"):
+    with pytest.raises(InputError, match="`code_column=` and `name_column="):
         read(written(tmp_path, "dx.csv", *lines))
 
 
@@ -80,9 +80,9 @@ def test_a_program_beside_the_data_is_not_opened(tmp_path):
 def test_the_system_option_outweighs_a_guess(tmp_path):
     path = written(tmp_path, "who.txt", "A00.0 Cholera classical", "I10 Raised pressure")
     assert list(names(read(path, system="ICD10"))) == ["ICD10:A00.0", "ICD10:I10"]
-    with pytest.raises(KgError, match=r"--system is LOCAL, but .* who has ICD10CM"):
+    with pytest.raises(KgError, match=r"`system=` is LOCAL, but .* who has ICD10CM"):
         read(path, system="LOCAL")
-    with pytest.raises(KgError, match=r"--system is ICD10, but .* order has ICD10CM"):
+    with pytest.raises(KgError, match=r"`system=` is ICD10, but .* order has ICD10CM"):
         read(ORDER, system="ICD10")
 
 

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from kg.errors import InputError
-from kg.parsing.questions import NEGATED
+from kg.parsing.questions import NEGATED, OF_OTHERS, REJECTED
 from kg.readers.inputs import read_inputs
-from kg.readers.notes.medcat import OF_OTHERS, REJECTED, UNVALIDATED
+from kg.readers.notes.medcat import UNVALIDATED
 from tests.corpora import held, notes_in, written
 from tests.helpers import reasons
 

@@ -72,7 +72,7 @@ def test_a_mention_that_is_not_the_patients_own(tmp_path, header, present, other
 )
 def test_a_status_that_is_not_understood_is_refused(tmp_path, header, present, other):
     path = mentions(tmp_path, header, present, other)
-    with pytest.raises(InputError, match=f"--where '{header}=VALUE'") as caught:
+    with pytest.raises(InputError, match=f"`where='{header}=VALUE'`") as caught:
         read(path)
     assert "Secret" not in str(caught.value)
     assert held(read(path, where=[f"{header}={present}"]).notes) == [[PRESSURE]]
@@ -126,7 +126,7 @@ def one_patients_notes(folder, header, value, name="notes.csv", notes=range(6)):
 )
 def test_a_column_that_could_be_the_patient_is_refused_until_settled(tmp_path, header, value):
     path = one_patients_notes(tmp_path, header, value)
-    with pytest.raises(InputError, match=f"--patient-column '{header}', or .* none") as caught:
+    with pytest.raises(InputError, match=f"`patient_column='{header}'`, or .*none") as caught:
         counted(path, system="ICD10CM", min_count=5)
     assert value not in str(caught.value).partition(".csv")[2]
     assert not edges_of(counted(path, system="ICD10CM", min_count=5, patient_column=header))
@@ -166,8 +166,8 @@ def test_a_text_that_few_patients_have_is_no_name(tmp_path):
     rows = [f"{n},p{n},I10,{'pressure' if n > 1 else 'Secret'}" for n in range(5)]
     rows += [f"{n}.{k},p{n},E11.9,Secret {n}" for n in range(5) for k in range(4)]
     path = written(tmp_path, "a.csv", "note_id,patient_id,code,span", *rows)
-    reading = counted(path, system="ICD10CM", min_count=3, name_column="span")
-    assert names(reading) == {PRESSURE: "pressure", SUGAR: None}
+    parsed = counted(path, system="ICD10CM", min_count=3, name_column="span")
+    assert names(parsed) == {PRESSURE: "pressure", SUGAR: None}
 
 
 @pytest.mark.parametrize(
@@ -303,8 +303,8 @@ def test_times_as_people_and_workbooks_write_them(tmp_path, time):
 @pytest.mark.parametrize(
     ("choices", "message"),
     [
-        ({"early_fraction": 0.5}, "--early-fraction is for notes with a time"),
-        ({"literal_times": True}, "--literal-times is for notes with a time"),
+        ({"early_fraction": 0.5}, "`early_fraction=` is for notes with a time"),
+        ({"literal_times": True}, "`literal_times=True` is for notes with a time"),
         ({"patient_column": "none"}, "the notes name their patients"),
     ],
 )

@@ -73,7 +73,7 @@ def test_notes_of_unknown_patients_are_not_taken_for_many_patients(tmp_path):
 @pytest.mark.parametrize(
     ("changed", "message"),
     [
-        ({"notes": None}, "Give --notes"),
+        ({"notes": None}, "Give `notes="),
         ({"notes": ("note_id,text", "a,Mr Secret")}, "no subject_id, hadm_id or charttime"),
         ({"notes": (NOTES[0], NOTES[4])}, "none of the annotated notes"),
         ({"notes": (*NOTES, "a,2,11,DS,1,,,")}, "line 8: this note has another patient"),

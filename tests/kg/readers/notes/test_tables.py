@@ -12,31 +12,31 @@ PRESSURE, SUGAR = "SNOMED:38341003", "SNOMED:44054006"
 
 
 def test_distemist_counts_each_concept_once_in_a_note():
-    reading = read(NOTES, notes=Corpus("cases", min_count=2))
-    (edge,) = reading.statements.edges.to_dicts()
+    parsed = read(NOTES, notes=Corpus("cases", min_count=2))
+    (edge,) = parsed.statements.edges.to_dicts()
     assert (edge["start"], edge["end"], edge["count"]) == (PRESSURE, SUGAR, 2)
     assert (edge["corpus"], edge["stratum"]) == ("cases", "all")
     # Four notes: pressure in two, sugar in three, both in two.
     assert edge["npmi"] == pytest.approx(math.log(0.5 / (0.5 * 0.75)) / -math.log(0.5))
-    assert names(reading) == {PRESSURE: None, SUGAR: None}
-    assert reasons(reading) == {
+    assert names(parsed) == {PRESSURE: None, SUGAR: None}
+    assert reasons(parsed) == {
         "annotations without a code": 1,
         "concepts in fewer than 2 notes (`min_count=`)": 1,
         "pairs in fewer than 2 notes (--min-count)": 1,
     }
-    assert "195967001" not in repr(reading.unused)
+    assert "195967001" not in repr(parsed.unused)
 
 
 def test_text_is_a_name_only_on_request():
-    reading = read(NOTES, notes=Corpus("cases", min_count=2, name_column="Span"))
-    assert names(reading) == {PRESSURE: None, SUGAR: "sugar"}  # one note says "high pressure"
+    parsed = read(NOTES, notes=Corpus("cases", min_count=2, name_column="Span"))
+    assert names(parsed) == {PRESSURE: None, SUGAR: "sugar"}  # one note says "high pressure"
 
 
 def test_a_total_row_is_no_note(tmp_path):
     totalled = edited(NOTES, tmp_path, "NOMAP\tNOMAP\n", "NOMAP\tNOMAP\nTotal\t7\n")
-    clean, reading = (read(path, notes=Corpus("cases", 1)) for path in (NOTES, totalled))
-    assert reading.statements.digest() == clean.statements.digest()
-    assert reasons(reading) == {"annotations without a code": 2}
+    clean, parsed = (read(path, notes=Corpus("cases", 1)) for path in (NOTES, totalled))
+    assert parsed.statements.digest() == clean.statements.digest()
+    assert reasons(parsed) == {"annotations without a code": 2}
 
 
 @pytest.mark.parametrize("column", ["filename", "absent"])
@@ -49,9 +49,9 @@ def test_the_name_column_must_hold_names(column):
 def test_by_default_a_pair_needs_five_patients(tmp_path, patients, edges):
     rows = [f"{n},{who},{code}" for n, who in enumerate(patients) for code in ("e119", "I10")]
     (tmp_path / "notes.csv").write_text("\n".join(["note_id,subject_id,code", *rows]))
-    reading = read(tmp_path / "notes.csv", notes=Corpus("ward"), system="ICD10CM")
-    assert reading.statements.edges["count"].to_list() == [6] * edges
-    assert len(names(reading)) == 2 * edges
+    parsed = read(tmp_path / "notes.csv", notes=Corpus("ward"), system="ICD10CM")
+    assert parsed.statements.edges["count"].to_list() == [6] * edges
+    assert len(names(parsed)) == 2 * edges
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_a_bad_code_is_refused_without_repeating_the_note(tmp_path, new, message
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("note_id,code\n1,V01.0\n", "Give --system"),
+        ("note_id,code\n1,V01.0\n", "Give `system="),
         ("note_id,sctid\n1,NOMAP\n", "no annotation has a code"),
         ('doc\ttext\tsctid\n1\t"a\t44054006\n2\tb"\t38341003\n', "line 2: a quote opens here"),
         ("note_id,concept_id\n,44054006\n", "line 2: the note_id cell is empty"),
@@ -114,7 +114,7 @@ def test_medprocner_shares_distemists_cases_and_its_word_for_the_text(tmp_path):
 def test_codiesp_has_no_header(tmp_path, codes, expected):
     path = written(tmp_path, "train.tsv", *(f"S0000-00000000000000001-1\t{code}" for code in codes))
     assert held(notes_in(path)) == [expected]
-    with pytest.raises(InputError, match="Give --corpus"):
+    with pytest.raises(InputError, match="Give `corpus="):
         read(path)
 
 
@@ -131,7 +131,7 @@ def test_mimics_visits_keep_diagnoses_and_procedures_apart(tmp_path):
     notes = notes_in(tmp_path)
     assert held(notes) == [["ICD10CM:E11.9"], ["ICD9CM:401.9", "ICD9PROC:40.19"]]
     assert notes.summary() == {"name": "ward", "patients": 1, "notes": {"all": 2}, "neither": {}}
-    with pytest.raises(InputError, match="Give --system ICD9CM or --system ICD9PROC"):
+    with pytest.raises(InputError, match='Give `system="ICD9CM"` or `system="ICD9PROC"`'):
         notes_in(written(tmp_path, "a.csv", header, "1,11,1,4019,9"))
 
 
@@ -182,9 +182,9 @@ def test_columns_can_be_named(tmp_path):
     notes = notes_in(path, system="ICD10CM", **columns)
     assert (held(notes), notes.summary()["patients"]) == ([[], ["ICD10CM:I10"]], 1)
     assert reasons(notes) == {"negated or hypothetical mentions": 1}
-    with pytest.raises(InputError, match="--document-column and --code-column"):
+    with pytest.raises(InputError, match="`document_column=` and `code_column="):
         notes_in(path, system="ICD10CM")
-    with pytest.raises(KgError, match="Check --patient-column"):
+    with pytest.raises(KgError, match="Check `patient_column="):
         notes_in(path, system="ICD10CM", **columns | {"patient_column": "Persn"})
     with pytest.raises(InputError, match="no column of names"):
         notes_in(path, system="ICD10CM", name_column="person", **columns)
@@ -277,5 +277,5 @@ def test_annotations_with_an_unknown_document_column_are_no_vocabulary(tmp_path)
     path = written(tmp_path, "b.csv", "chart,code,term", "7,B20,she has HIV")
     inputs = read_inputs([tmp_path], system="ICD10CM", notes=Corpus("ward"))
     assert (inputs.readings, list(inputs.passed_over)) == ([], [str(path)])
-    with pytest.raises(InputError, match="give --document-column"):
+    with pytest.raises(InputError, match="give `document_column="):
         notes_in(path, system="ICD10CM")

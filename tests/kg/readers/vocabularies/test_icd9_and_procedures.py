@@ -57,7 +57,7 @@ def test_the_multi_level_file_waits_for_the_single_level_one():
 def test_codes_that_may_be_diagnoses_or_procedures_are_not_guessed(tmp_path):
     header = PRREF.read_text().splitlines()[1]
     (path := tmp_path / "some.csv").write_text(f"{header}\n4019,98,Pressure,HIGH PRESSURE\n")
-    with pytest.raises(InputError, match=r"line 2: .*'4019'.* --system ICD9CM"):
+    with pytest.raises(InputError, match=r"line 2: .*'4019'.* `system=\"ICD9CM\"`"):
         read(path)
     assert "ICD9CM:401.9" in names(read(path, system="ICD9CM"))
     assert "ICD9PROC:40.19" in names(read(shutil.copy(path, tmp_path / "$prref.csv")))
@@ -76,8 +76,8 @@ def test_mimics_dictionaries_are_keyed_by_version_and_known_by_content():
 
 
 def test_gems_keep_their_flags_and_count_what_has_no_map():
-    reading = read(GEM)
-    rows = reading.statements.edges.select("start", "end", "approximate", "combination").rows()
+    parsed = read(GEM)
+    rows = parsed.statements.edges.select("start", "end", "approximate", "combination").rows()
     assert rows == [
         ("ICD9CM:002.0", "ICD10CM:A01.00", True, False),
         ("ICD9CM:185", "ICD10CM:C61", False, False),
@@ -86,7 +86,7 @@ def test_gems_keep_their_flags_and_count_what_has_no_map():
         ("ICD9CM:250.40", "ICD10CM:E11.21", True, True),  # in a second scenario
         ("ICD9CM:250.40", "ICD10CM:E11.22", True, True),
     ]
-    assert reasons(reading) == {"has no equivalent": 1}
+    assert reasons(parsed) == {"has no equivalent": 1}
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_a_gems_direction_comes_from_its_codes(tmp_path, text, expected):
 
 def test_a_gem_of_unclear_direction_is_refused(tmp_path):
     (tmp_path / "map.txt").write_text("V010 V011 10000\n")
-    with pytest.raises(InputError, match="--system ICD9CM or --system ICD10CM"):
+    with pytest.raises(InputError, match='`system="ICD9CM"` or `system="ICD10CM"`'):
         read(tmp_path / "map.txt")
 
 
@@ -143,7 +143,7 @@ def test_a_list_of_numbers_and_words_is_not_taken_for_icd9(tmp_path):
     (tmp_path / "wards.csv").write_text("code,name\n001,North ward\n250,Diabetes ward\n")
     with pytest.raises(InputError, match="no format"):
         read(tmp_path / "people.txt")
-    with pytest.raises(InputError, match="--system NAME"):
+    with pytest.raises(InputError, match='`system="NAME"`'):
         read(tmp_path / "wards.csv")
 
 

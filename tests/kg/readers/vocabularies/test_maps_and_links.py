@@ -73,8 +73,8 @@ def test_who_icd10_offered_as_cm_is_refused(tmp_path, text, system):
 
 
 def test_links_may_be_to_the_whos_edition(tmp_path):
-    reading = read(saved(tmp_path, "atc,icd10\nA10BA02,E14.9\n"), system="ICD10")
-    assert pairs(reading.statements.edges, "INDICATED_FOR") == {("ATC:A10BA02", "ICD10:E14.9")}
+    parsed = read(saved(tmp_path, "atc,icd10\nA10BA02,E14.9\n"), system="ICD10")
+    assert pairs(parsed.statements.edges, "INDICATED_FOR") == {("ATC:A10BA02", "ICD10:E14.9")}
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def test_an_alt_id_is_retired_and_counts_as_its_term(tmp_path):
 
 
 def test_alt_ids_that_prove_no_merge(tmp_path):
-    reading = read(
+    parsed = read(
         ontology(
             tmp_path,
             "id: QQ:1; name: a; alt_id: QQ:2; alt_id: QQ:3; alt_id: QQ:4; "
@@ -37,20 +37,20 @@ def test_alt_ids_that_prove_no_merge(tmp_path):
             "id: QQ:4; name: obsolete d; is_obsolete: true; replaced_by: QQ:2",
         )
     )
-    assert reading.statements.edges.select("start", "end", "association").rows() == [
+    assert parsed.statements.edges.select("start", "end", "association").rows() == [
         ("QQ:3", "QQ:1", "replaced by"),
         ("QQ:4", "QQ:2", "replaced by"),
         ("QQ:9", "QQ:1", "consider"),
         ("QQ:9", "QQ:2", "consider"),
     ]
-    assert reading.statements.concepts.select("id", "name", "retired").rows() == [
+    assert parsed.statements.concepts.select("id", "name", "retired").rows() == [
         ("QQ:1", "a", False),
         ("QQ:2", "in use", False),
         ("QQ:3", "obsolete c", True),
         ("QQ:4", "obsolete d", True),
         ("QQ:9", None, True),
     ]
-    assert list(reasons(reading).values()) == [1, 1, 1]
+    assert list(reasons(parsed).values()) == [1, 1, 1]
 
 
 XREFS = (

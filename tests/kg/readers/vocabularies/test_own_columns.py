@@ -15,8 +15,8 @@ def own(folder, *lines, system="L", **choices):
     return read(written(folder, "own.csv", *lines), system=system, choices=Choices(**choices))
 
 
-def edges(reading, kind="IS_A"):
-    found = pairs(reading.statements.edges, kind)
+def edges(parsed, kind="IS_A"):
+    found = pairs(parsed.statements.edges, kind)
     return {f"{start}>{end}".replace("L:", "") for start, end in found}
 
 
@@ -48,7 +48,7 @@ def test_a_name_that_two_codes_have_is_no_parent(tmp_path):
 
 def test_own_codes_under_an_unknown_header_are_refused_until_settled(tmp_path):
     lines = "code,name,boven", "R,Root,", "A,Sodium,R"
-    with pytest.raises(InputError, match="--parent-column 'boven'"):
+    with pytest.raises(InputError, match="`parent_column='boven'`"):
         own(tmp_path, *lines)
     assert edges(own(tmp_path, *lines, columns={"parent": "boven"})) == {"A>R"}
     assert edges(own(tmp_path, *lines, ignored=["boven"])) == set()
@@ -65,8 +65,8 @@ def test_categories_become_the_levels_above_the_codes(tmp_path):
 
 
 def test_a_group_may_have_a_code_and_a_name(tmp_path):
-    reading = own(tmp_path, "code,name,group_name,group_id", "A,Sodium,Chem,G1", "B,Zinc,Chem,G1")
-    assert (edges(reading), names(reading)["L:G1"]) == ({"A>G1", "B>G1"}, "Chem")
+    parsed = own(tmp_path, "code,name,group_name,group_id", "A,Sodium,Chem,G1", "B,Zinc,Chem,G1")
+    assert (edges(parsed), names(parsed)["L:G1"]) == ({"A>G1", "B>G1"}, "Chem")
 
 
 def test_two_groupings_are_refused_until_one_is_chosen(tmp_path):
@@ -89,20 +89,20 @@ def test_two_groupings_are_refused_until_one_is_chosen(tmp_path):
     ],
 )
 def test_a_column_of_another_systems_codes_is_a_map(tmp_path, header, cell, expected):
-    reading = own(tmp_path, f"code,name,{header}", f"A,Sugar,{cell}", "B,Unmapped,-")
-    assert edges(reading, "MAPS_TO") == expected
+    parsed = own(tmp_path, f"code,name,{header}", f"A,Sugar,{cell}", "B,Unmapped,-")
+    assert edges(parsed, "MAPS_TO") == expected
 
 
 def test_codes_under_another_header_are_refused_until_settled(tmp_path):
     lines = "code,name,excludes", "A,Sugar,E10.9"
-    with pytest.raises(InputError, match="--map-column 'excludes=ICD10CM'"):
+    with pytest.raises(InputError, match="`map_column='excludes=ICD10CM'`"):
         own(tmp_path, *lines)
     assert edges(own(tmp_path, *lines, maps={"excludes": "ICD10"}), "MAPS_TO") == {"A>ICD10:E10.9"}
 
 
 def test_a_rejected_map_leaves_its_code(tmp_path):
-    reading = own(tmp_path, "code,name,icd10,mapping_status", "A,a,I10,approved", "B,b,I10,wrong")
-    assert (edges(reading, "MAPS_TO"), len(names(reading))) == ({"A>ICD10CM:I10"}, 2)
+    parsed = own(tmp_path, "code,name,icd10,mapping_status", "A,a,I10,approved", "B,b,I10,wrong")
+    assert (edges(parsed, "MAPS_TO"), len(names(parsed))) == ({"A>ICD10CM:I10"}, 2)
 
 
 @pytest.mark.parametrize(
@@ -119,15 +119,15 @@ def test_a_rejected_map_leaves_its_code(tmp_path):
 )
 def test_an_inactive_code_is_retired(tmp_path, header, current, gone):
     lines = f"code,name,{header},replaced_by", f"A,New,{current},", f"B,Old,{gone},A"
-    reading = own(tmp_path, *lines)
-    found = concepts(reading.statements.concepts)
+    parsed = own(tmp_path, *lines)
+    found = concepts(parsed.statements.concepts)
     assert (found["L:A"]["retired"], found["L:B"]["retired"]) == (False, True)
-    assert edges(reading, "REPLACED_BY") == {"B>A"}
+    assert edges(parsed, "REPLACED_BY") == {"B>A"}
 
 
 def test_a_hospitals_list_retires_no_published_code(tmp_path):
-    reading = own(tmp_path, "code,name,active", "I10,Pressure,0", "E11,Sugar,1", system="ICD10CM")
-    assert list(names(reading)) == ["ICD10CM:E11"]
+    parsed = own(tmp_path, "code,name,active", "I10,Pressure,0", "E11,Sugar,1", system="ICD10CM")
+    assert list(names(parsed)) == ["ICD10CM:E11"]
 
 
 @pytest.mark.parametrize(
@@ -153,9 +153,9 @@ def test_synonyms_are_parted_by_bars_or_else_semicolons(tmp_path):
 
 def test_blocks_and_chapters_of_icd_are_counted(tmp_path):
     rows = "IV,Glands,", "E10-E14,Sugar,IV", "E11.-,Adult,E10-E14", "E11.2\N{DAGGER},Kidney,E11"
-    reading = own(tmp_path, "code,name,parent", *rows, system="ICD10")
-    assert list(names(reading)) == ["ICD10:E11", "ICD10:E11.2"]
-    assert reasons(reading) == {"headings of a block or a chapter": 2}
+    parsed = own(tmp_path, "code,name,parent", *rows, system="ICD10")
+    assert list(names(parsed)) == ["ICD10:E11", "ICD10:E11.2"]
+    assert reasons(parsed) == {"headings of a block or a chapter": 2}
 
 
 @pytest.mark.parametrize(("stored", "parents"), [("<v/>", None), ("<v>0</v>", None), ("", {"A>R"})])

@@ -30,9 +30,9 @@ def workbook(path, **sheets):
 
 
 def test_obo():
-    reading = read(OBO)
-    found, edges = concepts(reading.statements.concepts), reading.statements.edges
-    assert (reading.release, reading.statements.lists) == ("2025-03-01", ("TOY",))
+    parsed = read(OBO)
+    found, edges = concepts(parsed.statements.concepts), parsed.statements.edges
+    assert (parsed.release, parsed.statements.lists) == ("2025-03-01", ("TOY",))
     assert found["TOY:0000002"]["synonyms"] == ['The "funny" heart']
     assert found["TOY:0000003"]["name"] == "Odd rhythm {slow}"
     assert [key for key, row in found.items() if row["retired"]] == ["TOY:0000005", "TOY:0000009"]
@@ -41,7 +41,7 @@ def test_obo():
     )
     successors = edges.filter(start="TOY:0000005").select("end", "association").rows()
     assert successors == [("TOY:0000003", "consider"), ("TOY:0000004", "replaced by")]
-    assert sorted(reasons(reading).values()) == [1, 1]
+    assert sorted(reasons(parsed).values()) == [1, 1]
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_a_merged_cell_is_the_parent_of_each_of_its_rows(tmp_path):
 def test_own_codes_beside_other_codes_are_never_taken_for_icd(tmp_path, other, code):
     (tmp_path / "own.csv").write_text(f"code,name,{other}\nD001,Sugar pill,{code}\n")
     assert names(own(tmp_path / "own.csv")) == {"Ward:D001": "Sugar pill"}
-    with pytest.raises(InputError, match="--system"):
+    with pytest.raises(InputError, match="`system="):
         read(tmp_path / "own.csv")
 
 
@@ -147,9 +147,9 @@ def test_an_ontology_lists_its_own_terms_and_not_those_that_it_imports(tmp_path)
 
 
 def test_a_footer_is_counted_and_is_no_code(tmp_path):
-    reading = own(edited(OWN, tmp_path, "None,NA,\n", "None,NA,\nSeven rows in all\n"))
-    assert reading.statements.digest() == own(OWN).statements.digest()
-    assert reasons(reading) == {"no name, parent or child": 1}
+    parsed = own(edited(OWN, tmp_path, "None,NA,\n", "None,NA,\nSeven rows in all\n"))
+    assert parsed.statements.digest() == own(OWN).statements.digest()
+    assert reasons(parsed) == {"no name, parent or child": 1}
 
 
 def test_whole_numbers_are_codes(tmp_path):

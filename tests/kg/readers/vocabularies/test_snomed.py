@@ -82,15 +82,15 @@ def test_full_snapshot_folder_and_zip_all_say_the_same(release, tmp_path, monkey
 
 
 def test_every_row_is_used_or_counted(release):
-    reading = read(release)
+    parsed = read(release)
     needed = set(release.rglob("*.txt")) - {*release.rglob("*Stated*"), *release.rglob("*Concre*")}
     rows = sum(len(path.read_text().splitlines()) - 1 for path in needed)
     terms = sum(
-        1 + len(row["synonyms"] or []) for row in concepts(reading.statements.concepts).values()
+        1 + len(row["synonyms"] or []) for row in concepts(parsed.statements.concepts).values()
     )
-    used = len(reading.statements.concepts) + terms + len(reading.statements.edges)
+    used = len(parsed.statements.concepts) + terms + len(parsed.statements.edges)
     preferences = 3
-    assert used + preferences + sum(reasons(reading).values()) == rows
+    assert used + preferences + sum(reasons(parsed).values()) == rows
 
 
 def test_a_later_release_moves_a_concept_and_retires_another(release, tmp_path):
@@ -182,15 +182,15 @@ def test_the_global_patient_set_as_excel_saves_it(tmp_path):
         '"Sugar"': '"Sugar"',
     }
     for saved, meant in terms.items():
-        reading = read(edited(DATA / "gps.tsv", tmp_path, "Type 2 sugar trouble", saved))
-        assert names(reading)["SNOMED:44054006"] == meant
+        parsed = read(edited(DATA / "gps.tsv", tmp_path, "Type 2 sugar trouble", saved))
+        assert names(parsed)["SNOMED:44054006"] == meant
 
 
 def test_athena(tmp_path, monkeypatch):
     monkeypatch.setattr(table, "_ROWS_AT_ONCE", 3)
     download = zipped(tmp_path / "download.zip", *write_athena(tmp_path / "omop").iterdir())
-    reading, found = read(download), assembled(download)
-    assert (reading.name, reading.release) == ("download", "2025-02-27")
+    parsed, found = read(download), assembled(download)
+    assert (parsed.name, parsed.release) == ("download", "2025-02-27")
     assert found.systems() == ["ICD10CM", "ICD9PROC", "SNOMED"]
     assert set(found.edges.select("type", "start", "end").rows()) == {
         ("IS_A", *snomed(DIABETES, DISEASE)),
@@ -202,8 +202,8 @@ def test_athena(tmp_path, monkeypatch):
     diabetes, old = (concepts(found.concepts)[key] for key in snomed(DIABETES, OLD))
     assert (diabetes["name"], diabetes["synonyms"]) == ('"Sugar diabetes', ["Diabetes"])
     assert (diabetes["retired"], old["retired"]) == (False, True)
-    used = len(found.concepts) + len(reading.statements.edges) + 1
-    assert used + sum(reasons(reading).values()) == 10 + 9 + 3
+    used = len(found.concepts) + len(parsed.statements.edges) + 1
+    assert used + sum(reasons(parsed).values()) == 10 + 9 + 3
 
 
 def test_another_of_athenas_vocabularies_on_request(tmp_path):

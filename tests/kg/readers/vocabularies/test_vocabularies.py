@@ -18,8 +18,8 @@ from tests.helpers import (
 
 
 def test_ccs_keeps_categories_and_groups_apart():
-    reading = read(CCS)
-    edges = reading.statements.edges
+    parsed = read(CCS)
+    edges = parsed.statements.edges
     assert ("ICD10CM:E11.9", "CCSDX:49") in pairs(edges, "GROUPED_IN")
     assert len(pairs(edges, "GROUPED_IN")) == 9
     assert pairs(edges, "IS_A") >= {
@@ -28,8 +28,8 @@ def test_ccs_keeps_categories_and_groups_apart():
         ("CCSDX:M3.10", "CCSDX:M3"),
         ("CCSDX:259", "CCSDX:M18"),
     }
-    assert names(reading)["CCSDX:M3.3"] == "Complicated diabetes"
-    assert names(reading)["CCSDX:M18"] == "Leftover codes"
+    assert names(parsed)["CCSDX:M3.3"] == "Complicated diabetes"
+    assert names(parsed)["CCSDX:M18"] == "Leftover codes"
 
 
 def test_the_order_file_gives_long_names():
@@ -52,9 +52,9 @@ def test_the_tabular_list_builds_seventh_characters():
 
 
 def test_atc_counts_its_repeated_rows():
-    reading = read(ATC)
-    assert len(names(reading)) == 17
-    assert reasons(reading) == {"repeats a code, for another daily dose": 1}
+    parsed = read(ATC)
+    assert len(names(parsed)) == 17
+    assert reasons(parsed) == {"repeats a code, for another daily dose": 1}
 
 
 @pytest.mark.parametrize("path", [PHECODES, PHECODE_MAP])
@@ -67,8 +67,8 @@ def test_only_phecodes_that_roll_up_have_a_parent(path):
 
 
 def test_the_phecode_map_gives_each_code_its_own_phecode_and_not_the_ancestors():
-    reading = read(PHECODE_MAP)
-    assert pairs(reading.statements.edges, "MAPS_TO") == {
+    parsed = read(PHECODE_MAP)
+    assert pairs(parsed.statements.edges, "MAPS_TO") == {
         ("ICD9CM:002.0", "PHECODE:008.5"),
         ("ICD10CM:A01.00", "PHECODE:008.5"),
         ("ICD10CM:E11.21", "PHECODE:250.22"),
@@ -77,14 +77,14 @@ def test_the_phecode_map_gives_each_code_its_own_phecode_and_not_the_ancestors()
         ("ICD10CM:T07.XXXA", "PHECODE:1009"),
         ("ICD10CM:E11.99", "PHECODE:250.2"),
     }
-    assert reasons(reading) == {"maps the heading of a block, not a code": 1, "repeats a pair": 3}
+    assert reasons(parsed) == {"maps the heading of a block, not a code": 1, "repeats a pair": 3}
 
 
 def test_a_procedure_among_the_links_is_counted_and_never_padded():
-    reading = read(LINKS)
-    (unused,) = reading.unused
+    parsed = read(LINKS)
+    (unused,) = parsed.unused
     assert (unused.count, unused.examples) == (1, ["line 8: 45.23"])
-    assert not reading.statements.edges["end"].str.contains("45").any()
+    assert not parsed.statements.edges["end"].str.contains("45").any()
 
 
 @pytest.mark.parametrize(
