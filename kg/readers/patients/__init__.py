@@ -1,1 +1,1 @@
-"""MIMIC-IV's and Synthea's tables as a cohort. None of it goes into the graph."""
+"""Reads patients' records as a cohort. None of it goes into the graph."""

@@ -1,4 +1,4 @@
-"""From NDCs and RxNorm products to ATC substances, through F. Kury's ndc_map."""
+"""Maps NDCs and RxNorm products to ATC substances, through F. Kury's ndc_map."""
 
 from dataclasses import dataclass, replace
 
@@ -28,7 +28,7 @@ _PRODUCT_DIGITS = 9
 
 @dataclass(frozen=True)
 class DrugMap:
-    """`table` has a `key`, an `id` of ATC, its `ingredient`, and if that is a `combination`."""
+    """A `table` of each product's `key`, ATC `id`, `ingredient`, and if that is a `combination`."""
 
     table: pl.DataFrame
     by_ndc: bool
@@ -54,8 +54,8 @@ class DrugMap:
         return cls(table.select("key", "id", "ingredient", combination=combination), by_ndc)
 
     def listed(self, cells: Rows) -> pl.DataFrame:
-        """For each `cell` with a `code`, and a route as its `detail`: all its rows of `table`."""
-        wanted = _keyed(cells, self.by_ndc, padded=True).frame.select("cell", "key", "detail")
+        """Join each `cell`, which has a `code` and a `route`, to all its rows of `table`."""
+        wanted = _keyed(cells, self.by_ndc, padded=True).frame.select("cell", "key", "route")
         found = wanted.join(self.table, "key")
         if self.by_ndc:  # the last two digits are only the package's size
             product = pl.col("key").str.head(_PRODUCT_DIGITS)
@@ -63,26 +63,25 @@ class DrugMap:
             found = pl.concat([found, others.join(self.table.with_columns(product), "key")])
         return found
 
-    def substances(self, cells: Rows) -> pl.DataFrame:
-        """For each `cell`, an `id` for each ingredient with a code that the route allows. It is
-        `doubtful` unless exactly one suits the route best. docs/patients.md states the rule.
-        """
-        found = self.listed(cells)
-        uses = found.select("detail", "id").unique()
-        misfits = [misfit(route, key.removeprefix("ATC:")) for route, key in uses.iter_rows()]
-        allowed = uses.with_columns(misfit=pl.Series(misfits, dtype=pl.Int8)).drop_nulls("misfit")
-        found = found.join(allowed, ["detail", "id"])
-        found = found.filter(pl.col("combination") == pl.col("combination").any().over("cell"))
-        substance = ["cell", "ingredient"]
-        best = found.filter(pl.col("misfit") == pl.col("misfit").min().over(substance))
-        doubtful = (pl.col("id").n_unique() > 1) | (pl.col("misfit").max() == UNKNOWN)
-        return (
-            best.group_by(substance).agg(pl.col("id").min(), doubtful=doubtful).drop("ingredient")
-        )
+
+def substances(listed: pl.DataFrame) -> pl.DataFrame:
+    """Choose for each `cell` and ingredient of `DrugMap.listed` the `id` that suits the route best.
+
+    It is `doubtful` unless exactly one does. A code that the route rules out is never chosen.
+    """
+    uses = listed.select("route", "id").unique()
+    misfits = [misfit(route, key.removeprefix("ATC:")) for route, key in uses.iter_rows()]
+    allowed = uses.with_columns(misfit=pl.Series(misfits, dtype=pl.Int8)).drop_nulls("misfit")
+    found = listed.join(allowed, ["route", "id"])
+    found = found.filter(pl.col("combination") == pl.col("combination").any().over("cell"))
+    substance = ["cell", "ingredient"]
+    best = found.filter(pl.col("misfit") == pl.col("misfit").min().over(substance))
+    doubtful = (pl.col("id").n_unique() > 1) | (pl.col("misfit").max() == UNKNOWN)
+    return best.group_by(substance).agg(pl.col("id").min(), doubtful=doubtful).drop("ingredient")
 
 
 def _keyed(cells: Rows, by_ndc: bool, padded: bool) -> Rows:
-    """With each `code` as a `key`. The digits of a `padded` NDC are known to stand for eleven."""
+    """Add each `code` as a `key`. The digits of a `padded` NDC are known to stand for eleven."""
     text = unguarded(pl.col("code")).str.strip_suffix(".0")
     if not by_ndc:
         problem = f"the code is no RxCUI, such as 860975. {FROM_A_SPREADSHEET}"

@@ -1,76 +1,82 @@
-"""Which file of a download is which table."""
+"""The files of one download, from which a `PatientSource` picks and reads its tables."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+
+import polars as pl
 
 from kg.errors import InputError
-from kg.parsing.discovery import discover
+from kg.parsing import bulk
+from kg.parsing.discovery import discover, single_file
 from kg.parsing.files import InputFile
+from kg.parsing.layout import Layout
+from kg.parsing.rows import Rows, SkippedRows
 
-Source = Literal["MIMIC-IV", "Synthea"]
-
-KINDS = ("diagnoses", "procedures", "drugs")
-
-_NAMES: dict[Source, dict[str, str]] = {
-    "MIMIC-IV": {
-        "visits": "admissions",
-        "patients": "patients",
-        "diagnoses": "diagnoses_icd",
-        "procedures": "procedures_icd",
-        "drugs": "prescriptions",
-        "names of diagnoses": "d_icd_diagnoses",
-        "names of procedures": "d_icd_procedures",
-    },
-    "Synthea": {
-        "visits": "encounters",
-        "patients": "patients",
-        "diagnoses": "conditions",
-        "procedures": "procedures",
-        "drugs": "medications",
-    },
-}
-_NEEDED = ("patients", "diagnoses")
+_NEEDED = ("patients", "visits", "diagnoses")
 
 
-@dataclass(frozen=True)
 class Folder:
-    """`tables` are by what they hold: visits, patients, each of KINDS, names, and the drug map."""
+    """The `files` below a folder or in a zip, or else the one file at `path`.
 
-    source: Source
-    tables: dict[str, InputFile]
-
-    def absence(self, role: str) -> str:
-        return f"there is no table called {_NAMES[self.source][role]}"
-
-
-def find_tables(path: Path) -> Folder:
-    """By their published names, anywhere below a folder or in a zip.
-
-    Their headers would not do: some of Synthea's tables have the same.
+    A table's role is "patients", "visits" or a kind of event. By role, `origins` has the file that
+    messages name, and `absent` the reason that such a table cannot be used.
     """
-    files = list(discover(path))
-    sources = [source for source, names in _NAMES.items() if _called(names["visits"], files, path)]
-    if len(sources) != 1:
-        found = "both MIMIC-IV's admissions and" if sources else "neither MIMIC-IV's admissions nor"
-        problem = f"it has {found} Synthea's encounters. Give the folder or zip of one download."
-        raise InputError(path, None, problem)
-    names = _NAMES[sources[0]] | {"drug map": "ndc_map"}
-    tables = {role: file for role, name in names.items() if (file := _called(name, files, path))}
-    folder = Folder(sources[0], tables)
-    for role in _NEEDED:
-        if role not in tables:
-            raise InputError(path, None, f"{folder.absence(role)}. Add it from the same download.")
-    return folder
+
+    def __init__(self, path: Path, drug_map: Path | None = None) -> None:
+        self.path, self.files, self.skipped = path, list(discover(path)), SkippedRows("patients")
+        self.drug_map = single_file(drug_map) if drug_map else self.find("ndc_map")
+        self.origins: dict[str, InputFile] = {}
+        self.absent: dict[str, str] = {}
+
+    def find(self, name: str) -> InputFile | None:
+        """Find a table by its published name. An unpacked copy goes before its gzip file."""
+        named = [file for file in self.files if re.match(rf"{name}\b", file.path.name, re.I)]
+        copies = {f"{file.path}.gz" for file in named}
+        named = [file for file in named if str(file.path) not in copies]
+        if len(named) > 1:
+            problem = f"{named[0].place} and {named[1].place} are both {name}."
+            raise InputError(self.path, None, f"{problem} Give a folder that has only one.")
+        return named[0] if named else None
+
+    def read(self, **tables: tuple[str, Layout]) -> dict[str, Rows]:
+        """Read the tables that are not `absent`, each given as `role=(published name, layout)`."""
+        for role, (name, _) in tables.items():
+            absence = f"there is no table called {name}"
+            if not (file := self.find(name)) and role in _NEEDED:
+                raise InputError(self.path, None, f"{absence}. Add it from the same download.")
+            if not file:
+                self.absent[role] = absence
+            elif role not in self.absent:
+                self.origins[role] = file
+
+        def read(role: str) -> Rows:
+            layout = replace(tables[role][1], large=True, private=True)
+            text = role in ("patients", "visits")
+            return bulk.read(self.origins[role], layout, self.skipped, text=text)
+
+        *others, last = (role for role in tables if role in self.origins)
+        with ThreadPoolExecutor(1) as pool:  # the drugs come last, and take as long as all the rest
+            earlier, rows = pool.map(read, others), read(last)
+        return dict(zip([*others, last], [*earlier, rows], strict=True))
+
+    def rows(self, role: str, table: pl.DataFrame) -> Rows:
+        """Wrap a source's table, so that a message names its file and line, and no patient."""
+        if "line" not in table:
+            table = table.with_columns(line=pl.lit(None, pl.UInt32))
+        return Rows(table, self.origins.get(role) or InputFile(self.path), self.skipped, True)
 
 
-def _called(name: str, files: list[InputFile], path: Path) -> InputFile | None:
-    """Of a gzip file and its unpacked copy, the copy."""
-    named = [file for file in files if re.match(rf"{name}\b", file.path.name, re.IGNORECASE)]
-    copies = {f"{file.path}.gz" for file in named}
-    named = [file for file in named if str(file.path) not in copies]
-    if len(named) > 1:
-        problem = f"{named[0].place} and {named[1].place} are both {name}."
-        raise InputError(path, None, f"{problem} Give a folder that has only one.")
-    return named[0] if named else None
+def distinct(rows: Rows, columns: list[str]) -> Rows:
+    """Return each distinct `cell` of the columns as text, with its first `line` and its `rows`."""
+    grouped = rows.frame.lazy().group_by(columns).agg(pl.col("line").min(), rows=pl.len())
+    cells = grouped.sort("line").with_row_index("cell").collect(engine="streaming")
+    return bulk.as_text(replace(rows, frame=cells))
+
+
+def derived(rows: Rows, columns: list[str], derive: Callable[[Rows], pl.DataFrame]) -> pl.DataFrame:
+    """Add the columns that `derive` works out, once for each distinct cell of `columns`."""
+    cells = derive(distinct(rows, columns)).drop("cell", "line", "rows").cast(pl.Categorical)
+    return rows.frame.join(cells, columns, "left")

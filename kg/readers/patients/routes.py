@@ -1,4 +1,4 @@
-"""Which of a substance's ATC codes the route by which it was given allows, and which suits best."""
+"""Tells which of a substance's ATC codes its route allows, and which suits the route best."""
 
 import re
 from enum import Flag, auto
@@ -36,7 +36,7 @@ _WORDS = {
     Route.INFILTRATED: r"SC|SQ|SUBCUT\w*|^(ID|ED|IA|IT)$|EPIDURAL|INTRATHECAL|PERIPHNERVE",
     Route.MOUTH: r"PO|NG|OG|[GJ][- ]?TUBE|SL|BU|ORAL|TABLET|CAPSULE|LOZENGE|SUBLINGUAL|BUCCAL",
 }
-"""In MIMIC's route column and in RxNorm's names. The first that matches counts."""
+"""The words for each route in MIMIC's route column and RxNorm's names. The first match counts."""
 
 _NEEDLE = Route.INJECTED | Route.INFILTRATED
 _GUT = Route.MOUTH | Route.RECTUM
@@ -87,12 +87,12 @@ _OWN = {
     Route.INFILTRATED: ("N01B",),
     Route.MOUTH: ("A07A", "P01A", "R01B", "R02AD"),
 }
-"""The classes that go first by a route."""
+"""The classes that suit each route best."""
 _NOT_SYSTEMIC = (
     *("A01", "A06AG", "A07A", "A07E", "B02BC", "B05", "C01EB", "C05", "D", "G01", "G02B", "G02CC"),
     *("M02", "R01A", "R02", "R03A", "R03B", "S", "V04"),
 )
-"""For one site, one special use or a test. Given for no such reason, another code goes first."""
+"""The classes for one site, a special use or a test. Other codes go first, but for `_OWN`."""
 
 OWN, SYSTEMIC, POSSIBLE, UNKNOWN = range(4)
 
@@ -104,9 +104,9 @@ def route_in(text: str) -> Route | None:
 
 
 def misfit(text: str, code: str) -> int | None:
-    """How badly the ATC `code` suits the route in `text`, or None if that rules it out.
+    """Rate how badly the ATC `code` suits the route in `text`, or give None if it is ruled out.
 
-    It is of the route's OWN classes, SYSTEMIC, or else POSSIBLE, which is UNKNOWN without a route.
+    From the best: the route's OWN classes, SYSTEMIC, POSSIBLE, and UNKNOWN if there is no route.
     """
     local = code.startswith(_NOT_SYSTEMIC)
     if (route := route_in(text)) is None:

@@ -118,7 +118,7 @@ def test_a_download_as_it_comes(tmp_path):
     (hosp / "patients.csv.gz").unlink()
     with pytest.raises(KgError, match="no table called patients"):
         read_records(hosp)
-    with pytest.raises(KgError, match="neither MIMIC-IV's admissions nor Synthea's"):
+    with pytest.raises(KgError, match=r"none of these layouts: MIMIC-IV .*; Synthea \(enc"):
         read_records(hosp / "diagnoses_icd.csv")
 
 
@@ -154,7 +154,7 @@ def test_synthea(tmp_path):
     assert records.rows["diagnoses"]["dated_later"] == 1
     assert records.cohort.fatal.tolist() == [False, False, True]
     for stays, expected in (((), {0: True, 1: False}), (["Inpatient"], {0: False})):
-        cohort = read_records(folder, stays=stays).cohort
+        cohort = read_records(folder, stay=stays).cohort
         assert outcomes(samples.readmission(cohort, samples.discharges(cohort))) == expected
-    with pytest.raises(KgError, match="admission_type 'inpatent'"):
-        read_records(folder, stays=["inpatent"])
+    with pytest.raises(KgError, match="ENCOUNTERCLASS 'inpatent'"):
+        read_records(folder, stay="inpatent")

@@ -1,0 +1,40 @@
+"""All that kg knows of a layout of patients' records, as one record. Each is a file in sources/."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from kg.readers.patients.folder import Folder
+from kg.readers.patients.tables import Tables
+
+
+@dataclass(frozen=True)
+class PatientSource:
+    """A layout of patients' records.
+
+    Attributes:
+        name: What reports call it.
+        detect: Tells whether a folder is of this layout. No two sources may claim one folder.
+        read: Gives the folder's patients, visits and events.
+        sign: What `detect` looks for, to tell a user whose folder is of no layout.
+        default_system: The system of an event that names none.
+        products: What its drugs' codes are, if they need a drug map to become ATC's.
+        class_column: The header above its visits' classes, for messages.
+        inpatient: The class of its hospital stays, if it has other visits too.
+        followed_up: Whether deaths and returns are known for months after any visit. If not, the
+            data ends where its last visit begins, and later outcomes count as unknown.
+        caveat: A sentence that every report on such patients needs.
+        published: Whether the HCOE paper's figures are of these patients.
+    """
+
+    name: str
+    detect: Callable[[Folder], bool]
+    read: Callable[[Folder], Tables]
+    sign: str = ""
+    default_system: str | None = None
+    products: Literal["NDC", "RxNorm"] | None = None
+    class_column: str = "class"
+    inpatient: str | None = None
+    followed_up: bool = False
+    caveat: str = ""
+    published: bool = False
