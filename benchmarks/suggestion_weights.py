@@ -27,7 +27,7 @@ def cases_of(graph: Graph, patterns: list[str], options: list[str]) -> list[Case
     vectors = name_vectors(list(names), encoder, private=list(concepts["from_notes"]))
     from_notes, unlisted = concepts.select("from_notes", "unlisted").to_numpy().T
     return list(
-        training_cases(setting.notes, Background(vectors, from_notes, unlisted, setting.kin))
+        training_cases(setting.notes, Background(vectors, from_notes, unlisted, setting.hierarchy))
     )
 
 

@@ -13,17 +13,17 @@ Matrix = sparse.csr_array
 
 
 def marks(rows: Integers, columns: Integers, shape: tuple[int, int]) -> Matrix:
-    """True at each given place, however often it is given."""
+    """Build a matrix that is true at each given place, however often it is given."""
     places = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
     return sparse.csr_array((np.ones(len(rows), np.bool_), places), shape=shape)
 
 
 def only(matrix: Matrix, columns: Flags) -> Matrix:
-    """With the other columns emptied."""
+    """Empty all columns but the given ones."""
     kept = np.flatnonzero(columns)
     return sparse.csr_array(matrix @ marks(kept, kept, (len(columns), len(columns))))
 
 
 def sizes(matrix: Matrix) -> Integers:
-    """How many codes each row has."""
+    """Count the entries of each row."""
     return np.diff(matrix.indptr)

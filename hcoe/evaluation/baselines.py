@@ -19,7 +19,7 @@ from hcoe.common.settings import Baseline
 from hcoe.data.hierarchy import CONCEPT, training_edges
 from hcoe.errors import HcoeError
 from hcoe.evaluation.methods import Method, Question
-from hcoe.evaluation.spaces import ball_scores, in_chunks
+from hcoe.evaluation.spaces import distance_scores, in_chunks, nearness
 from hcoe.evaluation.split import Split
 
 DIMENSION = 64
@@ -89,7 +89,7 @@ class Poincare(Method):
         checked(self.points, f"The vectors of {self.name}")
 
     def answer(self, question: Question) -> dict[str, Tensor]:
-        return ball_scores(self.points, 1.0, question)
+        return distance_scores(self.points, 1.0, question)
 
 
 class Cones(Method):
@@ -126,7 +126,7 @@ class Cones(Method):
 
     @classmethod
     def outside(cls, below: Tensor, above: Tensor) -> Tensor:
-        """The angle by which `below` lies outside the cone at `above`. Negative inside."""
+        """Return the angle by which `below` lies outside the cone at `above`: negative inside."""
         dot, x, y = (above * below).sum(-1), above.square().sum(-1), below.square().sum(-1)
         spread = x * (x + y - 2 * dot) * (1 + x * y - 2 * dot)
         cosine = (dot * (1 + x) - x * (1 + y)) / spread.clamp(min=1e-12).sqrt()
@@ -134,7 +134,7 @@ class Cones(Method):
         return cosine.clamp(-1 + 1e-6, 1 - 1e-6).acos() - aperture
 
     def answer(self, question: Question) -> dict[str, Tensor]:
-        answers = ball_scores(self.points, 1.0, question)
+        answers = distance_scores(self.points, 1.0, question)
         if question.relation == "ancestor":
             points = self.points
             answers["cone"] = -in_chunks(lambda a, b: self.outside(points[a], points[b]), question)
@@ -162,10 +162,7 @@ class Rotations(Method):
 
     @torch.no_grad()
     def answer(self, question: Question) -> dict[str, Tensor]:
-        vectors = self.vectors
-        near = {
-            "distance": -in_chunks(lambda a, b: (vectors[a] - vectors[b]).norm(dim=1), question)
-        }
+        near = {"distance": nearness(self.vectors, 0, question)}
         if question.relation == "similar":
             return near
         kind = _INDICATED_FOR if question.relation == "indication" else _IS_A

@@ -22,7 +22,7 @@ from hcoe.evaluation.catalogue import Test, catalogue
 from hcoe.evaluation.methods import Method
 from hcoe.evaluation.plan import Plan
 from hcoe.evaluation.rules import rules
-from hcoe.evaluation.spaces import Fixed, Table, Trained
+from hcoe.evaluation.spaces import Fixed, Trained, VectorTable
 from hcoe.evaluation.split import TEST, VALIDATION, Split, split
 from hcoe.evaluation.tasks import Outcome, Task, UnavailableError
 from hcoe.recipes.model import Fit
@@ -31,7 +31,7 @@ from hcoe.recipes.training import check_trainable, fit
 log = logging.getLogger(__name__)
 
 Encode = Callable[[str, Pooling], Names]
-"""The graph's names by an encoder and a pooling."""
+"""Encodes the graph's names with an encoder and a pooling."""
 
 
 @dataclass
@@ -48,10 +48,10 @@ def benchmark(
     data: HeteroData,
     encode: Encode,
     plan: Plan,
-    tables: Sequence[Table] = (),
+    tables: Sequence[VectorTable] = (),
     device: torch.device | str = "cpu",
 ) -> dict[str, Any]:
-    """`tests`, `methods` and `skipped`, as JSON can hold them. docs/evaluation.md has the keys."""
+    """Return `tests`, `methods` and `skipped` for the JSON. docs/evaluation.md has the keys."""
     tests, tally = catalogue(data), _Tally()
     for seed in plan.seeds:
         log.info(f"Seed {seed}: holding data out")
@@ -81,29 +81,33 @@ def _draw(tests: list[Test], cases: Cases, tally: _Tally) -> list[tuple[Test, Ta
     if not tasks:
         raise HcoeError(
             "The graph is too small to hold anything out. Load ICD with CCS, ATC or another "
-            "hierarchy, or widen --system and --under."
+            "hierarchy, or widen `system=` and `under=`."
         )
     check_trainable(cases.split.training)
     return tasks
 
 
 def _methods(
-    held: Split, encode: Encode, plan: Plan, tables: Sequence[Table], device: torch.device | str
+    held: Split,
+    encode: Encode,
+    plan: Plan,
+    tables: Sequence[VectorTable],
+    device: torch.device | str,
 ) -> Iterator[tuple[Method, dict[str, float]]]:
-    """One at a time, so that only one model is in memory, each with what its training took."""
+    """Yield each method with what its training took. Only one model is in memory at a time."""
     frozen = {name: Fixed.frozen(name, held, encode(*key)) for name, key in plan.frozen().items()}
     last: tuple[Settings, Fit, dict[str, float]] | None = None
-    for entrant in plan.models():
-        settings = replace(entrant.settings, seed=held.seed)
+    for model in plan.models():
+        settings = replace(model.settings, seed=held.seed)
         names = encode(settings.encoder, settings.pooling)
         if last is None or last[0] != settings:
-            log.info(f"Seed {held.seed}: training {entrant.name}")
+            log.info(f"Seed {held.seed}: training {model.name}")
             last, training_names, start = None, held.training_names(names), time.perf_counter()
             result = fit(held.training, training_names, settings, device, held.withheld)
             epochs = len(result.account.get("validation_loss", range(settings.epochs)))
             last = settings, result, {"seconds": time.perf_counter() - start, "epochs": epochs}
             del result, training_names
-        yield Trained(entrant, held, names, last[1]), last[2]
+        yield Trained(model, held, names, last[1]), last[2]
     del last
     for baseline in plan.baselines:
         epochs, start = plan.epochs or baselines.EPOCHS, time.perf_counter()
@@ -131,7 +135,7 @@ def _measure(
 
 
 def _pooled(test: Test, tally: _Tally, plan: Plan) -> dict[str, Any]:
-    """A method or figure that some seed lacks is left out: its mean would be of other data."""
+    """Pool the seeds. What some seed lacks is left out, since its mean would be of other data."""
     outcomes = {
         name: found
         for name, found in tally.outcomes[test.key].items()
@@ -158,7 +162,7 @@ def _pooled(test: Test, tally: _Tally, plan: Plan) -> dict[str, Any]:
 
 
 def _mean(estimates: list[Estimate]) -> dict[str, Any]:
-    """The bounds are the seeds' mean bounds: seeds share test data, so more do not narrow them."""
+    """Average the seeds' values and bounds. Seeds share test data, so more do not narrow them."""
     low, high = np.mean([estimate.interval() for estimate in estimates], axis=0).tolist()
     values = [estimate.value for estimate in estimates]
     return {"value": fmean(values), "low": low, "high": high, "by_seed": values}

@@ -28,22 +28,24 @@ from hcoe.evaluation.tasks import (
 
 NEGATIVES = 10
 MAX_POSITIVES = 5000
-"""For each test and part."""
+"""The most positives in each part of a test."""
+UNSEEN_GROUPER = "PHECODE"
+"""The system whose groups the paper's last test asks for."""
 
 _CANDIDATES = 64  # drawn for each positive, of which the first distinct and wrong ones are kept
 
 
 class Cases:
-    """`reported` is the part that figures are given for."""
+    """The cases of one split. `reported` is the part that figures are given for."""
 
     def __init__(self, split: Split, reported: int) -> None:
         self.split, self.reported = split, reported
         self.data, self.concepts = split.training, split.training[CONCEPT]
         self.size = self.concepts.num_nodes
-        self.family, self.paths = numbered(self.concepts.family), named_paths(self.data)
+        self.variant_group, self.paths = numbered(self.concepts.family), named_paths(self.data)
 
     def ancestors(self, systems: tuple[str, ...]) -> YesOrNo:
-        """Against ten siblings, filled up with unrelated concepts."""
+        """Set held-out ancestors against ten siblings, filled up with unrelated concepts."""
         generator = self._generator()
         (below, above), part = self._distant(systems, generator)
         edges = training_edges(self.data)
@@ -52,10 +54,10 @@ class Cases:
         siblings = children.draw_present(parent, generator).view(-1, _CANDIDATES)
         drawn = torch.cat([siblings, _draw(self._members(*systems), len(below), generator)], dim=1)
         wrong = _first(drawn, ~self._related.contains(below.unsqueeze(1), drawn), NEGATIVES)
-        return self._yes_or_no("ancestor", below, above, wrong, part, self.family[below])
+        return self._yes_or_no("ancestor", below, above, wrong, part, self.variant_group[below])
 
     def same_depth(self, systems: tuple[str, ...]) -> YesOrNo:
-        """Against ten wrong concepts of the true ancestor's level, on node vectors."""
+        """Set held-out ancestors against ten wrong concepts of their level, on node vectors."""
         generator = self._generator()
         (below, above), part = self._distant(systems, generator)
         members = self._members(*systems)
@@ -63,9 +65,12 @@ class Cases:
         level = self.concepts.level[above].repeat_interleave(_CANDIDATES)
         drawn = by_level.draw_present(level, generator).view(-1, _CANDIDATES)
         wrong = _first(drawn, ~self._related.contains(below.unsqueeze(1), drawn), NEGATIVES)
-        return self._yes_or_no("ancestor", below, above, wrong, part, self.family[below], "node")
+        return self._yes_or_no(
+            "ancestor", below, above, wrong, part, self.variant_group[below], "node"
+        )
 
     def one_hop(self, systems: tuple[str, ...]) -> OneHop:
+        """Set each child's parent against one unrelated concept."""
         generator, members = self._generator(), self._members(*systems)
         edges = training_edges(self.data)
         edges = edges[:, torch.isin(edges[0], members)]
@@ -77,10 +82,10 @@ class Cases:
         other = _first(drawn, ~self._related.contains(child.unsqueeze(1), drawn), 1)[:, 0]
         child, parent, chosen, other = (x[other != NONE] for x in (child, parent, chosen, other))
         question = Question("parent", child.repeat(2), torch.cat([parent, other]))
-        return OneHop(question, level[chosen], self._items(part[chosen], self.family[child]))
+        return OneHop(question, level[chosen], self._items(part[chosen], self.variant_group[child]))
 
     def drug_links(self, system: str) -> YesOrNo:
-        """A held-out ingredient's diagnosis, against one that only other drugs are linked to."""
+        """Set a held-out ingredient's diagnosis against one that only other drugs are linked to."""
         generator, task = self._generator(), self.indications(system)
         item, position = torch.where(task.truth)
         chosen = _sample(task.items.part[item], generator)
@@ -92,7 +97,7 @@ class Cases:
         return self._yes_or_no("indication", drug, right, wrong, task.items.part[item], item)
 
     def indications(self, system: str) -> Indications:
-        """Among the diagnoses that any drug is linked to: the others would be easy negatives."""
+        """Rank the diagnoses that any drug is linked to. The others would be easy negatives."""
         split = self.split
         drug, diagnosis = split.position[split.full[CONCEPT, "INDICATED_FOR", CONCEPT].edge_index]
         usable = torch.isin(diagnosis, self._members(system))
@@ -109,18 +114,18 @@ class Cases:
         return Indications(torch.stack([item, drug[held]]).unique(dim=1), diagnoses, truth, items)
 
     def phecodes(self, system: str) -> YesOrNo:
-        """A code of the same integer-level PheCode, against ten that share none."""
+        """Set a code of the same integer-level PheCode against ten that share none."""
         generator, full = self._generator(), self.split.full
         code, phecode = full[CONCEPT, "MAPS_TO", CONCEPT].edge_index
         code, whole = self.split.position[code], full[CONCEPT].path[phecode, LEVELS - 2]
-        usable = of_system(full, "PHECODE")[phecode] & (whole != MASKED)
+        usable = of_system(full, UNSEEN_GROUPER)[phecode] & (whole != MASKED)
         usable &= torch.isin(code, self._members(system))
         if not usable.any():
             raise UnavailableError(f"no map from {system} to PheCodes is loaded")
         pairs, size = torch.stack([code, whole])[:, usable], full[CONCEPT].num_nodes
         of_code, codes = PairSet(pairs, size), pairs[0].unique()
-        families = (self.concepts.family[row] for row in codes.tolist())
-        part = parts((f"phecode {family}" for family in families), 0.5, self.split.seed)
+        groups = (self.concepts.family[row] for row in codes.tolist())
+        part = parts((f"phecode {group}" for group in groups), 0.5, self.split.seed)
         chosen = _sample(part, generator)
         query, part = codes[chosen], part[chosen]
         shared = of_code.draw_present(query, generator)
@@ -130,10 +135,10 @@ class Cases:
         shares = of_code.contains(drawn[item], pairs[1, row].unsqueeze(1)).long()
         apart = torch.zeros_like(drawn).index_add(0, item, shares) == 0
         wrong = _first(drawn, apart & (partner != query).unsqueeze(1), NEGATIVES)
-        return self._yes_or_no("similar", query, partner, wrong, part, self.family[query])
+        return self._yes_or_no("similar", query, partner, wrong, part, self.variant_group[query])
 
     def placement(self, system: str, level: int | None) -> Placement:
-        """Codes of one name, such as a drug's routes, are one case, right under any parent."""
+        """Place held-out codes. Those of one name are one case, right under any of its parents."""
         split, full = self.split, self.split.full[CONCEPT]
         held = of_system(split.full, system) & (split.part != TRAINING) & full.named & ~full.retired
         if level is None:
@@ -199,7 +204,7 @@ class Cases:
         group: Tensor,
         vectors: Vectors = "any",
     ) -> YesOrNo:
-        """A positive is left out if nothing wrong could be drawn for it."""
+        """Pair `left` with what is `right` and `wrong`. A case with nothing wrong is left out."""
         options = torch.cat([right.unsqueeze(1), wrong], dim=1)
         item, column = torch.where((options != NONE) & (wrong != NONE).any(1, keepdim=True))
         question = Question(relation, left[item], options[item, column], vectors)
@@ -207,7 +212,7 @@ class Cases:
 
 
 def _sample(part: Tensor, generator: Generator) -> Tensor:
-    """Up to MAX_POSITIVES positions of each held-out part."""
+    """Draw up to MAX_POSITIVES positions of each held-out part."""
     order = torch.randperm(len(part), generator=generator)
     return torch.cat([order[part[order] == which][:MAX_POSITIVES] for which in (VALIDATION, TEST)])
 
@@ -217,7 +222,7 @@ def _draw(pool: Tensor, rows: int, generator: Generator) -> Tensor:
 
 
 def _first(drawn: Tensor, allowed: Tensor, count: int) -> Tensor:
-    """The first `count` distinct, allowed values of each row, and NONE where there are fewer."""
+    """Take the first `count` distinct, allowed values of each row, padded with NONE."""
     ordered, order = drawn.sort(dim=1, stable=True)
     repeated = torch.zeros_like(allowed).scatter(1, order[:, 1:], ordered.diff(dim=1) == 0)
     usable = allowed & ~repeated

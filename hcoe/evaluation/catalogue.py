@@ -27,7 +27,7 @@ _PLACEMENT = "Held-out {}, placed by name alone. Nothing of them was in training
 
 @dataclass(frozen=True)
 class Test:
-    """`published` has the paper's figures by the name of the method and of the figure."""
+    """A test. `published` has the paper's figures by the name of the method and of the figure."""
 
     key: str
     title: str
@@ -42,7 +42,7 @@ class Test:
 
 
 def catalogue(data: HeteroData) -> list[Test]:
-    """Diagnoses are of ICD-10-CM, or of another ICD if that is not there. Each DAG has a test."""
+    """List the tests, with one for each DAG. Diagnoses are of the first ICD that is loaded."""
     concepts = data[CONCEPT]
     named = {s for s, name in zip(concepts.system, concepts.name, strict=True) if name}
     free = {

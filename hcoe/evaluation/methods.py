@@ -13,9 +13,10 @@ Vectors = Literal["node", "served", "any"]
 
 @dataclass(frozen=True)
 class Question:
-    """Is `right` an ancestor of `left`, its parent, an indication of it, or of the same PheCode?
+    """Pairs of rows of the training graph, and the relation to score between them.
 
-    Both are rows of the training graph. `vectors` says which of a model's may answer.
+    Is `right` an ancestor of `left`, its parent, an indication of it, or of the same PheCode?
+    `vectors` says which of a model's may answer.
     """
 
     relation: Relation
@@ -26,7 +27,7 @@ class Question:
 
 @dataclass(frozen=True)
 class Placing:
-    """Where do the held-out concepts `rows` of the full graph belong, among `candidates`?
+    """Held-out concepts, as `rows` of the full graph, to be placed among `candidates`.
 
     `known` has the (concept, candidate) columns of the training graph. `level` is None in a DAG.
     """
@@ -39,7 +40,7 @@ class Placing:
 
 
 class Method:
-    """Higher scores mean yes. A method leaves out what it has no answer to."""
+    """Anything that is compared. Higher scores mean yes, and it may leave a test unanswered."""
 
     kind: Kind = "rule"
     calibrated = False
@@ -49,9 +50,9 @@ class Method:
         self.name, self.remark, self.learned_links = name, remark, learned_links
 
     def answer(self, question: Question) -> dict[str, Tensor]:
-        """Scores by each of its ways of scoring, the plainest first. Validation picks one."""
+        """Score the pairs in each of its ways, the plainest first. Validation picks one."""
         return {}
 
     def place(self, placing: Placing) -> Tensor | None:
-        """Rows × candidates. If the method is `calibrated`, they are logits."""
+        """Score rows × candidates. If the method is `calibrated`, the scores are logits."""
         return None

@@ -21,7 +21,7 @@ def calibration_error(bootstrap: Bootstrap, confidence: Tensor, right: Tensor) -
 
 
 def best_threshold(scores: Tensor, label: Tensor) -> tuple[float, float]:
-    """The threshold with the best F1, and that F1. A yes is a score at or above the threshold.
+    """Return the threshold with the best F1, and that F1. A yes is a score at or above it.
 
     Equal scores get the same answer. The threshold lies midway to the next score below.
     """
@@ -35,13 +35,13 @@ def best_threshold(scores: Tensor, label: Tensor) -> tuple[float, float]:
 
 
 def ranks(scores: Tensor, truth: Tensor) -> Tensor:
-    """For each row, the rank of its best true column, behind every wrong one that ties with it."""
+    """Rank each row's best true column, behind every wrong one that ties with it."""
     best = scores.masked_fill(~truth, -torch.inf).amax(1, keepdim=True)
     return 1 + ((scores >= best) & ~truth).sum(1)
 
 
 def auroc(scores: Tensor, truth: Tensor) -> float:
-    """The share of (true, wrong) pairs in which the true one scores strictly higher."""
+    """Return the share of (true, wrong) pairs in which the true one scores strictly higher."""
     wrong = scores[~truth].sort().values
     return float(torch.searchsorted(wrong, scores[truth]).double().mean() / len(wrong))
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from hcoe.common.settings import Baseline, Pooling, Settings, Sides
 from hcoe.errors import HcoeError
-from hcoe.settings import RecipeName, recipe_settings
+from hcoe.recipes import RECIPES, recipe_called
+from hcoe.settings import recipe_settings
 
 _ABLATIONS: dict[str, Sides] = {
     "parent side only": "parent",
@@ -15,8 +16,8 @@ _ABLATIONS: dict[str, Sides] = {
 
 
 @dataclass(frozen=True)
-class Entrant:
-    """A model. Without `path_sum` it has its node vectors alone, and takes the paper's tasks."""
+class RecipeMethod:
+    """A recipe to train. Without `path_sum` it takes the paper's tests alone, on node vectors."""
 
     name: str
     settings: Settings
@@ -25,13 +26,27 @@ class Entrant:
 
 @dataclass(frozen=True)
 class Plan:
-    """All recipes use one `encoder`, so that they differ in their training alone.
+    """What the relations benchmark trains and compares.
 
-    `other_encoders` are compared frozen. With `on_validation` no test data is scored.
+    Args:
+        seeds: Each decides what is held out. Figures are their means.
+        recipes: The names of the recipes to train. By default all.
+        encoder: That of all recipes, so that they differ in their training alone.
+        pooling: How its tokens become one vector, if not as each recipe has it.
+        dimensions: Each recipe is trained in each.
+        epochs: For all that is trained, if not its own number.
+        ablations: Whether to add the paper's, in the first dimension.
+        baselines: Any of "poincare", "cones" and "rotate".
+        other_encoders: Further encoders to compare frozen.
+        on_validation: Whether to score validation data and no test data, for tuning.
+
+    Example:
+        >>> [method.name for method in Plan(recipes=["paper"], dimensions=[256, 64]).models()]
+        ['paper', 'paper, 64-d']
     """
 
     seeds: Sequence[int] = (0,)
-    recipes: Sequence[RecipeName] = ("default", "paper")
+    recipes: Sequence[str] = tuple(RECIPES)
     encoder: str = "minilm"
     pooling: Pooling | None = None
     dimensions: Sequence[int] = (Settings.dimension,)
@@ -50,38 +65,40 @@ class Plan:
         }
         for option, values in lists.items():
             if len(set(values)) < len(values):
-                raise HcoeError(f"A --{option} is given twice. Give each once.")
+                raise HcoeError(f"A `{option}=` is given twice. Give each once.")
         if not (self.seeds and self.recipes and self.dimensions):
             raise HcoeError("Give at least one seed, one recipe and one dimension.")
         for seed in self.seeds:  # a bad setting fails now, and not after the first model
             for model in self.models():
                 replace(model.settings, seed=seed)
 
-    def models(self) -> list[Entrant]:
-        """Those that share their settings, and so their training, are next to each other."""
+    def models(self) -> list[RecipeMethod]:
+        """List the recipes' methods. Those that share one training are next to each other."""
         models = []
         for recipe in self.recipes:
             for dimension in self.dimensions:
                 base = self._settings(recipe, dimension)
                 name = recipe if dimension == Settings.dimension else f"{recipe}, {dimension}-d"
-                models.append(Entrant(name, base))
+                models.append(RecipeMethod(name, base))
                 if dimension != self.dimensions[0]:
                     continue
                 if self.ablations or base.serve == "node":
-                    models.append(Entrant(f"{name}, no path sum", base, path_sum=False))
-                if self.ablations and recipe == "paper":
+                    models.append(RecipeMethod(f"{name}, no path sum", base, path_sum=False))
+                if self.ablations and "sides" in recipe_called(recipe).options:
                     sides = _ABLATIONS.items()
-                    models += [Entrant(f"{name}, {x}", replace(base, sides=s)) for x, s in sides]
+                    models += [
+                        RecipeMethod(f"{name}, {x}", replace(base, sides=s)) for x, s in sides
+                    ]
         return models
 
     def frozen(self) -> dict[str, tuple[str, Pooling]]:
-        """Each frozen encoder and its pooling, by name. The first is the nearest-name rule's."""
+        """Name each frozen encoder and its pooling. The first is the nearest-name rule's."""
         own = self._settings(self.recipes[0], Settings.dimension)
         others = [recipe_settings(encoder=encoder) for encoder in self.other_encoders]
         named = {f"frozen {settings.encoder}": settings for settings in others}
         return {n: (s.encoder, s.pooling) for n, s in ({"frozen encoder": own} | named).items()}
 
-    def _settings(self, recipe: RecipeName, dimension: int) -> Settings:
+    def _settings(self, recipe: str, dimension: int) -> Settings:
         return recipe_settings(
             recipe,
             encoder=self.encoder,

@@ -28,7 +28,7 @@ def rules(split: Split, names: Names, training_names: Names) -> list[Method]:
 
 
 def _untied(scores: Tensor, seed: int) -> Tensor:
-    """Ties count against a method. These rules make many, and must not be easy to beat by that."""
+    """Break ties at random. They count against a method, and would make a rule easy to beat."""
     noise = torch.rand(scores.shape, generator=Generator().manual_seed(seed), dtype=torch.float64)
     return scores.double() + 1e-9 * noise
 
@@ -79,17 +79,19 @@ class Popularity(Method):
     def __init__(self, split: Split) -> None:
         super().__init__("popularity", "the largest class, or the diagnosis with the most drugs")
         self.seed, self.links = split.seed, _Links(split)
-        self.family = numbered(split.training[CONCEPT].family)
+        self.variant_group = numbered(split.training[CONCEPT].family)
 
     def answer(self, question: Question) -> dict[str, Tensor]:
         if question.relation != "indication":
             return {}
-        _, substance, codes = self.family[self.links.drugs].unique(False, True, True)
+        _, substance, codes = self.variant_group[self.links.drugs].unique(False, True, True)
         counts = (1 / codes[substance]) @ self.links.table
         return {"": _untied(counts[self.links.column], self.seed)[question.right]}
 
     def place(self, placing: Placing) -> Tensor:
-        sizes = torch.bincount(placing.known[1], minlength=len(self.family))[placing.candidates]
+        sizes = torch.bincount(placing.known[1], minlength=len(self.variant_group))[
+            placing.candidates
+        ]
         return _untied(sizes, self.seed).expand(len(placing.rows), -1)
 
 
@@ -112,7 +114,7 @@ class Classmates(Method):
 
 
 class NearestName(Method):
-    """Copies from the known code whose name the frozen encoder finds most similar."""
+    """A rule that copies from the known code whose name the frozen encoder finds nearest."""
 
     def __init__(self, split: Split, names: Names, training_names: Names, any_text: bool) -> None:
         remark = "copies the parent or the links of the most similar known code"

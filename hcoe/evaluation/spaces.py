@@ -13,9 +13,9 @@ from hcoe.data.hierarchy import CONCEPT, named_paths, parent_mask
 from hcoe.data.names import Names
 from hcoe.evaluation.methods import Method, Placing, Question
 from hcoe.evaluation.metrics import UNKNOWN
-from hcoe.evaluation.plan import Entrant
+from hcoe.evaluation.plan import RecipeMethod
 from hcoe.evaluation.split import Split
-from hcoe.geometry.poincare import distances, paired_distances, path_sums
+from hcoe.geometry.poincare import distances, paired_distances
 from hcoe.recipes.model import Fit
 from hcoe.recipes.training import Parents
 
@@ -32,11 +32,20 @@ def in_chunks(score: Callable[[Tensor, Tensor], Tensor], question: Question) -> 
     return torch.cat([score(left, right) for left, right in chunks])
 
 
-def ball_scores(points: Tensor, curvature: float, question: Question) -> dict[str, Tensor]:
-    near = -in_chunks(lambda a, b: paired_distances(points[a], points[b], curvature), question)
+def nearness(points: Tensor, curvature: float, question: Question) -> Tensor:
+    """Score each pair by its distance, negated. A `curvature` of 0 is Euclidean space."""
+    if curvature:
+        return -in_chunks(lambda a, b: paired_distances(points[a], points[b], curvature), question)
+    return -in_chunks(lambda a, b: (points[a] - points[b]).norm(dim=1), question)
+
+
+def distance_scores(points: Tensor, curvature: float, question: Question) -> dict[str, Tensor]:
+    """Score by nearness, and an ancestor also with each of DEPTH_WEIGHTS."""
+    near = nearness(points, curvature, question)
     if question.relation != "ancestor":
         return {"distance": near}
-    radius = 2 * (points.norm(dim=1) * curvature**0.5).atanh() / curvature**0.5
+    radius, root = points.norm(dim=1), curvature**0.5
+    radius = 2 * (radius * root).atanh() / root if curvature else radius
     rise = radius[question.left] - radius[question.right]
     return {
         f"distance, λ = {weight:g}" if weight else "distance": near + weight * rise
@@ -49,16 +58,16 @@ class Trained(Method):
 
     kind: Kind = "model"
 
-    def __init__(self, entrant: Entrant, split: Split, names: Names, fit: Fit) -> None:
-        settings, linked = entrant.settings, "indications" in fit.account.get("learned_from", ())
-        remark = f"serves {settings.serve} vectors" if entrant.path_sum else "node vectors alone"
-        super().__init__(entrant.name, remark, learned_links=linked)
+    def __init__(self, method: RecipeMethod, split: Split, names: Names, fit: Fit) -> None:
+        settings, linked = method.settings, "indications" in fit.account.get("learned_from", ())
+        remark = f"serves {settings.serve} vectors" if method.path_sum else "node vectors alone"
+        super().__init__(method.name, remark, learned_links=linked)
         self.names, self.fit, self.curvature = names, fit, settings.curvature
-        self.calibrated, self.paper_tasks_only = bool(fit.calibrations), not entrant.path_sum
+        self.calibrated, self.paper_tasks_only = bool(fit.calibrations), not method.path_sum
         self.have_children = parent_mask(split.training)
         self.points = {"node": checked(fit.node, f"The vectors of {self.name}")}
-        if entrant.path_sum:
-            path = {"path": path_sums(fit.node, named_paths(split.training), self.curvature)}
+        if method.path_sum:
+            path = {"path": fit.model.geometry.path_sums(fit.node, named_paths(split.training))}
             self.points = path | self.points if settings.serve == "path" else self.points | path
 
     def answer(self, question: Question) -> dict[str, Tensor]:
@@ -66,7 +75,7 @@ class Trained(Method):
         return {
             f"{kind} {way}": scores
             for kind in kinds[question.vectors]
-            for way, scores in ball_scores(self.points[kind], self.curvature, question).items()
+            for way, scores in distance_scores(self.points[kind], self.curvature, question).items()
         }
 
     def place(self, placing: Placing) -> Tensor:
@@ -81,8 +90,8 @@ class Trained(Method):
 
 
 @dataclass(frozen=True)
-class Table:
-    """Vectors by id, Euclidean if `curvature` is 0, and else points of a Poincaré ball."""
+class VectorTable:
+    """Vectors by id: Euclidean if `curvature` is 0, and otherwise points of a Poincaré ball."""
 
     name: str
     ids: list[str]
@@ -108,7 +117,7 @@ class Fixed(Method):
         return cls(name, "the cosine between names", split, names.features, rows, 0)
 
     @classmethod
-    def of(cls, table: Table, split: Split) -> "Fixed":
+    def of(cls, table: VectorTable, split: Split) -> "Fixed":
         rows = {identifier: row for row, identifier in enumerate(table.ids)}
         concepts = split.full[CONCEPT]
         row = torch.tensor([rows.get(identifier, MASKED) for identifier in concepts.id])
@@ -124,11 +133,10 @@ class Fixed(Method):
         left, right = self.row[question.left], self.row[question.right]
         asked, vectors = Question(question.relation, left, right), self.vectors
         if self.curvature:
-            answers = ball_scores(vectors, self.curvature, asked)
+            answers = distance_scores(vectors, self.curvature, asked)
         else:
             cosine = in_chunks(lambda a, b: torch.cosine_similarity(vectors[a], vectors[b]), asked)
-            gap = in_chunks(lambda a, b: (vectors[a] - vectors[b]).norm(dim=1), asked)
-            answers = {"cosine": cosine, "distance": -gap}
+            answers = {"cosine": cosine, "distance": nearness(vectors, 0, asked)}
         absent = (left == MASKED) | (right == MASKED)
         return {way: scores.masked_fill(absent, UNKNOWN) for way, scores in answers.items()}
 

@@ -1,4 +1,4 @@
-"""What a seed holds out, and the graph that is left to train on."""
+"""Holds data out for a seed, and gives the graph that is left to train on."""
 
 import hashlib
 import re
@@ -18,14 +18,16 @@ from hcoe.data.pairs import PairSet
 
 TRAINING, VALIDATION, TEST = range(3)
 
-_FAMILY_SHARE = 0.1
+_VARIANT_GROUP_SHARE = 0.1
 _INGREDIENT_SHARE = 0.15
 _PAIR_SHARE = 0.05
 _FULL_PAIR_SHARE = 40_000  # concepts. A larger system has as many pairs held out, not more.
+_CATEGORY = 3  # the column of a path that has ICD's category. Its groups come before it.
+_INDICATED_FOR, _GROUPED_IN = ((CONCEPT, kind, CONCEPT) for kind in ("INDICATED_FOR", "GROUPED_IN"))
 
 
 def parts(keys: Iterable[str], share: float, seed: int) -> Tensor:
-    """TRAINING, VALIDATION or TEST for each key. The last two each get `share` of the keys.
+    """Assign TRAINING, VALIDATION or TEST to each key. The last two each get `share` of the keys.
 
     Validation does not depend on the seed, so what is tuned on it is no seed's test data.
     """
@@ -45,12 +47,16 @@ def _uniform(key: str) -> float:
 
 @dataclass(frozen=True)
 class Split:
-    """`training` is `full` less PheCodes, held-out codes and the links of held-out ingredients.
+    """A graph, and what one seed holds out of it.
 
-    `part` is that of each concept of `full`, and `position` its row in `training` or MASKED.
-    `link_part` is that of each INDICATED_FOR edge of `full`, and `ingredient` numbers their
-    substances. `distant` has the (descendant, ancestor) rows of `training` that are two or more
-    steps apart, and `distant_part` their parts.
+    Attributes:
+        training: `full` less PheCodes, held-out codes and the links of held-out ingredients.
+        part: That of each concept of `full`.
+        position: The row in `training` of each concept of `full`, or MASKED.
+        link_part: The part of each INDICATED_FOR edge of `full`.
+        ingredient: A number for the substance of each such edge.
+        distant: The (descendant, ancestor) rows of `training` that are two or more steps apart.
+        distant_part: The part of each of those.
     """
 
     seed: int
@@ -68,7 +74,7 @@ class Split:
         return self.distant[:, self.distant_part != TRAINING]
 
     def training_names(self, names: Names) -> Names:
-        """From the names of `full`."""
+        """Pick the training graph's names from those of `full`."""
         rows = {text: row for row, text in enumerate(names.text)}
         text, owner = listed(self.training)
         return Names(text, owner, names.features[[rows[item] for item in text]])
@@ -77,7 +83,7 @@ class Split:
 def split(data: HeteroData, seed: int) -> Split:
     concepts = data[CONCEPT]
     free = removable(data) & concepts.trainable
-    part = parts(concepts.family, _FAMILY_SHARE, seed) * free
+    part = parts(concepts.family, _VARIANT_GROUP_SHARE, seed) * free
     held = part != TRAINING
     spoken = _texts_of(data, held)
     # The same words in another vocabulary, or under a retired code, would give the answer away.
@@ -86,25 +92,25 @@ def split(data: HeteroData, seed: int) -> Split:
     echo &= ~concepts.fixed_levels | (concepts.level == LEVELS)
     kept = concepts.trainable & ~held & ~echo
 
-    links = data[CONCEPT, "INDICATED_FOR", CONCEPT]
+    links = data[_INDICATED_FOR]
     drugs = links.edge_index[0]
     substances = [
         (name or concepts.name[row] or concepts.id[row]).casefold()
         for name, row in zip(links.ingredient, drugs.tolist(), strict=True)
     ]
     link_part = parts((f"ing {name}" for name in substances), _INGREDIENT_SHARE, seed)
-    family = numbered(concepts.family)
-    unlinked = torch.isin(family[drugs], family[drugs[link_part != TRAINING]])
-    ungrouped = _grouped_by_held_out(data, kept)
-    hidden = {
-        "INDICATED_FOR": unlinked,
-        "GROUPED_IN": ungrouped[data[CONCEPT, "GROUPED_IN", CONCEPT].edge_index[0]],
-    }
+    group = numbered(concepts.family)
+    unlinked = torch.isin(group[drugs], group[drugs[link_part != TRAINING]])
+    leaking = _inferred_from_held_out(data, kept)
+    shown = {_INDICATED_FOR: ~unlinked, _GROUPED_IN: ~leaking}
+    training = data.edge_subgraph(shown).subgraph({CONCEPT: kept})
     position = torch.where(kept, kept.cumsum(0) - 1, MASKED)
-    training = _subgraph(data, position, hidden)
+
+    code, category = data[_GROUPED_IN].edge_index[:, leaking]
+    ungrouped = code[kept[code] & (concepts.path[code] == category[:, None]).any(1)]
     left = training[CONCEPT]
     left.path = left.path.clone()
-    left.path[ungrouped[kept], :3] = MASKED
+    left.path[position[ungrouped], :_CATEGORY] = MASKED
     left.synonyms = [[t for t in terms if _plain(t) not in spoken] for terms in left.synonyms]
 
     distant = _distant_pairs(training)
@@ -114,11 +120,11 @@ def split(data: HeteroData, seed: int) -> Split:
 
 
 def _pair_parts(full: HeteroData, training: HeteroData, pairs: Tensor, seed: int) -> Tensor:
-    """By family, or a code's twin would teach the very pair."""
-    ids, family, part = training[CONCEPT].id, training[CONCEPT].family, torch.zeros_like(pairs[0])
+    """Split pairs by variant group, or a variant of the code would teach the very pair."""
+    ids, group, part = training[CONCEPT].id, training[CONCEPT].family, torch.zeros_like(pairs[0])
     for system, size in Counter(full[CONCEPT].system).items():
         mine = of_system(training, system)[pairs[0]]
-        keys = (f"{family[below]} {ids[above]}" for below, above in pairs[:, mine].T.tolist())
+        keys = (f"{group[below]} {ids[above]}" for below, above in pairs[:, mine].T.tolist())
         part[mine] = parts(keys, _PAIR_SHARE * min(1, _FULL_PAIR_SHARE / size), seed)
     return part
 
@@ -132,21 +138,15 @@ def _texts_of(data: HeteroData, mask: Tensor) -> set[str]:
     return set(map(_plain, compress(text, mask[owner].tolist()))) - {""}
 
 
-def _grouped_by_held_out(data: HeteroData, kept: Tensor) -> Tensor:
-    """The categories whose CCS group was inferred from held-out codes alone."""
-    groups, path = data[CONCEPT, "GROUPED_IN", CONCEPT], data[CONCEPT].path
-    code = groups.edge_index[0]
-    listed_codes = code[~groups.inferred]
-    rows = torch.arange(len(kept))
-    below_any, below_kept = path[listed_codes, 3], path[listed_codes[kept[listed_codes]], 3]
-    lost = torch.isin(rows, below_any) & ~torch.isin(rows, below_kept)
-    return lost & torch.isin(rows, code[groups.inferred])
-
-
-def _subgraph(data: HeteroData, position: Tensor, hidden: dict[str, Tensor]) -> HeteroData:
-    """The concepts with a `position`, and their edges but for those that are `hidden`."""
-    shown = {(CONCEPT, kind, CONCEPT): ~mask for kind, mask in hidden.items()}
-    return data.edge_subgraph(shown).subgraph({CONCEPT: position != MASKED})
+def _inferred_from_held_out(data: HeteroData, kept: Tensor) -> Tensor:
+    """Mark the GROUPED_IN edges of categories that were inferred from held-out codes alone."""
+    concepts, edges = data[CONCEPT], data[_GROUPED_IN]
+    code, group = edges.edge_index
+    # Each grouper infers from its own edges, so the key is a category and a grouper.
+    key = concepts.path[code, _CATEGORY] + numbered(concepts.system)[group] * (len(kept) + 1)
+    listed_keys, kept_keys = key[~edges.inferred], key[~edges.inferred & kept[code]]
+    lost = torch.isin(key, listed_keys) & ~torch.isin(key, kept_keys)
+    return torch.as_tensor(lost & edges.inferred & (concepts.path[code, _CATEGORY] == code))
 
 
 def _distant_pairs(data: HeteroData) -> Tensor:

@@ -22,7 +22,7 @@ class UnavailableError(Exception):
 
 @dataclass(frozen=True)
 class Outcome:
-    """`scoring` is the way of scoring that validation chose."""
+    """A method's figures in a test, and the way of `scoring` that validation chose."""
 
     figures: dict[str, Estimate]
     scoring: str = ""
@@ -30,10 +30,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Items:
-    """The part (VALIDATION or TEST) and the bootstrap group of each item of a test.
-
-    A ranking has `candidates`.
-    """
+    """The part and bootstrap group of each item. A ranking has `candidates`."""
 
     part: Tensor
     group: Tensor

@@ -15,7 +15,7 @@ from hcoe.geometry.poincare import poincare_ball
 
 _NEIGHBOURS = 10
 _STRENGTH = 0.1
-"""Of an edge. Stronger ones make all of a cluster equally accessible, and so one dot."""
+"""The weight of an edge. Stronger ones make all of a cluster equally accessible, and so one dot."""
 _STEPS = 600
 _ROWS_PER_STEP = 256
 _RATE = 0.2
@@ -24,7 +24,7 @@ _TINY = 1e-12
 
 
 def poincare_map(distances: Tensor, centre: int = 0, seed: int = 0) -> Tensor:
-    """A point of the unit disk for each row of the square matrix `distances`.
+    """Find a point of the unit disk for each row of the square matrix `distances`.
 
     The finished map is moved so that the row `centre` is at the origin, which changes no distance.
     """
@@ -46,7 +46,7 @@ def poincare_map(distances: Tensor, centre: int = 0, seed: int = 0) -> Tensor:
 
 
 def accessibility(distances: Tensor) -> Tensor:
-    """P, with rows that sum to 1 and nothing on the diagonal.
+    """Compute P, with rows that sum to 1 and nothing on the diagonal.
 
     Each point is joined to its nearest, and a spanning tree makes the graph one piece. The Gaussian
     kernel is as wide as the mean edge is long, so the distances' unit does not matter.
@@ -62,20 +62,20 @@ def accessibility(distances: Tensor) -> Tensor:
 
 
 def neighbour_preservation(before: Tensor, after: Tensor, k: int) -> float:
-    """The mean share of a point's `k` nearest by the distances `before` that are so `after`."""
+    """Return the mean share of a point's `k` nearest by `before` that are so by `after`."""
     near = _nearest(before, k)
     return float((near & _nearest(after, k)).sum() / near.sum())
 
 
 def _nearest(distances: Tensor, k: int) -> Tensor:
-    """A mask of each row's `k` nearest others."""
+    """Mark each row's `k` nearest others."""
     others = distances.clone().fill_diagonal_(torch.inf)
     columns = others.argsort(dim=1, stable=True)[:, : min(k, len(others) - 1)]
     return torch.zeros_like(others, dtype=torch.bool).scatter_(1, columns, True)
 
 
 def _start(distances: Tensor, generator: torch.Generator) -> Tensor:
-    """Classical scaling, shrunk to the middle of the disk, and shaken to part equal points."""
+    """Start from classical scaling, shrunk to the disk's middle and shaken to part equal points."""
     squares = distances.square()
     centred = squares - squares.mean(0) - squares.mean(1, keepdim=True) + squares.mean()
     axes: Tensor = torch.linalg.eigh(centred).eigenvectors[:, :2]

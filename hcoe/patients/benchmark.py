@@ -17,25 +17,25 @@ from hcoe.patients.splits import Split, splits
 from hcoe.patients.tasks import Binary, Drugs, Fitted, Outcome, RareDrugs, Scores, Task
 
 Measured = tuple[Outcome, list[dict[str, float]]]
-"""With the validation loss and the penalty of each split's head."""
+"""An outcome, with the validation loss and the penalty of each split's head."""
 
 
 def draw_tasks(cohort: Cohort, plan: Plan) -> dict[str, Task]:
-    lots = splits(cohort.patients, plan.seed, plan.folds), plan.seed
+    drawn = splits(cohort.patients, plan.seed, plan.folds), plan.seed
     tasks: dict[str, Task] = {}
     if {"mortality", "readmission"} & set(plan.tasks):
         discharged = samples.discharges(cohort)
-        tasks["mortality"] = Binary(samples.mortality(cohort, discharged), *lots)
-        tasks["readmission"] = Binary(samples.readmission(cohort, discharged), *lots)
+        tasks["mortality"] = Binary(samples.mortality(cohort, discharged), *drawn)
+        tasks["readmission"] = Binary(samples.readmission(cohort, discharged), *drawn)
     if {"drugs", "rare_drugs"} & set(plan.tasks):
         given = samples.drugs(cohort, plan.current_codes)
-        tasks["drugs"] = Drugs(given, *lots)
-        tasks["rare_drugs"] = RareDrugs(given, *lots, samples.rare_drugs(cohort))
+        tasks["drugs"] = Drugs(given, *drawn)
+        tasks["rare_drugs"] = RareDrugs(given, *drawn, samples.rare_drugs(cohort))
     return {name: task for name, task in tasks.items() if name in plan.tasks}
 
 
 def benchmark(cohort: Cohort, methods: Iterable[Method], plan: Plan) -> dict[str, Any]:
-    """Each task by its name, and `methods`, as JSON can hold them. docs/patients.md has the keys.
+    """Return each task by its name, and `methods`, for the JSON. docs/patients.md has the keys.
 
     The methods are taken one at a time, and not at all if no task has enough data.
     """
@@ -49,7 +49,7 @@ def benchmark(cohort: Cohort, methods: Iterable[Method], plan: Plan) -> dict[str
         about[method.name] = {"kind": method.kind, "remark": method.remark, "coverage": coverage}
         for name, result in _measure(cohort, method, possible):
             measured[name][method.name] = result
-    sheets = {
+    results = {
         name: {
             "counts": task.counts(),
             "candidates": _candidates(task),
@@ -58,19 +58,19 @@ def benchmark(cohort: Cohort, methods: Iterable[Method], plan: Plan) -> dict[str
         }
         for name, task in tasks.items()
     }
-    return {**sheets, "methods": about}
+    return {**results, "methods": about}
 
 
 def fit(
     cohort: Cohort, method: Method, given: samples.Samples, split: Split, number: int
 ) -> Fitted:
-    """The test samples are read only once all is fitted."""
+    """Fit a method and its head on one split. Test samples are read only afterwards."""
     training, validation, test = split.of(given)
     visits = cohort.held[np.flatnonzero(split.training[cohort.patient])]
-    lesson = Fold(number, training, training.history(), validation, visits)
-    read = method.reader(lesson)
-    features, checks = read(lesson.history), read(validation.history())
-    del lesson, visits
+    fold = Fold(number, training, training.history(), validation, visits)
+    read = method.featuriser(fold)
+    features, checks = read(fold.history), read(validation.history())
+    del fold, visits
     head = fit_head(features, training.labels, checks, validation.labels)
     return Fitted(head, validation, checks, test, read(test.history()))
 
@@ -78,16 +78,16 @@ def fit(
 def _measure(
     cohort: Cohort, method: Method, tasks: dict[str, Task]
 ) -> Iterator[tuple[str, Measured]]:
-    """Tasks that have the same samples share their heads."""
+    """Measure a method on each task. Tasks that have the same samples share their heads."""
     sharing: dict[int, dict[str, Task]] = defaultdict(dict)
     for name, task in tasks.items():
         sharing[id(task.samples)][name] = task
-    lots = next(iter(tasks.values())).splits
-    with progress(f"Fitting heads for {method.name}", len(sharing) * len(lots)) as advance:
+    drawn = next(iter(tasks.values())).splits
+    with progress(f"Fitting heads for {method.name}", len(sharing) * len(drawn)) as advance:
         for group in sharing.values():
             given, heads = next(iter(group.values())).samples, []
             scores: dict[str, list[Scores]] = defaultdict(list)
-            for number, split in enumerate(lots):
+            for number, split in enumerate(drawn):
                 if split.test[given.patient].any():
                     fitted = fit(cohort, method, given, split, number)
                     heads.append({"validation_loss": fitted.head.loss, "c": fitted.head.spread**2})

@@ -38,15 +38,15 @@ class Cohort:
         return int(self.patient[-1]) + 1
 
     def known_at_discharge(self, visits: Integers) -> Matrix:
-        """The codes of each of `visits`, and of those that began before it and ended no later."""
+        """Return the codes of each visit, and of those that began before and ended no later."""
         return sparse.csr_array(self._earlier(visits, self.end) + self.held[visits])
 
     def known_at_admission(self, visits: Integers) -> Matrix:
-        """The codes of the visits that were over when each of `visits` began."""
+        """Return the codes of the visits that were over when each of `visits` began."""
         return self._earlier(visits, self.start)
 
     def _earlier(self, visits: Integers, moment: Floats) -> Matrix:
-        """Codes are given at discharge, so of a stay that still lasts at `moment` none is known."""
+        """Return the codes of earlier visits that ended by `moment`: coding is at discharge."""
         first = np.searchsorted(self.patient, self.patient[visits])
         before = np.append(0, np.cumsum(visits - first))
         cuts = np.flatnonzero(np.diff(before[:-1] // _PAIRS_AT_ONCE)) + 1

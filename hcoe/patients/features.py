@@ -1,4 +1,4 @@
-"""From histories to what the head reads. Scales are fitted on the training samples alone."""
+"""Turns histories into the head's features. Scales are fitted on training samples alone."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class Dense:
 
 @dataclass(frozen=True)
 class MultiHot:
-    """As Dense, for (`present` − `mean`) × `scale`, which is never formed."""
+    """The features (`present` − `mean`) × `scale`, which act as Dense without being formed."""
 
     present: Matrix
     mean: Tensor
@@ -61,11 +61,11 @@ class MultiHot:
 
 
 Features = Dense | MultiHot
-Reader = Callable[[Matrix], Features]
+Featuriser = Callable[[Matrix], Features]
 
 
 def sums(sets: Matrix, vectors: Tensor) -> Tensor:
-    """`sets` @ `vectors`, on all cores and with gradients."""
+    """Compute `sets` @ `vectors`, on all cores and with gradients."""
     factors = None if sets.dtype == np.bool_ else torch.from_numpy(sets.data)
     columns, bounds = torch.from_numpy(sets.indices), torch.from_numpy(sets.indptr)
     return embedding_bag(
@@ -74,15 +74,15 @@ def sums(sets: Matrix, vectors: Tensor) -> Tensor:
 
 
 def mean_pooled(sets: Matrix, vectors: Tensor, known: Flags) -> Tensor:
-    """The mean of each set's `known` vectors, or zeros if it has none."""
+    """Average each set's `known` vectors. A set that has none gives zeros."""
     flags = torch.from_numpy(known).to(vectors.dtype).unsqueeze(1)
     return sums(sets, vectors * flags).div_(sums(sets, flags).clamp(min=1))
 
 
-def pooling(vectors: Tensor, known: Flags, training: Matrix) -> Reader:
-    """Centred, with a total variance of 1, and turned onto the principal axes.
+def pooling(vectors: Tensor, known: Flags, training: Matrix) -> Featuriser:
+    """Fit pooled features that are centred, of total variance 1, and on the principal axes.
 
-    The turn changes no solution of the head, and lets it be found in few steps.
+    The rotation changes no solution of the head, and lets it be found in few steps.
     """
     some = training[:: max(1, training.shape[0] // _ROWS_FOR_SCALE)]
     pooled = mean_pooled(some, vectors.double(), known)
@@ -94,8 +94,8 @@ def pooling(vectors: Tensor, known: Flags, training: Matrix) -> Reader:
     return lambda history: Dense(mean_pooled(history, turned, known))
 
 
-def multi_hot(groups: Matrix, training: Matrix) -> Reader:
-    """1 for each group that a history has a code of, scaled alike. `groups` is codes × groups."""
+def multi_hot(groups: Matrix, training: Matrix) -> Featuriser:
+    """Fit a feature for each group that a history has a code of. `groups` is codes × groups."""
     counts = np.bincount((training @ groups).indices, minlength=groups.shape[1])
     seen = np.flatnonzero(counts)
     columns = sparse.csr_array(groups[:, seen])
@@ -106,7 +106,7 @@ def multi_hot(groups: Matrix, training: Matrix) -> Reader:
 
 
 def grouping(keys: list[str | None]) -> tuple[Matrix, Flags]:
-    """Codes × groups from each code's group, and which codes have one."""
+    """Build codes × groups from each code's group, and mark the codes that have one."""
     rows = np.array([row for row, key in enumerate(keys) if key], np.int64)
     names, columns = np.unique([key for key in keys if key], return_inverse=True)
     groups = marks(rows, columns, (len(keys), len(names)))

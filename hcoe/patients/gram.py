@@ -24,34 +24,36 @@ _MIN_STEPS_PER_CHECK, _CHECKS_PER_EPOCH, _MAX_CHECKS, _PATIENCE = 5, 4, 40, 2
 
 
 class Gram(Method):
-    """`lines` has, for each code, itself and then its ancestors.
+    """GRAM. `ancestries` has, for each code, itself and then its ancestors.
 
     The vectors are trained through mean pooling and a linear layer, until the validation loss
     turns. Then they are fixed, and get the same head as all others.
     """
 
-    def __init__(self, lines: list[list[str]], seed: int) -> None:
+    def __init__(self, ancestries: list[list[str]], seed: int) -> None:
         remark = f"Attention over ancestors, trained on each task, in {DIMENSION} dimensions"
-        super().__init__("gram", remark, np.ones(len(lines), np.bool_))
-        keys, columns = np.unique([key for line in lines for key in line], return_inverse=True)
-        lengths = np.array(list(map(len, lines)))
-        rows = np.repeat(np.arange(len(lines)), lengths)
-        self._lines = marks(rows, columns, (len(lines), len(keys)))
+        super().__init__("gram", remark, np.ones(len(ancestries), np.bool_))
+        keys, columns = np.unique(
+            [key for ancestry in ancestries for key in ancestry], return_inverse=True
+        )
+        lengths = np.array(list(map(len, ancestries)))
+        rows = np.repeat(np.arange(len(ancestries)), lengths)
+        self._ancestries = marks(rows, columns, (len(ancestries), len(keys)))
         self._own, self._seed = columns[np.cumsum(lengths) - lengths], seed
 
-    def reader(self, lesson: Fold) -> features.Reader:
+    def featuriser(self, fold: Fold) -> features.Featuriser:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(self._seed)
-            vectors = self._trained(lesson)
-        return features.pooling(vectors, self.covered, lesson.history)
+            vectors = self._trained(fold)
+        return features.pooling(vectors, self.covered, fold.history)
 
-    def _trained(self, lesson: Fold) -> Tensor:
-        history, labels = lesson.history, lesson.training.labels
-        model = _Attention(self._lines, self._own, prior(labels))
+    def _trained(self, fold: Fold) -> Tensor:
+        history, labels = fold.history, fold.training.labels
+        model = _Attention(self._ancestries, self._own, prior(labels))
         optimiser = torch.optim.Adam(model.parameters(), lr=_RATE, fused=True)
-        batches = _batches(len(lesson.training), self._seed)
-        steps = max(_MIN_STEPS_PER_CHECK, len(lesson.training) // (_BATCH * _CHECKS_PER_EPOCH))
-        validation, lowest, waited = lesson.validation.history(), math.inf, 0
+        batches = _batches(len(fold.training), self._seed)
+        steps = max(_MIN_STEPS_PER_CHECK, len(fold.training) // (_BATCH * _CHECKS_PER_EPOCH))
+        validation, lowest, waited = fold.validation.history(), math.inf, 0
         for _ in range(_MAX_CHECKS):
             for _, rows in zip(range(steps), batches, strict=False):
                 optimiser.zero_grad()
@@ -62,7 +64,7 @@ class Gram(Method):
                 vectors = model.vectors(np.arange(len(self._own)))
                 logits = model.output(features.mean_pooled(validation, vectors, self.covered))
             waited += 1
-            if (loss := log_loss(logits, lesson.validation.labels)) < lowest or lowest == math.inf:
+            if (loss := log_loss(logits, fold.validation.labels)) < lowest or lowest == math.inf:
                 best, lowest, waited = vectors, loss, 0
             if waited == _PATIENCE:
                 break
@@ -76,10 +78,10 @@ def _batches(size: int, seed: int) -> Iterator[Integers]:
 
 
 class _Attention(nn.Module):
-    def __init__(self, lines: Matrix, own: Integers, bias: Tensor) -> None:
+    def __init__(self, ancestries: Matrix, own: Integers, bias: Tensor) -> None:
         super().__init__()
-        self._lines, self._own = lines, own
-        self.basic = nn.Parameter(0.01 * torch.randn(lines.shape[1], DIMENSION))
+        self._ancestries, self._own = ancestries, own
+        self.basic = nn.Parameter(0.01 * torch.randn(ancestries.shape[1], DIMENSION))
         self.asking = nn.Linear(DIMENSION, _ATTENTION)
         self.asked = nn.Linear(DIMENSION, _ATTENTION, bias=False)
         self.score = nn.Linear(_ATTENTION, 1, bias=False)
@@ -87,11 +89,13 @@ class _Attention(nn.Module):
         self.output.bias.data = bias
 
     def vectors(self, codes: Integers) -> Tensor:
-        lines = self._lines[codes]
-        used, columns = np.unique(lines.indices, return_inverse=True)
+        ancestries = self._ancestries[codes]
+        used, columns = np.unique(ancestries.indices, return_inverse=True)
         basic = self.basic.index_select(0, torch.from_numpy(used))
-        above, bounds = torch.from_numpy(columns), torch.from_numpy(lines.indptr).long()
-        own = torch.from_numpy(np.repeat(np.searchsorted(used, self._own[codes]), sizes(lines)))
+        above, bounds = torch.from_numpy(columns), torch.from_numpy(ancestries.indptr).long()
+        own = torch.from_numpy(
+            np.repeat(np.searchsorted(used, self._own[codes]), sizes(ancestries))
+        )
         hidden = self.asking(basic).index_select(0, own) + self.asked(basic).index_select(0, above)
         attention = softmax(self.score(hidden.tanh()).squeeze(1), ptr=bounds)
         return embedding_bag(above, basic, bounds[:-1], mode="sum", per_sample_weights=attention)

@@ -26,7 +26,7 @@ _MIN_GAIN = 1e-4
 
 @dataclass(frozen=True)
 class Head:
-    """`loss` is on validation samples. An outcome that training never had has a `bias` of −inf."""
+    """A fitted head, with its validation `loss`. An outcome unseen in training has `bias` −inf."""
 
     weights: Tensor
     bias: Tensor
@@ -34,7 +34,7 @@ class Head:
     loss: float
 
     def logits(self, features: Features) -> Iterator[tuple[Integers, Tensor]]:
-        """In parts, each with its rows."""
+        """Yield the logits in parts, each with its rows."""
         for rows in parts(np.arange(features.shape[0])):
             yield rows, checked(features[rows].times(self.weights), "The predictions") + self.bias
 
@@ -42,7 +42,7 @@ class Head:
 def fit_head(
     training: Features, labels: Matrix, validation: Features, validation_labels: Matrix
 ) -> Head:
-    """From the strongest penalty on, each fit starts from the last, until the loss has turned."""
+    """Fit ever weaker penalties, each from the last fit, until the validation loss turns."""
     size, seen = training.shape[0], np.unique(labels.indices)
     order = parts(np.random.default_rng(0).permutation(size))
     batches = [(training[rows], labels[rows][:, seen]) for rows in order]
@@ -69,7 +69,7 @@ def parts(rows: Integers, most: int = BATCH) -> list[Integers]:
 
 
 def prior(labels: Matrix) -> Tensor:
-    """The log odds of each outcome."""
+    """Return the log odds of each outcome."""
     counts = np.bincount(labels.indices, minlength=labels.shape[1])
     return torch.from_numpy((counts + 0.5) / (labels.shape[0] + 1)).logit().float()
 
@@ -82,7 +82,7 @@ def log_loss(logits: Tensor, labels: Matrix) -> float:
 def _descend(
     weights: Tensor, bias: Tensor, batches: list[tuple[Features, Matrix]], size: int, spread: float
 ) -> None:
-    """Minimises the sum of all samples' losses, plus |weights|² / 2 spread²."""
+    """Minimise the sum of all samples' losses, plus |weights|² / 2 spread²."""
     groups = [
         {"params": [weights], "lr": _RATE * spread, "weight_decay": spread**-2},
         {"params": [bias], "lr": _RATE},

@@ -31,12 +31,13 @@ class Fold:
 
 
 class Method:
-    """`covered` marks the codes that it can represent."""
+    """A way to represent a history. `covered` marks the codes that it can represent."""
 
     def __init__(self, name: str, remark: str, covered: Flags, kind: Kind = "baseline") -> None:
         self.name, self.remark, self.covered, self.kind = name, remark, covered, kind
 
-    def reader(self, lesson: Fold) -> features.Reader:
+    def featuriser(self, fold: Fold) -> features.Featuriser:
+        """Learn from `fold`, and return the function from histories to features."""
         raise NotImplementedError
 
 
@@ -49,8 +50,8 @@ class Pooled(Method):
         super().__init__(name, remark, covered, kind)
         self.vectors = checked(vectors, f"The vectors of {name}")
 
-    def reader(self, lesson: Fold) -> features.Reader:
-        return features.pooling(self.vectors, self.covered, lesson.history)
+    def featuriser(self, fold: Fold) -> features.Featuriser:
+        return features.pooling(self.vectors, self.covered, fold.history)
 
 
 class Grouped(Method):
@@ -60,8 +61,8 @@ class Grouped(Method):
         self.groups, covered = features.grouping(keys)
         super().__init__(name, remark, covered)
 
-    def reader(self, lesson: Fold) -> features.Reader:
-        return features.multi_hot(self.groups, lesson.history)
+    def featuriser(self, fold: Fold) -> features.Featuriser:
+        return features.multi_hot(self.groups, fold.history)
 
 
 def multi_hot(codes: list[str]) -> Method:

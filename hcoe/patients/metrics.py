@@ -27,7 +27,7 @@ class Ranking:
         self._size = len(scores)
 
     def figures(self, weights: Floats) -> dict[str, float]:
-        """AUROC is over all pairs of a yes and a no, and AUPRC over all that are a yes."""
+        """Return AUROC, over all pairs of a yes and a no, and AUPRC, over all that are a yes."""
         totals = np.zeros(4)
         for wrong, right in self._by_score(weights):
             found, said = right.cumsum(), (wrong + right).cumsum()
@@ -36,7 +36,7 @@ class Ranking:
         return {"auroc": totals[0] / totals[1], "auprc": totals[2] / totals[3]}
 
     def curves(self) -> dict[str, Floats]:
-        """On GRID: the true positive rate by the false one, and the precision by the recall."""
+        """Return the ROC curve, and the precision by the recall, on GRID."""
         roc, precision, pairs, positives = np.zeros(len(GRID)), np.zeros(len(GRID)), 0.0, 0.0
         for counts in self._by_score(np.ones(self._size)):
             wrong, right = counts.cumsum(axis=1)
@@ -48,26 +48,26 @@ class Ranking:
         return {"roc": roc / pairs, "precision_recall": precision / positives}
 
     def _by_score(self, weights: Floats) -> Iterator[Floats]:
-        """For each fold, the weight that is wrong and that is right at each score, falling."""
+        """Yield for each fold the wrong and the right weight at each score, from the highest."""
         for rows, cells, size in self._folds:
             yield np.asarray(np.bincount(cells, weights[rows], size), float).reshape(-1, 2).T
 
 
-def rivals(scores: Tensor, own: Tensor) -> Tensor:
-    """For each of `own`, how many `scores` of its row are higher, and how many are as high."""
+def rank_bounds(scores: Tensor, own: Tensor) -> Tensor:
+    """Count for each of `own` the `scores` of its row that are higher, and at least as high."""
     ordered, own = scores.sort(dim=1).values, own.contiguous()
     bounds = [torch.searchsorted(ordered, own, right=right) for right in (True, False)]
     return scores.size(1) - torch.stack(bounds, dim=-1)
 
 
 def among_first(places: Floats, k: int) -> Floats:
-    """From rows of `rivals`, the chance of being among the first `k` if ties are drawn by lot."""
+    """Turn `rank_bounds` into the chance of being among the first `k`, if ties are random."""
     higher, as_high = places.T
     return np.asarray(((k - higher) / (as_high - higher)).clip(0, 1))
 
 
 def ranks_of_truth(scores: Tensor, truth: Tensor) -> tuple[Integers, Integers]:
-    """For each true cell, row by row: its rank among all of its row, and among the true ones."""
+    """Rank each true cell, row by row: among all of its row, and among the true ones."""
     count = truth.sum(1, keepdim=True)
     slots = torch.arange(int(count.max())) < count
     own = scores.new_full(slots.shape, torch.inf).masked_scatter(slots, scores[truth])
@@ -77,7 +77,7 @@ def ranks_of_truth(scores: Tensor, truth: Tensor) -> tuple[Integers, Integers]:
 
 
 def overlaps(scores: Tensor, truth: Tensor, threshold: float) -> tuple[Tensor, Tensor]:
-    """Each row's F1 and Jaccard index, for the set of what scores above `threshold`."""
+    """Return each row's F1 and Jaccard index, for the set that scores above `threshold`."""
     said = scores > threshold
     both, total = (said & truth).sum(1).double(), said.sum(1) + truth.sum(1)
     return 2 * both / total, both / (total - both)

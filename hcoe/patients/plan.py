@@ -6,34 +6,37 @@ from typing import Literal, get_args
 
 from hcoe.common.settings import Pooling, Settings
 from hcoe.errors import HcoeError
-from hcoe.settings import RecipeName, recipe_settings
+from hcoe.recipes import RECIPES
+from hcoe.settings import recipe_settings
 
 TaskName = Literal["mortality", "readmission", "drugs", "rare_drugs"]
-MethodName = Literal[
-    "served",
-    "default",
-    "paper",
-    "frozen",
-    "rotate",
-    "random",
-    "multi_hot",
-    "multi_hot_ccs",
-    "ppmi_svd",
-    "gram",
-]
+BASELINES = ("frozen", "rotate", "random", "multi_hot", "multi_hot_ccs", "ppmi_svd", "gram")
 
 FOLDS = range(2, 21)
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Both recipes use `encoder`, as does `frozen`. `other_encoders` are compared frozen too.
+    """What the patient benchmark predicts and compares.
 
-    With `current_codes`, a visit's own diagnoses and procedures help to predict its drugs.
+    Args:
+        tasks: Any of "mortality", "readmission", "drugs" and "rare_drugs".
+        methods: The names of recipes and BASELINES, and "served" for the served run.
+        current_codes: Whether a visit's own diagnoses and procedures help to predict its drugs.
+        folds: With a number, every patient is tested once. Otherwise a fifth of them are.
+        seed: Decides the split and the training.
+        encoder: That of the recipes and of "frozen".
+        pooling: How its tokens become one vector, if not as each recipe has it.
+        other_encoders: Further encoders to compare frozen.
+        epochs: For the recipes and RotatE, if not their own number.
+
+    Example:
+        >>> Plan(methods=["default", "multi_hot"], epochs=5).settings("default").epochs
+        5
     """
 
     tasks: Sequence[TaskName] = get_args(TaskName)
-    methods: Sequence[MethodName] = get_args(MethodName)
+    methods: Sequence[str] = ("served", *RECIPES, *BASELINES)
     current_codes: bool = False
     folds: int | None = None
     seed: int = 0
@@ -45,15 +48,15 @@ class Plan:
     def __post_init__(self) -> None:
         for option, given, known in (
             ("task", self.tasks, get_args(TaskName)),
-            ("method", self.methods, get_args(MethodName)),
+            ("method", self.methods, ("served", *RECIPES, *BASELINES)),
         ):
             if not given or not set(given) <= set(known):
-                raise HcoeError(f"Give each --{option} as one of {', '.join(known)}.")
+                raise HcoeError(f"Give each `{option}=` as one of {', '.join(known)}.")
         if self.folds is not None and self.folds not in FOLDS:
-            raise HcoeError(f"--folds is {self.folds}. Give {FOLDS[0]} to {FOLDS[-1]}, such as 5.")
+            raise HcoeError(f"`folds=` is {self.folds}. Give {FOLDS[0]} to {FOLDS[-1]}, such as 5.")
         self.settings("default")  # a bad one fails now, and not after the cohort is read
 
-    def settings(self, recipe: RecipeName) -> Settings:
+    def settings(self, recipe: str) -> Settings:
         return recipe_settings(
             recipe, encoder=self.encoder, pooling=self.pooling, epochs=self.epochs, seed=self.seed
         )

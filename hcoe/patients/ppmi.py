@@ -21,15 +21,15 @@ class PpmiSvd(Method):
         self._seed = seed
         self._vectors: dict[int, Tensor] = {}
 
-    def reader(self, lesson: Fold) -> features.Reader:
-        if lesson.split not in self._vectors:
-            self._vectors[lesson.split] = factors(ppmi(lesson.visits), DIMENSION, self._seed)
-        vectors = self._vectors[lesson.split]
-        return features.pooling(vectors, vectors.any(1).numpy(), lesson.history)
+    def featuriser(self, fold: Fold) -> features.Featuriser:
+        if fold.split not in self._vectors:
+            self._vectors[fold.split] = factors(ppmi(fold.visits), DIMENSION, self._seed)
+        vectors = self._vectors[fold.split]
+        return features.pooling(vectors, vectors.any(1).numpy(), fold.history)
 
 
 def ppmi(visits: Matrix) -> list[Matrix]:
-    """Codes × codes, in blocks of rows: max(0, log p(x,y) / p(x) p(y)) over the visits' pairs."""
+    """Compute max(0, log p(x,y) / p(x) p(y)) over the visits' pairs, in blocks of rows."""
     held = visits.astype(np.float32)
     holders = held.T.tocsr()
     partners = holders @ (sizes(held) - 1.0)
@@ -41,12 +41,12 @@ def ppmi(visits: Matrix) -> list[Matrix]:
         information = np.log(block.data / expected).clip(min=0) * (own != block.indices)
         block.data = information.astype(np.float32)
         block.eliminate_zeros()
-        blocks.append(block.copy())  # frees the room of what was taken out
+        blocks.append(block.copy())  # frees the memory of the zeros
     return blocks
 
 
 def factors(blocks: list[Matrix], dimension: int, seed: int) -> Tensor:
-    """U √S of a symmetric matrix, by randomised subspace iteration."""
+    """Compute U √S of a symmetric matrix, by randomised subspace iteration."""
 
     def times(vectors: Tensor) -> Tensor:
         return torch.cat([features.sums(block, vectors) for block in blocks])

@@ -15,7 +15,7 @@ RARE_VISITS = range(10, 21)
 
 @dataclass(frozen=True)
 class Samples:
-    """`labels` is samples × outcomes. Tasks share `histories`, in which these are the `rows`."""
+    """A task's samples. `labels` is samples × outcomes, and `rows` are theirs in `histories`."""
 
     visit: Integers
     patient: Integers
@@ -37,12 +37,12 @@ class Samples:
         )
 
     def history(self) -> Matrix:
-        """Samples × codes: all that a method may see."""
+        """Return samples × codes, which is all that a method may see."""
         return self.histories[self.rows]
 
 
 def transfers(cohort: Cohort) -> Flags:
-    """The stays that end while another lasts, as in a move from a ward to intensive care."""
+    """Mark the stays that end while another lasts, as in a move from a ward to intensive care."""
     stays = np.flatnonzero(cohort.stay & np.isfinite(cohort.end))
     start, end = (_by_patient(cohort, times, stays) for times in (cohort.start, cohort.end))
     latest = np.append(-1, np.maximum.accumulate(end))[np.searchsorted(start, end)]
@@ -50,7 +50,7 @@ def transfers(cohort: Cohort) -> Flags:
 
 
 def discharges(cohort: Cohort) -> Samples:
-    """The stays after which a patient left alive, without labels."""
+    """Take the stays after which a patient left alive, without labels."""
     ended = cohort.stay & ~cohort.fatal & np.isfinite(cohort.end)
     visits = np.flatnonzero(ended & ~transfers(cohort))
     unlabelled = sparse.csr_array((len(visits), 0), dtype=np.bool_)
@@ -58,7 +58,7 @@ def discharges(cohort: Cohort) -> Samples:
 
 
 def mortality(cohort: Cohort, discharged: Samples) -> Samples:
-    """A death has only a date, so the days are those of the calendar."""
+    """Label deaths after discharge. A death has only a date, so days are those of the calendar."""
     day = cohort.end[discharged.visit] // DAY * DAY
     died = cohort.death[discharged.visit] - day <= MORTALITY_DAYS * DAY
     return _followed_up(cohort, discharged, died, MORTALITY_DAYS)
@@ -78,7 +78,7 @@ def readmission(cohort: Cohort, discharged: Samples) -> Samples:
 
 
 def drugs(cohort: Cohort, current_codes: bool) -> Samples:
-    """The visits that have a drug. The labels' columns are the cohort's drugs, in order."""
+    """Take the visits that have a drug. The labels' columns are the cohort's drugs, in order."""
     given = cohort.held[:, np.flatnonzero(cohort.drug)]
     visits = np.flatnonzero(sizes(given))
     history = cohort.known_at_admission(visits)
@@ -88,13 +88,13 @@ def drugs(cohort: Cohort, current_codes: bool) -> Samples:
 
 
 def rare_drugs(cohort: Cohort) -> Flags:
-    """Of the cohort's drugs. They choose what is scored, and have no part in what is fitted."""
+    """Mark the rare ones of the cohort's drugs. This affects what is scored, and no fitting."""
     visits = np.bincount(cohort.held.indices, minlength=len(cohort.drug))[cohort.drug]
     return np.isin(visits, RARE_VISITS)
 
 
 def _by_patient(cohort: Cohort, times: Floats, visits: Integers) -> NDArray[np.complex128]:
-    """Keys that sort by patient and then by time, as complex numbers do by their two parts."""
+    """Make keys that sort by patient and then by time, as complex numbers do by their parts."""
     return np.asarray(cohort.patient[visits] + 1j * times[visits], np.complex128)
 
 
@@ -104,6 +104,6 @@ def _with_history(cohort: Cohort, visits: Integers, labels: Matrix, history: Mat
 
 
 def _followed_up(cohort: Cohort, discharged: Samples, outcome: Flags, days: int) -> Samples:
-    """Where the data ends within the window, a no is unknown, and so a yes is left out too."""
+    """Label the stays whose window the data covers. Keeping a yes of the others would bias it."""
     labelled = replace(discharged, labels=sparse.csr_array(outcome[:, None]))
     return labelled[cohort.end[discharged.visit] + days * DAY <= cohort.observed_until]

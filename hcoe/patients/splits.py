@@ -1,4 +1,4 @@
-"""Patients, by lot, into training, validation and test. All tasks and methods share the lot."""
+"""Splits patients at random into training, validation and test, once for all tasks."""
 
 from dataclasses import dataclass
 
@@ -9,34 +9,29 @@ from hcoe.patients.samples import Samples
 
 TEST_SHARE = 0.2
 VALIDATION_SHARE = 1 / 8
-"""Of those who are not tested, which makes 70/10/20."""
+"""The share of the patients who are not tested, which makes 70/10/20."""
 
 
 @dataclass(frozen=True)
 class Split:
-    """Each has a flag for each patient."""
+    """A flag for each patient in each of the three parts."""
 
     training: Flags
     validation: Flags
     test: Flags
 
-    def of(self, samples: Samples) -> tuple[Samples, Samples, Samples]:
-        training, validation, test = (
-            samples[part[samples.patient]] for part in vars(self).values()
-        )
-        return training, validation, test
+    def of(self, samples: Samples) -> list[Samples]:
+        return [samples[part[samples.patient]] for part in vars(self).values()]
 
 
 def splits(patients: int, seed: int, folds: int | None = None) -> list[Split]:
-    """One split, or `folds` of them, in which each patient is tested once."""
-    lot, share = (
-        np.random.default_rng(seed).permutation(patients),
-        1 / folds if folds else TEST_SHARE,
-    )
+    """Draw one split, or `folds` of them, in which each patient is tested once."""
+    order = np.random.default_rng(seed).permutation(patients)
+    share = 1 / folds if folds else TEST_SHARE
     found = []
     for fold in range(folds or 1):
         low, high = (round(number * share * patients) for number in (fold, fold + 1))
-        place, tested = (lot - low) % patients, high - low
+        place, tested = (order - low) % patients, high - low
         held_out = tested + round(VALIDATION_SHARE * (patients - tested))
         test = place < tested
         found.append(Split(place >= held_out, (place < held_out) & ~test, test))

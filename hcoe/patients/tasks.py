@@ -47,7 +47,7 @@ class Task:
         self._patient = np.concatenate([test.patient for test in self.tested])
 
     def counts(self) -> dict[str, dict[str, int]]:
-        """For all samples, for each part of the first split, and for all that are tested."""
+        """Count all samples, each part of the first split, and all that are tested."""
         training, validation, _ = self.splits[0].of(self.samples)
         tested = np.any([split.test for split in self.splits], axis=0)
         test = self.samples[tested[self.samples.patient]]
@@ -62,7 +62,7 @@ class Task:
         }
 
     def obstacle(self) -> str | None:
-        """Why no figure can be given, if so."""
+        """Say why no figure can be given, or return None."""
         if not len(self.samples):
             return "no visit is a sample of this task"
         positive = np.concatenate([self._positives(test) for test in self.tested])
@@ -104,7 +104,7 @@ class Binary(Task):
         if obstacle := super().obstacle() or _shortage("negatives", ~self._truth, self._patient):
             return obstacle
         mixed = any(0 < test.labels.nnz < len(test) for test in self.tested)
-        return None if mixed else "no fold has both outcomes, so give fewer --folds"
+        return None if mixed else "no fold has both outcomes, so give fewer `folds=`"
 
     def score(self, fitted: Fitted) -> Scores:
         logits = torch.cat([part[:, 0] for _, part in fitted.head.logits(fitted.test_features)])
@@ -121,7 +121,7 @@ class Binary(Task):
 
 
 class Drugs(Task):
-    """Each figure is a mean over visits."""
+    """The prediction of a visit's drugs. Each figure is a mean over visits."""
 
     def score(self, fitted: Fitted) -> Scores:
         threshold, found = _best_threshold(fitted), []
@@ -146,7 +146,7 @@ class Drugs(Task):
 
 
 def _best_threshold(fitted: Fitted) -> float:
-    """By F1 on the validation samples."""
+    """Choose the threshold with the best F1 on the validation samples."""
     totals = torch.zeros(len(metrics.THRESHOLDS))
     for rows, logits in fitted.head.logits(fitted.validation_features):
         truth = torch.from_numpy(fitted.validation.labels[rows].toarray())
@@ -157,7 +157,7 @@ def _best_threshold(fitted: Fitted) -> float:
 
 
 class RareDrugs(Task):
-    """Each figure is a mean over the `rare` drugs that a test visit holds.
+    """The ranking of `rare` drugs. Each figure is a mean over those that a test visit holds.
 
     Among themselves they are ranked without the head's bias. They are about equally common, so
     one that is commoner in training is rarer in the test, and the bias would score below chance.
@@ -181,7 +181,10 @@ class RareDrugs(Task):
             truth = torch.from_numpy(fitted.test.labels[rows][:, self.rare].toarray())
             logits, truth = logits[truth.any(1)], truth[truth.any(1)]
             evidence = (logits - fitted.head.bias).nan_to_num(0)[:, self.rare]
-            among = metrics.rivals(evidence, evidence), metrics.rivals(logits, logits[:, self.rare])
+            among = (
+                metrics.rank_bounds(evidence, evidence),
+                metrics.rank_bounds(logits, logits[:, self.rare]),
+            )
             found.append([places[truth].numpy() for places in among])
         columns = map(np.concatenate, zip(*found, strict=True))
         return dict(zip(("rare", "all"), columns, strict=True))
@@ -195,7 +198,7 @@ class RareDrugs(Task):
         }
 
         def shares(weights: Floats) -> Floats:
-            """Each case's, so that all drugs weigh the same."""
+            """Weigh each case, so that all drugs weigh the same."""
             own = weights[sample]
             totals = np.bincount(drug, own)
             return np.asarray(own / totals.clip(min=1e-9)[drug] / np.count_nonzero(totals))

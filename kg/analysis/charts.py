@@ -1,4 +1,4 @@
-"""The report's pictures, each as a data address. They show numbers, and no user's text."""
+"""Draws the report's pictures, each as a data address. They hold no user's text."""
 
 from collections.abc import Sequence
 
@@ -40,7 +40,7 @@ def frequencies(table: pl.DataFrame) -> str:
 
 
 def npmi_histograms(table: pl.DataFrame, strata: Sequence[str]) -> str:
-    """Each band as shares of its own pairs, since rare ones are far more."""
+    """Draw each band as shares of its own pairs, since there are far more rare ones."""
     figure, panels = _figure(len(strata))
     bands = (
         ("rare", f"under {RARE_BELOW} notes", _BLUE),
@@ -70,7 +70,7 @@ def cosine_histogram(table: pl.DataFrame) -> str:
 
 
 def joint(table: pl.DataFrame, measure: str, strata: Sequence[str]) -> str:
-    """The paper's scatter plot as a grid of totals, so that no rare pair is a point."""
+    """Draw the paper's scatter plot as a grid of totals, so that no rare pair is a point."""
     figure, panels = _figure(len(strata))
     across, up = _edges(table["npmi_low"], table["npmi_high"]), _edges(table["low"], table["high"])
     scale = LogNorm(1, max(10, *table["pairs"]))
@@ -101,7 +101,7 @@ def clusters(picture: pl.DataFrame) -> str:
 
 
 def _edges(low: pl.Series, high: pl.Series) -> list[float]:
-    """Of all bins from the lowest that is filled to the highest."""
+    """Return the edges of all bins from the lowest that is filled to the highest."""
     start, stop = min(low), max(high)
     return list(np.linspace(start, stop, round((stop - start) / (high[0] - low[0])) + 1))
 

@@ -14,12 +14,14 @@ log = logging.getLogger(__name__)
 
 CLUSTERS = 8
 MAX_DRAWN = 4000
-"""Of more concepts, this many are drawn at random for the picture."""
+"""The most concepts in the picture. They are drawn at random."""
 
 
 def cluster(vectors: Floats) -> pl.DataFrame | None:
-    """For each concept that has a vector: its `position`, `cluster`, `off_centre` distance, and
-    `x` and `y` if it is in the picture. Cluster 1 is the largest. None if there are too few.
+    """Cluster the concepts that have a vector, or return None if there are too few.
+
+    Each has its `position`, `cluster`, `off_centre` distance, and `x` and `y` if it is in the
+    picture. Cluster 1 is the largest.
     """
     positions = np.flatnonzero(vectors.any(axis=1))
     if len(np.unique(vectors[positions], axis=0)) <= CLUSTERS:

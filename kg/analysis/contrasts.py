@@ -17,7 +17,7 @@ def _percentile(column: str) -> pl.Expr:
 
 
 def _high_and_low(pairs: pl.DataFrame, high: str, low: str) -> pl.DataFrame:
-    """In the upper half by one column and the lower by the other, the furthest in both first."""
+    """Keep the pairs in the upper half by `high` and the lower by `low`, the most so first."""
     extreme = pl.min_horizontal(_percentile(high), 1 - _percentile(low))
     ranked = pairs.drop_nulls("cosine").with_columns(extreme=extreme)
     chosen = ranked.filter(pl.col("extreme") > 0.5).sort(-pl.col("extreme"), "first", "second")
@@ -32,13 +32,15 @@ def similar_but_apart(pairs: pl.DataFrame) -> pl.DataFrame:
     return _high_and_low(pairs, "cosine", "npmi").head(LISTED)
 
 
-def similar_but_unrelated(pairs: pl.DataFrame, kin: AncestorIndex) -> pl.DataFrame:
-    """Of a concept that no loaded hierarchy places, nothing can be said."""
+def similar_but_unrelated(pairs: pl.DataFrame, hierarchy: AncestorIndex) -> pl.DataFrame:
+    """List similar pairs that the hierarchy keeps apart. Concepts outside it are passed over."""
     ranked = pairs.filter(pl.col("cosine") > pl.col("cosine").median())
     ranked = ranked.sort(-pl.col("cosine"), "first", "second")
     unrelated = (
         row
         for row, (first, second) in enumerate(ranked.select("first", "second").iter_rows())
-        if kin.placed[first] and kin.placed[second] and not kin.related(first, second)
+        if hierarchy.placed[first]
+        and hierarchy.placed[second]
+        and not hierarchy.related(first, second)
     )
     return ranked[list(islice(unrelated, LISTED))]

@@ -1,4 +1,4 @@
-"""Where a study's report and tables go. This is quick to import, to refuse a place early."""
+"""Names a study's files. This is quick to import, so that a taken place is refused early."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,7 @@ class Destination:
 
     @classmethod
     def of(cls, out: Path) -> "Destination":
-        """`out` is a folder, or an .html file. Nothing of an earlier study may be there."""
+        """Name the files for `out`, a folder or an .html file, and refuse any that exists."""
         out = out.expanduser()
         if out.suffix.lower() == ".html":
             found = cls(out, out.with_name(f"{out.stem}-tables"))

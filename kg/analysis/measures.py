@@ -1,4 +1,4 @@
-"""How near two concepts are in meaning, for millions of pairs."""
+"""Measures how near two concepts are in meaning, for millions of pairs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Bins:
 
 @dataclass(frozen=True)
 class Measure:
-    """`rows` gives some concepts' values against all. It holds between those that are `known`."""
+    """A measure between the `known` concepts. `rows` gives some concepts' values against all."""
 
     name: str
     bins: Bins
@@ -39,7 +39,7 @@ class Measure:
     rows: Callable[[slice], Floats]
 
     def of(self, block: Pairs) -> Floats:
-        """NaN where a concept has no vector."""
+        """Measure each pair, with NaN where a concept has no vector."""
         start, stop = int(block.first[0]), int(block.first[-1]) + 1
         values = self.rows(slice(start, stop))[block.first - start, block.second]
         return np.where(self.known[block.first] & self.known[block.second], values, np.nan)

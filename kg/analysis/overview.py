@@ -12,18 +12,15 @@ Figure = tuple[float | None, str]
 
 
 def table_one(notes: Notes, pairs: PairStudy) -> pl.DataFrame:
-    """`section`, `metric`, `value` and `text`. For a range, the value is its width."""
+    """List `section`, `metric`, `value` and `text`. For a range, the value is its width."""
     documents = notes.documents
     sizes = np.diff(notes.held.indptr).astype(np.int64)
     own_pairs = sizes * (sizes - 1) // 2
     low, high = np.percentile(sizes, [25, 75])
+    admissions, repeated = documents["admission"].drop_nulls().n_unique(), pairs.pairs - pairs.once
     rows = [
         (_SCOPE, "Clinical notes analyzed", *_whole(len(documents))),
-        (
-            _SCOPE,
-            "Hospital admissions",
-            *_whole(documents["admission"].drop_nulls().n_unique() or None),
-        ),
+        (_SCOPE, "Hospital admissions", *_whole(admissions or None)),
         (_SCOPE, "Patients", *_whole(notes.summary()["patients"])),
         (_SCOPE, "Time span of notes", *_years(documents["time"])),
         (_CONCEPTS, "Total concept mentions", *_whole(notes.mentions)),
@@ -35,11 +32,7 @@ def table_one(notes: Notes, pairs: PairStudy) -> pl.DataFrame:
         (_PAIRS, "Mean pairs per note", *_decimal(own_pairs.mean())),
         (_PAIRS, "Median pairs per note", *_decimal(np.median(own_pairs))),
         (_PAIRS, "Pairs occurring once", *_percent(pairs.once, pairs.pairs)),
-        (
-            _PAIRS,
-            "Pairs occurring multiple times",
-            *_percent(pairs.pairs - pairs.once, pairs.pairs),
-        ),
+        (_PAIRS, "Pairs occurring multiple times", *_percent(repeated, pairs.pairs)),
     ]
     schema = {"section": pl.String, "metric": pl.String, "value": pl.Float64, "text": pl.String}
     return pl.DataFrame(rows, schema, orient="row")
@@ -58,7 +51,7 @@ def _percent(part: int, whole: int) -> Figure:
 
 
 def _years(seconds: pl.Series) -> Figure:
-    """Anything finer than a year may identify someone."""
+    """Give the span in years, since anything finer may identify someone."""
     years = pl.from_epoch(seconds.drop_nulls()).dt.year().sort()
     if years.is_empty():
         return _whole(None)
@@ -66,7 +59,7 @@ def _years(seconds: pl.Series) -> Figure:
 
 
 def stages(notes: Notes) -> pl.DataFrame:
-    """The notes that are early, late, and neither for each reason. Empty if stays are unknown."""
+    """Count the notes that are early, late, and neither for each reason, if stays are known."""
     summary = notes.summary()
     rows = [(stratum, None, count) for stratum, count in summary["notes"].items()][1:]
     rows += [("neither", reason, count) for reason, count in summary["neither"].items()]
@@ -75,5 +68,5 @@ def stages(notes: Notes) -> pl.DataFrame:
 
 
 def frequencies(concepts: pl.DataFrame) -> pl.DataFrame:
-    """How many `concepts` are in each number of `notes`."""
+    """Count the `concepts` that are in each number of `notes`."""
     return concepts.group_by("notes").len("concepts").sort("notes")

@@ -1,4 +1,4 @@
-"""One pass over all pairs of a stratum. A rare pair leaves nothing but its part in totals."""
+"""Studies all pairs of a stratum in one pass. A rare pair counts only towards totals."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,16 +18,17 @@ BANDS = ("rare", "between", "frequent")
 NPMI_BINS = Bins(-1, 1, 80)
 
 MAX_CORRELATED = 3_000_000
-"""Of more pairs, this many are drawn at random for a correlation."""
+"""The most pairs in a correlation. They are drawn at random."""
 MAX_NAMED = 1_000_000
-"""Of more pairs that may be named, those in the most notes are kept."""
+"""The most pairs that are named. Those in the most notes are kept."""
 
 
 @dataclass(frozen=True)
 class PairStudy:
-    """`once` of all `pairs` are in one note, and `common` have enough patients to be named.
+    """The figures of one stratum's pairs.
 
-    `named` has positions of concepts as `first` and `second`.
+    `once` of all `pairs` are in one note, and `common` have enough patients to be named. `named`
+    has positions of concepts as `first` and `second`.
     """
 
     pairs: int
@@ -40,7 +41,7 @@ class PairStudy:
 
 
 class _Lowest:
-    """Keeps the rows with the lowest `key`, in bounded memory."""
+    """The rows with the lowest `key` so far, in bounded memory."""
 
     def __init__(self, most: int, empty: pl.DataFrame) -> None:
         self._most, self._parts, self._bar = most, [empty], np.inf
@@ -121,7 +122,7 @@ def _joint_table(measure: Measure, cells: Integers) -> pl.DataFrame:
 def _correlations(
     sample: pl.DataFrame, measures: Sequence[Measure], min_count: int
 ) -> pl.DataFrame:
-    """Null where there are under three pairs, or one side does not vary."""
+    """Correlate NPMI with each measure: null for under three pairs, or a side that is constant."""
     rows = []
     for measure in measures:
         known = sample.drop_nulls(measure.name)

@@ -1,4 +1,4 @@
-"""A study as one self-contained HTML page, with its tables as Parquet."""
+"""Writes a study as one self-contained HTML page, with its tables as Parquet."""
 
 from typing import Any
 
@@ -9,8 +9,7 @@ from kg.analysis.files import Destination
 from kg.analysis.study import Study
 from kg.common.output import replacing, together
 from kg.common.templates import render_page
-from kg.suggestions import ancestor_index as kin
-from kg.suggestions import trial
+from kg.suggestions import ancestor_index, trial
 
 METRICS = {"recall_at_10": "Recall@10", "mrr": "MRR", "in_a_later_note": "In a later note"}
 
@@ -38,7 +37,7 @@ def render(study: Study) -> str:
         "drawn": clusters.MAX_DRAWN,
         "correlated": pairs.MAX_CORRELATED,
         "named": pairs.MAX_NAMED,
-        "steps": kin.CLOSE_STEPS,
+        "steps": ancestor_index.CLOSE_STEPS,
         "notes": trial.MAX_NOTES,
         "hidden": trial.MAX_HIDDEN,
     }
@@ -60,9 +59,9 @@ def render(study: Study) -> str:
 def nameless_remark(facts: dict[str, Any]) -> str:
     if not facts["nameless"]:
         return ""
-    remedy = "Text from notes is a name only if you ask for it with --name-column."
+    remedy = "Text from notes is a name only if you ask for it with `name_column=`."
     if facts["named_from_notes"]:
-        remedy = "--name-column has no text that is about one of them alone."
+        remedy = "`name_column=` has no text that is about one of them alone."
     return (
         f"{facts['nameless']:,} of the {facts['concepts']:,} concepts have no name in a loaded "
         f"vocabulary, and so no meaning to compare. {remedy}"
@@ -70,7 +69,7 @@ def nameless_remark(facts: dict[str, Any]) -> str:
 
 
 def quality_rows(quality: pl.DataFrame) -> dict[str, dict[str, dict[str, Any]]]:
-    """The figures by method and then by metric: the methods, their differences, and the limit."""
+    """Group the figures by method and metric: the methods, their differences, and the limit."""
     method = pl.col("method")
     ordered = quality.sort(method.str.starts_with("any"), method.str.contains("minus"), method)
     rows: dict[str, dict[str, dict[str, Any]]] = {}
@@ -80,7 +79,7 @@ def quality_rows(quality: pl.DataFrame) -> dict[str, dict[str, dict[str, Any]]]:
 
 
 def _charts(study: Study) -> dict[str, str]:
-    """Only those that have something to show."""
+    """Draw the charts that have something to show."""
     tables = study.tables
     strata = [stratum for stratum, count in study.facts["pairs"].items() if count]
     found = {"frequencies": charts.frequencies(tables["concept_frequencies"])}

@@ -1,4 +1,4 @@
-"""A corpus's notes with what the graph says of their concepts."""
+"""Reads a corpus's notes together with what the graph says of their concepts."""
 
 import logging
 from dataclasses import dataclass
@@ -21,6 +21,7 @@ from kg.store.connection import Graph
 from kg.store.locks import read_lock
 from kg.suggestions.ancestor_index import AncestorIndex
 from kg.terminology.columns import system_of
+from kg.terminology.edges import HIERARCHICAL
 
 log = logging.getLogger(__name__)
 
@@ -36,19 +37,34 @@ class Ball:
 
 @dataclass(frozen=True)
 class Setting:
-    """`concepts` has a row for each of the notes' ids: `id`, `name`, `from_notes` where that name
-    is text of the notes, `unlisted` where the loaded code list lacks it, and `fsn`: SNOMED CT's
-    fully specified name without its tag.
+    """A corpus's notes, with the names, hierarchy and served vectors of their concepts.
+
+    `concepts` has a row for each of the notes' ids: `id`, `name`, `from_notes` where that name is
+    text of the notes, `unlisted` where the loaded code list lacks it, and `fsn`, which is SNOMED
+    CT's fully specified name without its tag.
     """
 
     notes: Notes
     concepts: pl.DataFrame
-    kin: AncestorIndex
+    hierarchy: AncestorIndex
     ball: Ball | None
 
 
 def read_setting(graph: Graph, inputs: Inputs) -> Setting:
-    """Vocabularies among the `inputs` are used as if they were loaded. Nothing is written."""
+    """Gather what `study` needs of a corpus and of the graph. Nothing is written.
+
+    Args:
+        graph: An open connection.
+        inputs: From `read_inputs`, with a `Corpus` as its `notes`. Vocabularies among them are used
+            as if they were loaded.
+
+    Returns:
+        The notes, with their concepts' names, hierarchy and served vectors.
+
+    Example::
+
+        setting = read_setting(graph, read_inputs(["annotations.csv"], notes=Corpus("ward")))
+    """
     if inputs.notes is None:
         raise KgError("There are no notes to analyze. Give read_inputs a Corpus as `notes`.")
     log.info("Reading the vocabularies")
@@ -71,9 +87,8 @@ def read_setting(graph: Graph, inputs: Inputs) -> Setting:
             fsn=UNTAGGED_FSN,
         )
     )
-    upward = known.edges.filter(pl.col("type").is_in(["IS_A", "GROUPED_IN"]))
-    kin = AncestorIndex(list(notes.ids), upward.select("type", "start", "end").iter_rows())
-    return Setting(notes, concepts, kin, ball)
+    upward = known.edges.filter(pl.col("type").is_in(HIERARCHICAL)).select("type", "start", "end")
+    return Setting(notes, concepts, AncestorIndex(list(notes.ids), upward.iter_rows()), ball)
 
 
 def _ball(graph: Graph, run: dict[str, Any], ids: pl.Series) -> Ball:

@@ -1,4 +1,4 @@
-"""The whole study of a corpus, as tables in which nothing rare has a name."""
+"""Studies a whole corpus, and gives tables in which nothing rare is named."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -24,7 +24,7 @@ _TYPICAL = 8
 
 @dataclass(frozen=True)
 class Study:
-    """`facts` are plain values. `picture` has the `cluster`, `x` and `y` of unnamed concepts."""
+    """A study's `tables` by name, its plain `facts`, and the clusters' `picture` without ids."""
 
     facts: dict[str, Any]
     tables: Tables
@@ -32,6 +32,20 @@ class Study:
 
 
 def study(setting: Setting, encoder: str = "minilm", device: str = "cpu") -> Study:
+    """Study how the co-occurrence of a corpus's concepts relates to their meaning.
+
+    Args:
+        setting: From `read_setting`.
+        encoder: The language model that compares names.
+        device: Where the encoder runs.
+
+    Returns:
+        The study. Its `tables` are polars tables by name, as `kg analyze` writes them.
+
+    Example::
+
+        study(read_setting(graph, inputs)).tables["correlations"]
+    """
     notes, concepts = setting.notes, _counted(setting)
     texts = concepts["fsn"].fill_null(concepts["name"])
     vectors = name_vectors(list(texts), encoder, device, list(concepts["from_notes"]))
@@ -71,7 +85,7 @@ def study(setting: Setting, encoder: str = "minilm", device: str = "cpu") -> Stu
         "nameless": concepts["name"].null_count(),
         "named_from_notes": int(concepts["from_notes"].sum()),
         "encoded_by_fsn": concepts["fsn"].count(),
-        "placed": int(setting.kin.placed.sum()),
+        "placed": int(setting.hierarchy.placed.sum()),
         "pairs": {name: found.pairs for name, found in strata.items()},
         "common_pairs": {name: found.common for name, found in strata.items()},
         "left_out": {item.reason: item.count for item in notes.unused},
@@ -119,7 +133,7 @@ def _pair_tables(strata: dict[str, PairStudy], setting: Setting) -> Tables:
         "correlations": stacked("correlations"),
         "together_but_distant": named(contrasts.together_but_distant(overall)),
         "similar_but_apart": named(contrasts.similar_but_apart(overall)),
-        "similar_but_unrelated": named(contrasts.similar_but_unrelated(overall, setting.kin)),
+        "similar_but_unrelated": named(contrasts.similar_but_unrelated(overall, setting.hierarchy)),
     }
 
 
@@ -134,7 +148,7 @@ def _cluster_tables(clustered: pl.DataFrame, common: pl.DataFrame) -> Tables:
 
 def _suggestion_tables(setting: Setting, vectors: Floats, common: pl.DataFrame) -> Tables:
     from_notes, unlisted = setting.concepts.select("from_notes", "unlisted").to_numpy().T
-    background = trial.Background(vectors, from_notes, unlisted, setting.kin)
+    background = trial.Background(vectors, from_notes, unlisted, setting.hierarchy)
     methods: list[Method] = ["default", "paper"] if vectors.any() else ["default"]
     tally = trial.most_suggested(setting.notes, background.scorer(setting.notes), methods)
     return {

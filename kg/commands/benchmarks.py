@@ -1,12 +1,14 @@
-"""The options that the two commands of kg evaluate share."""
+"""The options and the output that the two commands of kg evaluate share."""
 
-from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kg.errors import KgError
+from kg.commands.output import as_flags, print_json, print_table, say
+
+if TYPE_CHECKING:
+    from kg.evaluation.run import Evaluation
 
 
 def repeated(text: str, metavar: str | None = None) -> Any:
@@ -22,16 +24,23 @@ CurvatureOption = Annotated[
 OutOption = Annotated[Path | None, typer.Option(help="A folder, or an .html file.")]
 
 
-def with_curvatures(
-    files: list[Path] | None, texts: list[str] | None
-) -> list[tuple[Path, float | None]]:
-    files = files or []
-    if texts is None:
-        return [(file, None) for file in files]
-    if len(texts) != len(files):
-        raise KgError("Give one --curvature for each --vectors, in order, with 0 for Euclidean.")
-    try:
-        curvatures = [float(Fraction(text)) for text in texts]
-    except (ValueError, ArithmeticError) as error:
-        raise KgError(f"A --curvature in {texts} is no number. Write it as 1 or 1/768.") from error
-    return list(zip(files, curvatures, strict=True))
+def print_result(found: "Evaluation") -> None:
+    print_json(found.result)
+
+
+def print_report(found: "Evaluation") -> None:
+    for line in found.report.preamble:
+        say(as_flags(line))
+    for table in found.report.tables:
+        if table.rows:
+            print_table(table.title, table.headers, (row.cells for row in table.rows))
+        else:
+            say(f"\n{table.title}", "bold")
+        if table.caption:
+            say(as_flags(table.caption), "dim" if table.rows else "")
+        for line in table.notes:
+            say(as_flags(line))
+
+
+def print_files(found: "Evaluation", as_json: bool) -> None:
+    say(f"\nWrote {found.page} and {found.json.name}", stderr=as_json)

@@ -1,26 +1,25 @@
 """kg evaluate relations."""
 
 from enum import StrEnum
-from typing import Annotated, Any, cast, get_args
+from typing import Annotated, cast, get_args
 
 import typer
 
 from hcoe.common.settings import Baseline
 from hcoe.evaluation.plan import Plan
-from hcoe.settings import RecipeName
 from kg.commands import benchmarks as shared
 from kg.commands.benchmarks import repeated
-from kg.commands.output import JsonOption, print_json, print_table, say
+from kg.commands.output import JsonOption
 from kg.commands.train import DeviceOption, PoolingOption, SystemsOption, UnderOption
 
 # Typer takes a repeated choice as an enum only.
-_Recipe = StrEnum("_Recipe", get_args(RecipeName))  # type: ignore[misc]
+_Recipe = StrEnum("_Recipe", Plan.recipes)  # type: ignore[misc]
 _Baseline = StrEnum("_Baseline", get_args(Baseline))  # type: ignore[misc]
 
 
 def relations(
     seed: Annotated[list[int] | None, repeated("Decides what is held out. [default: 0]")] = None,
-    recipe: Annotated[list[_Recipe] | None, repeated("[default: both]")] = None,
+    recipe: Annotated[list[_Recipe] | None, repeated("[default: all]")] = None,
     encoder: shared.EncoderOption = "minilm",
     pooling: PoolingOption = None,
     dimension: Annotated[list[int] | None, repeated("[default: 256]")] = None,
@@ -40,7 +39,8 @@ def relations(
     as_json: JsonOption = False,
 ) -> None:
     """Train with held-out data, and compare with baselines and with rules that learn nothing."""
-    from kg.evaluation.files import ReportFiles
+    from kg.evaluation.run import run_relations
+    from kg.store.connection import connect
 
     plan = Plan(
         seeds=seed or Plan.seeds,
@@ -54,40 +54,16 @@ def relations(
         other_encoders=frozen or (),
         on_validation=validation,
     )
-    tables, files = shared.with_curvatures(vectors, curvature), ReportFiles.of(out, "relations")
-
-    from kg.evaluation.relations import evaluate_relations
-    from kg.evaluation.report import render
-    from kg.store.connection import connect
-
     with connect() as graph:
-        result = evaluate_relations(
-            graph, plan, vectors=tables, systems=system or (), under=under or (), device=device
+        found = run_relations(
+            graph,
+            plan,
+            vectors=vectors or (),
+            curvature=curvature or (),
+            system=system or (),
+            under=under or (),
+            out=out,
+            device=device,
+            show=shared.print_result if as_json else shared.print_report,
         )
-    if as_json:
-        print_json(result)
-    else:
-        _print_result(result)
-    files.write(result, render(result))
-    say(f"\nWrote {files.page} and {files.data.name}", stderr=as_json)
-
-
-def _print_result(result: dict[str, Any]) -> None:
-    from kg.evaluation.report import method_rows, preamble, sheets
-
-    for line in preamble(result):
-        say(line)
-    for sheet in sheets(result):
-        rows = [(row.method, *map(_cell, row.figures), row.scoring) for row in sheet.rows]
-        print_table(sheet.title, ("Method", *sheet.headers, "Scoring"), rows)
-        say(sheet.caption, "dim")
-    print_table("Methods", ("Method", "", "Training"), method_rows(result))
-    for title, reason in result["skipped"].items():
-        say(f"Not run: {title}, since {reason}.")
-
-
-def _cell(figure: dict[str, float] | None) -> str:
-    if figure is None:
-        return ""
-    bounds = f" ({figure['low']:.1f}-{figure['high']:.1f})" if "low" in figure else ""
-    return f"{figure['value']:.1f}{bounds}"
+    shared.print_files(found, as_json)

@@ -1,1 +1,1 @@
-"""From notes, as sets of concepts, to counts and NPMI. It knows neither files nor Neo4j."""
+"""Counts the concepts that share notes, and their NPMI. It knows neither files nor Neo4j."""

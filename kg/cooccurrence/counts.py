@@ -10,14 +10,14 @@ from hcoe.common.arrays import Flags, Floats, Integers, Matrix, marks
 from hcoe.common.progress import progress
 
 BLOCK_CELLS = 2_000_000
-"""A block's concepts times all concepts, at most."""
+"""The limit on a block's concepts times all concepts."""
 BLOCK_STEPS = 40_000_000
-"""The pairs of all the notes that a block goes through, at most, unless it is one concept."""
+"""The limit on the pairs in all notes that a block goes through, unless it has one concept."""
 _STEPS_PER_CUT = 10
 
 
 def npmi(together: Integers, first: Integers, second: Integers, notes: int) -> Floats:
-    """log(p(x,y) / (p(x) p(y))) / −log p(x,y), from counts of notes.
+    """Compute log(p(x,y) / (p(x) p(y))) / −log p(x,y) from counts of notes.
 
     A pair that is in every note makes that 0/0. It gets 1, as does any other pair whose concepts
     never occur apart.
@@ -29,13 +29,13 @@ def npmi(together: Integers, first: Integers, second: Integers, notes: int) -> F
 
 
 def membership(rows: Integers, columns: Integers, shape: tuple[int, int]) -> Matrix:
-    """1 at each given place, however often it is given."""
+    """Build a matrix with 1 at each given place, however often it is given."""
     return Matrix(marks(rows, columns, shape).astype(np.int32))
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """`count` notes of `support` patients hold both the concept `first` and `second`."""
+    """Pairs of concepts, `first` and `second`, each in `count` notes of `support` patients."""
 
     first: Integers
     second: Integers
@@ -54,12 +54,12 @@ class Pairs:
         return cls(*map(np.concatenate, columns)) if parts else cls(*np.zeros((4, 0), np.int32))
 
     def once(self) -> "Pairs":
-        """Each unordered pair in one of its two orders, and no concept with itself."""
+        """Keep each unordered pair in one of its two orders, and no concept with itself."""
         return self[np.flatnonzero(self.first < self.second)]
 
 
 class Counts:
-    """`held` is notes × concepts, and `patient` the patient of each note, in rising order.
+    """The counts of a corpus. `held` is notes × concepts, in the order of each note's `patient`.
 
     `alone` counts the notes that hold each concept, and `support` their patients.
     """
@@ -79,7 +79,7 @@ class Counts:
         return npmi(pairs.count, self.alone[pairs.first], self.alone[pairs.second], self.notes)
 
     def blocks(self, label: str = "Counting pairs") -> Iterator[Pairs]:
-        """All pairs, for a few first concepts at a time, so that memory does not grow with them.
+        """Yield all pairs, for a few first concepts at a time, so that memory stays bounded.
 
         A block has every partner of its concepts, themselves included, in the order of `first`.
         """
@@ -87,7 +87,7 @@ class Counts:
             yield self._block(start, stop, self._held, 0)
 
     def pairs(self, label: str = "Counting pairs") -> Iterator[Pairs]:
-        """As `blocks`, but with each pair once, which is about half the work."""
+        """Yield blocks that have each pair once, which is about half the work of `blocks`."""
         later, skipped = self._held, 0
         for start, stop in self._spans(label):
             # Cutting off the concepts that are done takes a pass over all notes.
@@ -96,11 +96,11 @@ class Counts:
             yield self._block(start, stop, later, skipped).once()
 
     def partners(self, concept: int) -> Pairs:
-        """The block of one concept."""
+        """Return the block of one concept."""
         return self._block(concept, concept + 1, self._held, 0)
 
     def support_of(self, pairs: Pairs) -> Integers:
-        """The patients that have each of `pairs` here. They are from a block of other notes."""
+        """Count the patients here that have each of `pairs`, which are a block of other notes."""
         if not len(pairs):
             return pairs.support
         start, stop = int(pairs.first.min()), int(pairs.first.max()) + 1
@@ -111,7 +111,7 @@ class Counts:
 
     @cached_property
     def _steps(self) -> Floats:
-        """Before each concept, the pairs of all the notes that hold an earlier one."""
+        """For each concept, the work before it: the pairs of the notes of all earlier ones."""
         return np.append(0, np.cumsum(self._holders @ np.diff(self._held.indptr).astype(float)))
 
     def _spans(self, label: str) -> Iterator[tuple[int, int]]:
@@ -126,7 +126,7 @@ class Counts:
                 start = stop
 
     def _block(self, start: int, stop: int, partners: Matrix, skipped: int) -> Pairs:
-        """`partners` is `held` without its first `skipped` concepts."""
+        """Count a block. `partners` is `held` without its first `skipped` concepts."""
         product = self._holders[start:stop] @ partners
         first = np.repeat(np.arange(start, stop, dtype=np.int32), np.diff(product.indptr))
         second, support = product.indices + skipped, product.data
@@ -135,7 +135,7 @@ class Counts:
         return Pairs(first, second, product.data, support)
 
     def _repeats(self, start: int, stop: int) -> Integers | None:
-        """For each pair of a block, its notes beyond the first of each patient."""
+        """Count for each pair of a block its notes beyond the first of each patient."""
         concept, histories, recurring = self._recurring
         low, high = np.searchsorted(concept, [start, stop])
         if low == high:
@@ -149,10 +149,10 @@ class Counts:
 
     @cached_property
     def _recurring(self) -> tuple[Integers, Matrix, Matrix]:
-        """Only a concept that a patient has in several notes can be in a repeated pair.
+        """The concepts that a patient has in several notes, which alone can be in a repeated pair.
 
-        For each such concept and patient: the concept, and a row with those notes. Then the
-        notes × concepts of all of them.
+        For each such concept and patient: the concept, and a row with those notes. Then the notes ×
+        concepts of all of them.
         """
         places = np.flatnonzero(~(self._opens[:-1] & self._opens[1:]))
         concept = (np.searchsorted(self._holders.indptr, places, "right") - 1).astype(np.int32)

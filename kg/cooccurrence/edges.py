@@ -1,4 +1,4 @@
-"""The pairs that become edges: those that enough patients have, and each concept's strongest."""
+"""Chooses the pairs that become edges: each concept's strongest, if enough patients have them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,12 +12,12 @@ from kg.cooccurrence.corpus import Corpus
 from kg.cooccurrence.counts import Counts, Pairs
 
 Withheld = Callable[[Pairs], Flags]
-"""Which of some pairs may not be shown, although enough patients have them."""
+"""Marks the pairs that may not be shown, although enough patients have them."""
 
 
 @dataclass(frozen=True)
 class Edges:
-    """`pairs` have `first` < `second`. The numbers are of the pairs left out for each reason."""
+    """The chosen `pairs`, with `first` < `second`, and how many were left out for each reason."""
 
     pairs: Pairs
     npmi: Floats
@@ -29,7 +29,7 @@ class Edges:
 def choose_edges(
     counts: Counts, corpus: Corpus, label: str = "Counting pairs", withheld: Withheld | None = None
 ) -> Edges:
-    """A pair stays if it is among the `max_edges` strongest of both its concepts.
+    """Keep each pair that is among the `max_edges` strongest of both its concepts.
 
     A concept that would be left with none keeps one: see `_Network.join`.
     """
@@ -63,7 +63,7 @@ def choose_edges(
 
 
 def _strongest(pairs: Pairs, npmi: Floats, limit: int) -> Integers:
-    """The positions of each first concept's `limit` best pairs."""
+    """Return the positions of each first concept's `limit` best pairs."""
     bounds = np.flatnonzero(np.diff(pairs.first, prepend=-1, append=-1))
     chosen = [np.zeros(0, np.int64)]
     for start, stop in pairwise(bounds):
@@ -76,21 +76,21 @@ def _strongest(pairs: Pairs, npmi: Floats, limit: int) -> Integers:
 
 
 def _best_first(pairs: Pairs, npmi: Floats) -> Integers:
-    """By NPMI, then by count, then by lot."""
-    return np.lexsort((_lots(pairs), -pairs.count, -npmi))
+    """Order pairs by NPMI, then by count, then at random."""
+    return np.lexsort((_tie_breakers(pairs), -pairs.count, -npmi))
 
 
-def _lots(pairs: Pairs) -> NDArray[np.uint64]:
-    """A fixed number for each pair, the same from both its ends, that favours no concept.
+def _tie_breakers(pairs: Pairs) -> NDArray[np.uint64]:
+    """Give each pair a fixed random number, the same from both its ends.
 
     Were ties broken by id, all concepts would choose the same few partners. This is SplitMix64's
     mixing function, which gives no two pairs the same number.
     """
     ends = np.sort([pairs.first, pairs.second], axis=0).astype(np.uint64)
-    lots = ends[0] << np.uint64(32) | ends[1]
+    mixed = ends[0] << np.uint64(32) | ends[1]
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-        lots = (lots ^ lots >> np.uint64(shift)) * np.uint64(factor)
-    return np.asarray(lots)
+        mixed = (mixed ^ mixed >> np.uint64(shift)) * np.uint64(factor)
+    return np.asarray(mixed)
 
 
 class _Network:
@@ -107,8 +107,9 @@ class _Network:
         return self.degree[own.second] < self._limit
 
     def join(self, own: Pairs) -> None:
-        """Add one of a concept's `own` pairs: with the best partner that has room, or else that can
-        make room. If none can, as the hub of a large star cannot, the best goes past the limit.
+        """Add one of a concept's `own` pairs: the best whose partner has room, or can make room.
+
+        If none can, as the hub of a large star cannot, the best goes past the limit.
         """
         ranked = own[_best_first(own, self._counts.npmi(own))]
         if (room := self.has_room(ranked)).any():
@@ -140,5 +141,5 @@ class _Network:
 
 
 def _starts(pairs: Pairs, concepts: int) -> Integers:
-    """Where each concept's pairs start, and after them the end."""
+    """Find where each concept's pairs start, and after them the end."""
     return np.searchsorted(pairs.first, np.arange(concepts + 1))

@@ -20,7 +20,7 @@ class Notes:
 
     `documents` are in the order of `patient`, a number that says nothing of the id. They have a
     numbered `admission`, a `time` in seconds and a `placement` in the stay, each of which may be
-    null. `texts` has the `id`, `name` and `uses` of what --name-column calls the concepts.
+    null. `texts` has the `id`, `name` and `uses` of what `name_column` calls the concepts.
     `unit` is what `patient` counts: where patients are unknown, each visit or else each note
     stands for one. `hash` is that of the files, and `remarks` are for the load's report.
     """
@@ -41,7 +41,7 @@ class Notes:
         return f"fewer than {self.corpus.min_count} {self.unit}"
 
     def counts(self, chosen: Flags | None = None) -> Counts:
-        """Of all notes, or of the `chosen` ones as if there were no others."""
+        """Count all notes, or the `chosen` ones as if there were no others."""
         patient = self.documents["patient"].to_numpy()
         if chosen is None or chosen.all():
             return Counts(self.held, patient)
@@ -51,7 +51,7 @@ class Notes:
         return self.held.indices[self.held.indptr[row] : self.held.indptr[row + 1]]
 
     def concepts_after(self, row: int) -> Integers | None:
-        """Those in the same patient's later notes, or None if no note is known to be later."""
+        """Return the concepts of the patient's later notes, or None if there are none."""
         patient, time = self.documents.select("patient", "time").row(row)
         if time is None:
             return None
@@ -59,14 +59,14 @@ class Notes:
         return self.held[later.arg_true().to_numpy()].indices if later.any() else None
 
     def strata(self) -> dict[str, Flags]:
-        """The notes of each stratum. Early and late are there if stays are known, even if empty."""
+        """Mark the notes of each stratum. If stays are known, early and late are always there."""
         placement = self.documents["placement"]
         staged = (EARLY, LATE) if placement.count() else ()
         chosen = {stratum: placement.eq_missing(stratum).to_numpy() for stratum in staged}
         return {ALL: np.ones(len(placement), np.bool_), **chosen}
 
     def summary(self) -> dict[str, Any]:
-        """`neither` counts, by reason, the notes that are neither early nor late."""
+        """Count the patients and notes. `neither` has, by reason, those not early or late."""
         placed = self.documents["placement"].drop_nulls()
         neither = placed.filter(~placed.is_in([EARLY, LATE])).value_counts().sort("placement")
         patients = self.documents["patient"].n_unique()
@@ -78,7 +78,7 @@ class Notes:
         }
 
     def names(self) -> pl.Series:
-        """For each concept, the text that the most patients' notes give it, or null.
+        """Return for each concept the text that the most patients' notes give it, or null.
 
         A text that fewer than `min_count` have may be about one of them, and so is no name.
         """
@@ -90,7 +90,7 @@ class Notes:
         )
 
     def merged(self, into: Mapping[str, str]) -> "Notes":
-        """With some ids replaced. A note that has a concept under two ids then has it once."""
+        """Replace some ids. A note that has a concept under two ids then has it once."""
         if not into:
             return self
         renamed = self.ids.replace(dict(into))

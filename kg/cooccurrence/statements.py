@@ -10,7 +10,7 @@ from kg.terminology.statements import edge_table
 
 
 def corpus_edges(notes: Notes) -> tuple[pl.DataFrame, dict[str, int]]:
-    """The edges as STATED_EDGES, and how many pairs were left out for each reason."""
+    """Return the edges as STATED_EDGES, and how many pairs were left out for each reason."""
     corpus, tables = notes.corpus, []
     left_out: dict[str, int] = {}
     for stratum, chosen in notes.strata().items():
@@ -18,9 +18,9 @@ def corpus_edges(notes: Notes) -> tuple[pl.DataFrame, dict[str, int]]:
         withheld = Withholding(notes, stratum)
         edges = choose_edges(notes.counts(chosen), corpus, f"Counting {kind}", withheld)
         reasons = {
-            f"in {notes.rare} (--min-count)": edges.rare,
-            f"that would give away a count of {notes.rare} (--min-count)": edges.withheld,
-            f"beyond a concept's {corpus.max_edges:,} strongest (--max-edges)": edges.capped,
+            f"in {notes.rare} (`min_count=`)": edges.rare,
+            f"that would give away a count of {notes.rare} (`min_count=`)": edges.withheld,
+            f"beyond a concept's {corpus.max_edges:,} strongest (`max_edges=`)": edges.capped,
         }
         left_out |= {f"{kind} {why}": number for why, number in reasons.items() if number}
         columns = {

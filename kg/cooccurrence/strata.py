@@ -1,4 +1,4 @@
-"""Which notes are early in their stay, and which are late."""
+"""Tells which notes are early in their stay, and which are late."""
 
 import polars as pl
 
@@ -13,7 +13,7 @@ _DAY = 86_400
 
 
 def placement(fraction: float, literal: bool) -> pl.Expr:
-    """EARLY, LATE, or why a note is in neither.
+    """Give EARLY, LATE, or the reason that a note is neither.
 
     `time`, `admitted` and `discharged` are in seconds, each with a flag `..._is_date` if no hour
     was written. A date stands for any moment of its day, and so does a note's midnight, which is

@@ -1,4 +1,4 @@
-"""Hides the counts of `early` and `late` from which one that --min-count hid could be worked out.
+"""Hides the counts of `early` and `late` from which one below `min_count` could be worked out.
 
 `all` is `early`, `late` and the notes in neither, so subtraction gives the count of whatever notes
 are left over. That holds for a concept as for a pair, since NPMI gives its concepts' counts away.
@@ -18,7 +18,7 @@ from kg.cooccurrence.strata import ALL, EARLY, LATE
 
 
 class Withholding:
-    """Called with some pairs of `stratum`, all from one block, it says which must not be shown."""
+    """A function that marks the pairs of `stratum`, all of one block, that must not be shown."""
 
     def __init__(self, notes: Notes, stratum: str) -> None:
         self._min_count, strata = notes.corpus.min_count, notes.strata()
@@ -35,8 +35,10 @@ class Withholding:
         return own | self._concepts[pairs.first] | self._concepts[pairs.second]
 
     def _telling(self, patients: Callable[[Counts], Integers], size: int) -> Flags:
-        """Where the notes outside the stratum are of too few patients. Where those in neither
-        stratum are, it takes both counts to tell, and the late one gives way.
+        """Mark where the notes outside the stratum are of too few patients.
+
+        Where the notes in neither stratum are, it takes both counts to tell, and the late one is
+        hidden.
         """
         telling = np.zeros(size, np.bool_)
         if self._rest:
@@ -52,10 +54,10 @@ class Withholding:
 
 
 def without_telling_edges(edges: pl.DataFrame) -> pl.DataFrame:
-    """The stored edges of a corpus that was counted before any were withheld. Apply it once.
+    """Withhold counts from the stored edges of a corpus that had none withheld. Apply it once.
 
-    They say nothing of patients or of the limits that were given, so this errs towards hiding.
-    Other edges than `early` and `late` ones all stay.
+    The edges say nothing of patients or of the limits that were given, so this errs towards hiding.
+    Only `early` and `late` edges are removed.
     """
     staged = edges.filter(pl.col("stratum").is_in([EARLY, LATE]))
     if staged.is_empty():
@@ -65,7 +67,7 @@ def without_telling_edges(edges: pl.DataFrame) -> pl.DataFrame:
         count.filter(pl.col("stratum") == name).max().over(pair) for name in (ALL, EARLY, LATE)
     )
     rest, neither = total - count, total - early - late
-    # --min-count was no higher than the lowest count that it let through. Unless the cap on edges
+    # `min_count` was no higher than the lowest count that it let through. Unless the cap on edges
     # was reached, it is also why the other stratum has none, however many notes are left over.
     lowest = count.min()
     degrees = edges.unpivot(pair, index="stratum").group_by("stratum", "value").len()["len"]

@@ -14,6 +14,7 @@ from hcoe.data.names import Names
 from hcoe.encoders.encoder import Encoder
 from hcoe.evaluation.baselines import check_installed
 from hcoe.evaluation.benchmark import benchmark
+from hcoe.evaluation.cases import UNSEEN_GROUPER
 from hcoe.evaluation.plan import Plan
 from hcoe.recipes.training import check_trainable, checked_device
 from kg.evaluation.vectors import read_tables
@@ -37,7 +38,24 @@ def evaluate_relations(
     under: Sequence[str] = (),
     device: str = "cpu",
 ) -> dict[str, Any]:
-    """`vectors` are files, each with its ball's curvature, 0 if Euclidean, or None for its own."""
+    """Train with held-out data, and compare with baselines and with rules that learn nothing.
+
+    Args:
+        graph: An open connection.
+        plan: What to train and compare.
+        vectors: Files of vectors to compare, each with its ball's curvature, or 0 if Euclidean, or
+            None for the file's own.
+        systems: Only the concepts of these systems, and all above them.
+        under: Only the concepts at or below these codes, and all above them.
+        device: Where the encoder and the recipes run.
+
+    Returns:
+        The benchmark's JSON. `kg.evaluation.relations_report.figures` makes a table of it.
+
+    Example::
+
+        result = evaluate_relations(graph, Plan(seeds=[0, 1]), under=["CCSDX:M3"])
+    """
     processor = checked_device(device)
     for baseline in plan.baselines:
         check_installed(baseline)
@@ -53,8 +71,8 @@ def evaluate_relations(
     log.info("Exporting the graph")
     sources = graph.read("internal/list_sources")
     contents = to_tables(graph)
-    wanted_too = system_of("id") == "PHECODE"
-    data = from_tables(contents.only(contents.in_scope(systems, under) | wanted_too))
+    unseen = system_of("id") == UNSEEN_GROUPER
+    data = from_tables(contents.only(contents.in_scope(systems, under) | unseen))
     check_trainable(data)
     tables = read_tables(vectors, data[CONCEPT].id)
 

@@ -1,97 +1,84 @@
-"""A benchmark's result as tables, for the terminal and for one self-contained HTML page."""
+"""The report of either benchmark: tables that the terminal and one HTML page both show."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 from typing import Any
+
+import polars as pl
 
 from kg.common.templates import render_page
 
 Result = dict[str, Any]
+"""A benchmark's JSON."""
 
-_FIGURES = {
-    "precision": "Precision",
-    "recall": "Recall",
-    "f1": "F1",
-    "plain_f1": "F1, λ = 0",
-    **{f"level_{level}": f"Level {level}" for level in range(2, 6)},
-    "hits_at_1": "Hits@1",
-    "hits_at_10": "Hits@10",
-    "mrr": "MRR",
-    "calibration_error": "Calibration error",
-    "auroc": "AUROC",
-    "recall_at_10": "Recall@10",
-}
-_KINDS = ("model", "baseline", "rule")
+
+@dataclass(frozen=True)
+class Figure:
+    """A number as `text`. On the page, a `value` in percent is also a bar, with its interval."""
+
+    text: str = ""
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def interval(self) -> str:
+        return "" if self.low is None else f" ({self.low:.1f}-{self.high:.1f})"
+
+    def __str__(self) -> str:
+        return self.text + self.interval
 
 
 @dataclass(frozen=True)
 class Row:
-    """`kind` is model, baseline, rule or published. A figure has `value`, and may have bounds."""
+    """A row of cells. `kind` is a method's, or "published", and `colour` that of its curve."""
 
-    method: str
-    kind: str
-    figures: list[dict[str, float] | None]
-    scoring: str = ""
+    cells: Sequence[str | int | Figure]
+    kind: str = ""
+    colour: str = ""
 
 
 @dataclass(frozen=True)
-class Sheet:
+class ResultTable:
+    """A table with a `caption`, which stands alone if there are no rows, and `notes` below it.
+
+    `curves` draws a picture for the page, and returns its address.
+    """
+
     title: str
-    caption: str
-    headers: list[str]
-    rows: list[Row]
+    headers: Sequence[str]
+    rows: Sequence[Row]
+    caption: str = ""
+    notes: Sequence[str] = ()
+    curves: Callable[[], str] | None = None
 
 
-def preamble(result: Result) -> list[str]:
-    plan = result["plan"]
-    seeds = ", ".join(map(str, plan["seeds"]))
-    lines = [
-        f"{result['concepts']:,} concepts, with the encoder {result['encoder']}. Figures are "
-        f"percentages on {'validation' if plan['on_validation'] else 'test'} data, "
-        f"{'the mean of the seeds' if len(plan['seeds']) > 1 else 'with the seed'} {seeds}, and "
-        "95% bootstrap intervals. Ties count against a method.",
-        "A rule learns nothing. Published figures are from other data and another encoder.",
-    ]
-    if result["saw_sample"]:
-        lines.append(
-            "The demo's drugs, links and PheCodes are model-written: their figures mean little."
-        )
-    return lines
+@dataclass(frozen=True)
+class Report:
+    """All that is shown of a result. Only the page has the `explanation` and the `footer`."""
+
+    title: str
+    preamble: list[str]
+    explanation: str
+    tables: list[ResultTable]
+    footer: str
+
+    def page(self) -> str:
+        """Render the report as one self-contained HTML page."""
+        cells = (cell for table in self.tables for row in table.rows for cell in row.cells)
+        bars = any(isinstance(cell, Figure) and cell.value is not None for cell in cells)
+        return render_page(__package__, "report.html", report=self, bars=bars)
 
 
-def sheets(result: Result) -> list[Sheet]:
-    return [_sheet(test, result["methods"]) for test in result["tests"].values()]
+def methods_table(result: Result, header: str, cell: Callable[[Any], str]) -> ResultTable:
+    """List the methods, each with one `cell` of its own, and then what was not run."""
+    rows = [Row((name, own["remark"], cell(own))) for name, own in result["methods"].items()]
+    skipped = [f"Not run: {name}, since {reason}." for name, reason in result["skipped"].items()]
+    return ResultTable("Methods", ("Method", "What it is", header), rows, notes=skipped)
 
 
-def _sheet(test: dict[str, Any], methods: dict[str, Any]) -> Sheet:
-    results = test["results"]
-    keys = [key for key in _FIGURES if any(key in row["figures"] for row in results.values())]
-    rows = []
-    for name in sorted(results, key=lambda name: _KINDS.index(methods[name]["kind"])):
-        kind, linked = methods[name]["kind"], test["uses_links"] and methods[name]["learned_links"]
-        label = f"rule: {name}" if kind == "rule" else name + " (learned from links)" * linked
-        scoring = " / ".join(dict.fromkeys(results[name]["scoring"]))
-        rows.append(Row(label, kind, [results[name]["figures"].get(key) for key in keys], scoring))
-    for name, figures in test["published"].items():
-        if figures.keys() & keys:
-            values = [{"value": figures[key]} if key in figures else None for key in keys]
-            rows.append(Row(f"published: {name}", "published", values, "other data and encoder"))
-    size = f"{fmean(test['cases']):,.0f} cases in {fmean(test['groups']):,.0f} groups"
-    size += f", with {test['candidates']:,} candidates." if test["candidates"] else "."
-    return Sheet(test["title"], f"{test['description']} {size}", [_FIGURES[k] for k in keys], rows)
-
-
-def method_rows(result: Result) -> list[tuple[str, str, str]]:
-    """Each method's name, remark and training time."""
-
-    def cost(method: dict[str, Any]) -> str:
-        if "seconds" not in method:
-            return ""
-        return f"{fmean(method['seconds']):,.0f} s, {fmean(method['epochs']):.3g} epochs"
-
-    return [(name, method["remark"], cost(method)) for name, method in result["methods"].items()]
-
-
-def render(result: Result) -> str:
-    parts = {"preamble": preamble(result), "sheets": sheets(result), "methods": method_rows(result)}
-    return render_page(__package__, "relations.html", result=result, **parts)
+def figure_table(first: str, rows: Iterable[tuple[Any, ...]]) -> pl.DataFrame:
+    """Make a table of the columns `first`, `method`, `measure`, `value`, `low` and `high`."""
+    texts = dict.fromkeys((first, "method", "measure"), pl.String)
+    numbers = dict.fromkeys(("value", "low", "high"), pl.Float64)
+    return pl.DataFrame(list(rows), {**texts, **numbers}, orient="row")

@@ -1,4 +1,4 @@
-"""The tables that --vectors gives a benchmark."""
+"""Reads the vectors from elsewhere that a benchmark compares."""
 
 import logging
 import math
@@ -7,15 +7,17 @@ from pathlib import Path
 
 import torch
 
-from hcoe.evaluation.spaces import Table
+from hcoe.evaluation.spaces import VectorTable
 from kg.errors import KgError
 from kg.readers.vector_table import curvature_of, read_vectors
 
 log = logging.getLogger(__name__)
 
 
-def read_tables(files: Sequence[tuple[Path, float | None]], known: Sequence[str]) -> list[Table]:
-    """Each file comes with its ball's curvature, 0 or None. Only the `known` ids are taken."""
+def read_tables(
+    files: Sequence[tuple[Path, float | None]], known: Sequence[str]
+) -> list[VectorTable]:
+    """Read the `known` ids of each file, which comes with its ball's curvature, 0 or None."""
     tables = []
     for number, (path, given) in enumerate(files, start=1):
         curvature = curvature_of(path, given)
@@ -26,5 +28,5 @@ def read_tables(files: Sequence[tuple[Path, float | None]], known: Sequence[str]
         ids, vectors = read_vectors(path, known, curvature)
         log.info(f"{path.name} has vectors for {len(ids):,} concepts")
         name = f"vectors {number}: {path.name}"
-        tables.append(Table(name, ids, torch.from_numpy(vectors), curvature))
+        tables.append(VectorTable(name, ids, torch.from_numpy(vectors), curvature))
     return tables

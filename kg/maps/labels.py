@@ -16,7 +16,7 @@ _COVERED_COST = 60
 
 
 def place(anchors: Points, sizes: Points, dots: Points, frame: Bbox) -> list[Bbox | None]:
-    """A box for each anchor in turn, or None if there is no room. All lengths are in points.
+    """Find a box for each anchor in turn, or None if there is no room. Lengths are in points.
 
     A box is in `frame`, and clear of the other boxes, of their leaders and of the anchors.
     """
@@ -45,7 +45,7 @@ def place(anchors: Points, sizes: Points, dots: Points, frame: Bbox) -> list[Bbo
 
 
 def touch(box: Bbox, anchor: Points) -> Points:
-    """Where the leader from `anchor` meets `box`."""
+    """Find where the leader from `anchor` meets `box`."""
     return np.asarray(np.clip(anchor, box.min, box.max))
 
 

@@ -23,11 +23,12 @@ PRESERVED = 10
 
 @dataclass(frozen=True)
 class Figures:
-    """Of `total` concepts in the subtree, `embedded` have a vector and `shown` are on the map.
+    """The figures of a map.
 
-    `neighbour_preservation` is the share of a concept's `neighbours` nearest that are so on the
-    map. `depth_radius_correlation` is Spearman's, of the vectors and not of the map; it is None if
-    all radii are equal. `stale` of those shown have a vector that is out of date.
+    Of `total` concepts in the subtree, `embedded` have a vector, `shown` are on the map, and
+    `stale` of those have a vector that is out of date. `neighbour_preservation` is the share of a
+    concept's `neighbours` nearest that are so on the map. `depth_radius_correlation` is Spearman's,
+    of the vectors and not of the map; it is None if all radii are equal.
     """
 
     id: str
@@ -62,7 +63,7 @@ class Figures:
 
 @dataclass(frozen=True)
 class Map:
-    """`points` has a point of the unit disk for each of `nodes`, of which the first is the root.
+    """A point of the unit disk for each of `nodes`, of which the first is the root.
 
     `lines` joins each node's row to that of its nearest ancestor on the map.
     """
@@ -74,9 +75,25 @@ class Map:
 
 
 def map_of(graph: Graph, root: Concept, limit: int = 3000, seed: int = 0) -> Map:
-    """The hierarchy chooses the concepts, and has no say in where they go."""
+    """Lay out a concept and its descendants in the Poincaré disk, by the served run's distances.
+
+    The hierarchy chooses the concepts, and has no say in where they go.
+
+    Args:
+        graph: An open connection.
+        root: The top concept, from `resolve`.
+        limit: The most concepts to show. A larger subtree is sampled.
+        seed: Decides the sample and the layout's start.
+
+    Returns:
+        The map. Its `figures` say how far to trust it.
+
+    Example::
+
+        found = map_of(graph, resolve(graph, "ATC:A10"))
+    """
     if limit not in LIMITS:
-        raise KgError(f"--max-points is {limit}. Give {LIMITS[0]} to {LIMITS[-1]:,}.")
+        raise KgError(f"`max_points=` is {limit}. Give {LIMITS[0]} to {LIMITS[-1]:,}.")
     with one_run(graph) as run:
         root = embedded(graph, root, run)
         tree = tree_of(graph.read("internal/subtree", id=root.id))

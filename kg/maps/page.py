@@ -1,4 +1,4 @@
-"""A map as one interactive HTML file, which needs no network."""
+"""Renders a map as one interactive HTML file, which needs no network."""
 
 from typing import TYPE_CHECKING
 

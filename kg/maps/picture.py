@@ -1,4 +1,4 @@
-"""A map as a still picture."""
+"""Draws a map as a still picture."""
 
 import io
 import textwrap
@@ -28,7 +28,7 @@ _APART = 50
 
 
 def picture(found: "Map", kind: str) -> bytes:
-    """`kind` is png or svg."""
+    """Draw the map in the format `kind`, which is png or svg."""
     drawing = io.BytesIO()
     with (
         matplotlib.rc_context({"svg.hashsalt": "kg", "svg.fonttype": "none"}),
@@ -40,7 +40,18 @@ def picture(found: "Map", kind: str) -> bytes:
 
 
 def figure_of(found: "Map") -> Figure:
-    """Its coordinates are points, in which text is measured too."""
+    """Draw a map with its labels and caption.
+
+    Args:
+        found: From `map_of`.
+
+    Returns:
+        A matplotlib figure. Its coordinates are points, in which text is measured too.
+
+    Example::
+
+        figure_of(map_of(graph, resolve(graph, "ATC:A10"))).savefig("a10.png")
+    """
     figure = Figure((_WIDTH / 72, _HEIGHT / 72), dpi=72)
     FigureCanvasAgg(figure)
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, _WIDTH), ylim=(0, _HEIGHT))
@@ -98,7 +109,7 @@ def _label(axes: Axes, found: "Map", dots: Points, colours: list[str]) -> None:
 
 
 def _labelled(found: "Map", dots: Points) -> list[int]:
-    """The root, its children, and then the largest concepts that stand apart from those chosen."""
+    """Choose the root, its children, and then the largest concepts that stand apart from those."""
     if len(found.nodes) <= _LABELS:
         return style.by_prominence(found.nodes)
     rows: list[int] = []

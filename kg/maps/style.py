@@ -13,19 +13,19 @@ _PALETTE = (
 
 
 def colours(nodes: list[Node]) -> list[str]:
-    """The largest branches have a colour each, and the others share grey."""
+    """Give the largest branches a colour each, and the others grey."""
     branches = sorted((node for node in nodes if node.depth == 1), key=lambda node: -node.size)
     of_branch = {node.id: colour for node, colour in zip(branches, _PALETTE, strict=False)}
     return [of_branch.get(node.branch, _OTHER) if node.branch else INK for node in nodes]
 
 
 def diameter(node: Node) -> float:
-    """In points."""
+    """Return the size of a node's dot, in points."""
     return (13, 9.5, 7, 4)[node.depth] if node.depth < 4 else 3
 
 
 def label(node: Node, root: Node) -> str:
-    """A name that starts with the root's is cut there, and not at the end that tells it apart."""
+    """Label a node. A start that its name shares with the root's is cut off."""
     name = node.name or ""
     if name.startswith(f"{root.name} "):
         name = f"…{name.removeprefix(str(root.name))}"
@@ -33,5 +33,5 @@ def label(node: Node, root: Node) -> str:
 
 
 def by_prominence(nodes: list[Node]) -> list[int]:
-    """The rows in the order in which they are given labels."""
+    """Order the rows as they are given labels."""
     return sorted(range(len(nodes)), key=lambda row: (min(nodes[row].depth, 2), -nodes[row].size))

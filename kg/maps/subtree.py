@@ -11,9 +11,10 @@ from kg.store.connection import Rows
 
 @dataclass(frozen=True)
 class Node:
-    """`depth` is the longest way up to the subtree's root, and `parent` the first step on it.
+    """A concept of a subtree.
 
-    `branch` is the root's child on that way, and `size` counts the concepts whose way passes here.
+    `depth` is the longest way up to the root, and `parent` the first step on it. `branch` is the
+    root's child on that way, and `size` counts the concepts whose way passes here.
     """
 
     id: str
@@ -26,7 +27,7 @@ class Node:
 
 
 def tree_of(rows: Rows) -> dict[str, Node]:
-    """From the rows of cypher/internal/subtree.cypher, by depth and id."""
+    """Build the nodes from the rows of cypher/internal/subtree.cypher, by depth and id."""
     by_id = {row["id"]: row for row in rows}
     above = {key: [up for up in row["above"] if up in by_id] for key, row in by_id.items()}
     ways: dict[str, list[str]] = {}
@@ -45,7 +46,7 @@ def tree_of(rows: Rows) -> dict[str, Node]:
 
 
 def sampled(tree: dict[str, Node], limit: int, seed: int) -> list[Node]:
-    """Up to `limit` of the concepts with a vector.
+    """Choose up to `limit` of the concepts with a vector.
 
     The top levels are whole while they take up to half. The rest is drawn evenly from all deeper
     concepts, each with its ancestors, so that every depth is there and no branch hangs loose.
@@ -63,5 +64,5 @@ def sampled(tree: dict[str, Node], limit: int, seed: int) -> list[Node]:
 
 
 def upward(tree: dict[str, Node], node: Node) -> list[Node]:
-    """`node` and all on its way to the root."""
+    """List `node` and all on its way to the root."""
     return [node, *upward(tree, tree[node.parent])] if node.parent else [node]

@@ -1,1 +1,1 @@
-"""Concepts that are probably missing from a note, and how well they are found."""
+"""Suggests concepts that a note probably lacks, and measures how well they are found."""

@@ -1,4 +1,4 @@
-"""How the hierarchy relates some concepts to each other."""
+"""Tells how the hierarchy relates some concepts to each other."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -13,27 +13,30 @@ CLOSE_STEPS = 2
 
 
 class AncestorIndex:
-    """From upward (type, start, end) edges. Concepts are known by their positions in `ids`.
+    """The ancestors of the concepts `ids`, from upward (type, start, end) edges.
 
-    `lines` has each concept with its ancestors, and the steps up to each. The CCS category is
-    the code's own, and never an ancestor's.
+    Concepts are known by their positions in `ids`. `ancestries` has each concept and its ancestors,
+    with the steps up to each. A code's groups are its own, and never an ancestor's.
     """
 
     def __init__(self, ids: Sequence[str], edges: Iterable[tuple[str, str, str]]) -> None:
-        above: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        parents: dict[str, list[str]] = defaultdict(list)
+        groups: dict[str, list[str]] = defaultdict(list)
         for kind, start, end in edges:
-            above[kind][start].append(end)
+            (parents if kind == "IS_A" else groups)[start].append(end)
         self.ids = list(ids)
-        self.lines = [_line(key, above["IS_A"], above["GROUPED_IN"][key]) for key in self.ids]
-        self.placed = np.array([len(line) > 1 for line in self.lines], np.bool_)
+        self.ancestries = [_ancestry(key, parents, groups[key]) for key in self.ids]
+        self.placed = np.array([len(ancestry) > 1 for ancestry in self.ancestries], np.bool_)
 
     def profiles(self, among: Flags) -> Matrix:
-        """Unit rows whose product is near 1 for concepts that share all their rarer ancestors.
+        """Return unit rows whose product is near 1 if two concepts share all their rarer ancestors.
 
         An ancestor weighs the more, the fewer concepts of `among` lie below it.
         """
-        keys, columns = np.unique([key for line in self.lines for key in line], return_inverse=True)
-        rows = np.repeat(np.arange(len(self.ids)), [len(line) for line in self.lines])
+        keys, columns = np.unique(
+            [key for ancestry in self.ancestries for key in ancestry], return_inverse=True
+        )
+        rows = np.repeat(np.arange(len(self.ids)), [len(ancestry) for ancestry in self.ancestries])
         ancestors = membership(rows, columns, (len(self.ids), len(keys)))
         below = among.astype(np.float32) @ ancestors
         weighted = ancestors @ sparse.diags_array(np.log((among.sum() + 2) / (below + 1)))
@@ -41,23 +44,23 @@ class AncestorIndex:
         return sparse.csr_array(sparse.diags_array(1 / lengths) @ weighted, dtype=np.float32)
 
     def related(self, first: int, second: int) -> bool:
-        """Whether one is above the other, or something is at most CLOSE_STEPS above both."""
-        one, other = self.lines[first], self.lines[second]
+        """Tell whether one is above the other, or both have an ancestor within CLOSE_STEPS."""
+        one, other = self.ancestries[first], self.ancestries[second]
         close = (
             max(steps, other[key]) <= CLOSE_STEPS for key, steps in one.items() if key in other
         )
         return self.ids[first] in other or self.ids[second] in one or any(close)
 
     def nearest_shared(self, first: int, second: int) -> str | None:
-        one, other = self.lines[first], self.lines[second]
+        one, other = self.ancestries[first], self.ancestries[second]
         shared = sorted(one.keys() & other.keys())
         return min(shared, key=lambda key: one[key] + other[key], default=None)
 
 
-def _line(key: str, parents: dict[str, list[str]], groups: list[str]) -> dict[str, int]:
-    line, level = {key: 0}, [*parents[key], *groups]
+def _ancestry(key: str, parents: dict[str, list[str]], groups: list[str]) -> dict[str, int]:
+    ancestry, level = {key: 0}, [*parents[key], *groups]
     while level:
-        line |= dict.fromkeys(level, max(line.values()) + 1)
-        level = [parent for child in level for parent in parents[child] if parent not in line]
+        ancestry |= dict.fromkeys(level, max(ancestry.values()) + 1)
+        level = [parent for child in level for parent in parents[child] if parent not in ancestry]
         level = list(dict.fromkeys(level))
-    return line
+    return ancestry

@@ -17,8 +17,9 @@ Cases = tuple[Floats, Integers]
 
 
 def training_cases(notes: Notes, background: Background) -> Iterator[Cases]:
-    """For each fold of the patients, their notes' concepts hidden in turn, with the evidence of
-    the other folds. A hidden concept that is no candidate says nothing of the weights.
+    """Hide each concept of each fold's notes in turn, and score it from the other folds.
+
+    A hidden concept that is no candidate says nothing of the weights, and is left out.
     """
     training, fold = ~held_out(notes), notes.documents["patient"].to_numpy() % FOLDS
     for number in range(FOLDS):
@@ -38,7 +39,7 @@ def training_cases(notes: Notes, background: Background) -> Iterator[Cases]:
 
 
 def fitted(corpora: Sequence[Sequence[Cases]]) -> Floats:
-    """The weights under which a softmax over the candidates makes the hidden concepts likeliest.
+    """Find the weights under which a softmax over the candidates best predicts what is hidden.
 
     Each corpus counts the same, however many cases it has. The loss is convex.
     """

@@ -1,4 +1,4 @@
-"""Concepts' names as the paper's vectors: the mean of a frozen encoder's ordinary tokens."""
+"""Encodes names as the paper does: the mean of a frozen encoder's ordinary tokens."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ import numpy as np
 from hcoe.common.arrays import Floats
 from hcoe.common.progress import progress
 from hcoe.encoders.aliases import encoder_called
-from kg.common.home import cache
+from kg.common.run_record import names_cache
 
 
 def name_vectors(
@@ -16,14 +16,13 @@ def name_vectors(
     device: str = "cpu",
     private: Sequence[bool] | None = None,
 ) -> Floats:
-    """A row for each name, and zeros for none. A `private` name is not written to the cache."""
+    """Encode each name, with zeros for None. A `private` name is not written to the cache."""
     flags = [False] * len(names) if private is None else private
     if not any(names):
         return np.zeros((len(names), 1), np.float32)
+    # torch is slow to import, and not needed without names.
     from hcoe.encoders.cache import encode_cached
-    from hcoe.encoders.encoder import (
-        Encoder,  # torch is slow to import, and not needed without names
-    )
+    from hcoe.encoders.encoder import Encoder
     from hcoe.recipes.training import checked_device
 
     model = Encoder(encoder_called(encoder), "words", checked_device(device))
@@ -32,7 +31,7 @@ def name_vectors(
     )
     vectors: dict[str, Floats] = {}
     if public:
-        rows = encode_cached(model, public, cache() / "names").numpy()
+        rows = encode_cached(model, public, names_cache()).numpy()
         vectors.update(zip(public, rows, strict=True))
     others = sorted({name for name in names if name} - vectors.keys())
     with progress("Encoding text from notes", len(others)) as advance:
@@ -44,6 +43,6 @@ def name_vectors(
 
 
 def unit_rows(vectors: Floats) -> Floats:
-    """A row of zeros stays one."""
+    """Scale each row to length 1. A row of zeros stays as it is."""
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     return np.asarray(vectors / np.where(lengths > 0, lengths, 1), np.float32)

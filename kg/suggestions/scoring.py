@@ -26,7 +26,7 @@ def symmetric(first: Integers, second: Integers, values: Floats, size: int) -> M
 
 @dataclass(frozen=True)
 class Scorer:
-    """All that the graph knows of a corpus, for the concepts of `kin` and in their order.
+    """All that the graph knows of a corpus, for the concepts of `hierarchy` and in their order.
 
     `notes` counts those that hold each concept, and is 0 for one that cannot be suggested.
     `npmi` has the edges both ways. `vectors` are those of the names, or zeros.
@@ -35,16 +35,17 @@ class Scorer:
     notes: Integers
     npmi: Matrix
     vectors: Floats
-    kin: AncestorIndex
+    hierarchy: AncestorIndex
 
     @cached_property
     def candidates(self) -> Integers:
         return np.flatnonzero(self.notes)
 
     def scores(self, method: Method, note: Integers, shown: Flags | None = None) -> Floats:
-        """A row for each row of `shown`, which picks some of the `note`'s concepts, or for all.
+        """Score the `candidates` for the `note`, with −inf for those not to be suggested.
 
-        The columns are the `candidates`, with −inf for what is not to be suggested.
+        There is one row, or else one for each row of `shown`, which picks some of the note's
+        concepts.
         """
         given = np.ones((1, len(note)), np.float32) if shown is None else shown.astype(np.float32)
         scores: Floats
@@ -57,13 +58,13 @@ class Scorer:
             scores = np.tensordot(list(WEIGHTS.values()), self.terms(note, given), 1)
         return np.where(self.excluded(note, given), -np.inf, scores)
 
-    def kinship(self, note: Integers) -> Floats:
-        """The note's concepts × the candidates, from 0 to 1."""
+    def relatedness(self, note: Integers) -> Floats:
+        """Rate the note's concepts × the candidates by their shared ancestors, from 0 to 1."""
         profiles, of_candidates = self._profiles
         return np.asarray((profiles[note] @ of_candidates).toarray())
 
     def terms(self, note: Integers, given: Floats) -> Floats:
-        """What the default method weighs: WEIGHTS × the rows of `given` × the candidates.
+        """Return the default method's terms, as WEIGHTS × the rows of `given` × the candidates.
 
         Evidence adds up in squares, so that one strong link outweighs many weak ones.
         """
@@ -73,12 +74,12 @@ class Scorer:
             np.log(self.notes[self.candidates]),
             np.sqrt(given @ together**2),
             unit_rows(given @ centred[note]) @ of_candidates.T,
-            np.sqrt(given @ self.kinship(note) ** 2),
+            np.sqrt(given @ self.relatedness(note) ** 2),
         )
         return np.stack(terms)
 
     def excluded(self, note: Integers, given: Floats) -> Flags:
-        """What the note has, and the other ICD edition's codes: 401.9 is not missing beside I10."""
+        """Mark what the note has, and the other ICD edition: 401.9 is not missing beside I10."""
         present = np.zeros((len(given), len(self.notes)), np.bool_)
         present[:, note] = given > 0
         used = given @ self._editions[note] > 0
@@ -87,7 +88,9 @@ class Scorer:
 
     @cached_property
     def _editions(self) -> Flags:
-        return np.array([[key.startswith(name) for name in _EDITIONS] for key in self.kin.ids])
+        return np.array(
+            [[key.startswith(name) for name in _EDITIONS] for key in self.hierarchy.ids]
+        )
 
     @cached_property
     def _units(self) -> Floats:
@@ -95,7 +98,7 @@ class Scorer:
 
     @cached_property
     def _centred(self) -> tuple[Floats, Floats]:
-        """Without what all the corpus's names share, cosines mean much the same in any encoder."""
+        """The names' vectors less their mean, so that cosines mean the same in any encoder."""
         mean = self._units.sum(axis=0) / max(1, self._units.any(axis=1).sum())
         named = self.vectors.any(axis=1, keepdims=True)
         centred = unit_rows((unit_rows(self.vectors) - mean) * named)
@@ -103,11 +106,11 @@ class Scorer:
 
     @cached_property
     def _profiles(self) -> tuple[Matrix, Matrix]:
-        profiles = self.kin.profiles(self.notes > 0)
+        profiles = self.hierarchy.profiles(self.notes > 0)
         return profiles, profiles[self.candidates].T.tocsr()
 
 
 def best(scores: Floats, k: int) -> Integers:
-    """The positions of the `k` highest that may be suggested. Of equals, the first."""
+    """Return the positions of the `k` highest finite scores. Of equals, the first comes first."""
     order = np.argsort(-scores, kind="stable")[:k]
     return order[np.isfinite(scores[order])]

@@ -1,4 +1,4 @@
-"""Suggestions for one note from the graph, each with its evidence."""
+"""Suggests concepts for one note from the graph, each with its evidence."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -21,7 +21,7 @@ from kg.suggestions.scoring import Method, Scorer, best, symmetric
 from kg.terminology.codes import possible_ids, split_id
 
 _PAIRS_SHOWN = 3
-_KINSHIP_SHOWN = 0.1
+_RELATEDNESS_SHOWN = 0.1
 
 
 def suggest(
@@ -34,9 +34,24 @@ def suggest(
     encoder: str = "minilm",
     device: str = "cpu",
 ) -> Rows:
-    """`id`, `name`, `score`, `retired` and `evidence` of what a note with `codes` may lack.
+    """Suggest concepts that a note with `codes` may lack.
 
-    The score is the paper's cosine, popularity's count of notes, or the default's share of 1.
+    Args:
+        graph: An open connection.
+        codes: The note's codes or ids.
+        corpus: The name of a loaded corpus, whose concepts are the candidates.
+        k: How many to suggest.
+        method: "default", "paper" or "popularity".
+        encoder: The language model that compares names.
+        device: Where the encoder runs.
+
+    Returns:
+        A dict for each, the best first, with `id`, `name`, `score`, `retired` and `evidence`. The
+        score is the default's share of 1, the paper's cosine, or popularity's count of notes.
+
+    Example::
+
+        suggest(graph, ["E11.9", "I10"], "ward", k=5)
     """
     check_k(k)
     check_corpus(graph, corpus)
@@ -47,7 +62,7 @@ def suggest(
     if not (candidates := find(graph, list(counts))):
         raise KgError(
             f"No concept of the corpus {corpus} is in the graph. Load it with more notes, or "
-            "with a lower --min-count."
+            "with a lower `min_count=`."
         )
     given = _given(graph, codes, {split_id(key)[0] for key in counts}, row["listed"])
     known = {concept.id: concept for concept in (*candidates, *given)}
@@ -87,7 +102,7 @@ def suggest(
 def _given(
     graph: Graph, codes: Sequence[str], systems: set[str], listed: list[str]
 ) -> list[Concept]:
-    """A bare code is first sought in the corpus's systems. A retired one gives its successor."""
+    """Resolve the codes, first among the corpus's systems. A retired one gives its successor."""
     loaded = read_state(graph).systems
 
     def concept_of(code: str) -> list[Concept]:
@@ -109,7 +124,7 @@ def _check_names(given: list[Concept], candidates: list[Concept]) -> None:
     if not all(any(concept.name for concept in group) for group in (given, candidates)):
         raise KgError(
             "The paper's method compares names, and these concepts have none. Load their "
-            "vocabulary, or load the corpus with --name-column, which keeps text from the notes."
+            "vocabulary, or load the corpus with `name_column=`, which keeps text from the notes."
         )
 
 
@@ -118,30 +133,30 @@ class _Evidence:
         self, scorer: Scorer, note: Integers, known: dict[str, Concept], edges: pl.DataFrame
     ) -> None:
         self._scorer, self._note, self._known = scorer, note, known
-        self._given = [scorer.kin.ids[position] for position in note]
-        self._kinship, self._units = scorer.kinship(note), unit_rows(scorer.vectors)
+        self._given = [scorer.hierarchy.ids[position] for position in note]
+        self._relatedness, self._units = scorer.relatedness(note), unit_rows(scorer.vectors)
         turned = edges.with_columns(start="end", end="start")
         self._pairs = pl.concat([edges, turned]).filter(pl.col("start").is_in(self._given))
 
     def of(self, column: int) -> dict[str, Any]:
-        """The notes that hold the candidate, and the given concepts that lead to it."""
+        """Count the notes that hold a candidate, and name the given concepts that lead to it."""
         position = int(self._scorer.candidates[column])
-        pairs = self._pairs.filter(pl.col("npmi") > 0, end=self._scorer.kin.ids[position])
+        pairs = self._pairs.filter(pl.col("npmi") > 0, end=self._scorer.hierarchy.ids[position])
         strongest = pairs.sort(-pl.col("npmi"), "start").head(_PAIRS_SHOWN).iter_rows(named=True)
         return {
             "notes": int(self._scorer.notes[position]),
             "cooccurs_with": [
                 self._named(row["start"], npmi=row["npmi"], count=row["count"]) for row in strongest
             ],
-            "kin": self._kin(position, column),
+            "kin": self._relative(position, column),
             "similar": self._similar(position),
         }
 
-    def _kin(self, position: int, column: int) -> dict[str, Any] | None:
-        nearest = int(self._kinship[:, column].argmax())
-        if self._kinship[nearest, column] < _KINSHIP_SHOWN:
+    def _relative(self, position: int, column: int) -> dict[str, Any] | None:
+        nearest = int(self._relatedness[:, column].argmax())
+        if self._relatedness[nearest, column] < _RELATEDNESS_SHOWN:
             return None
-        under = self._scorer.kin.nearest_shared(int(self._note[nearest]), position)
+        under = self._scorer.hierarchy.nearest_shared(int(self._note[nearest]), position)
         return self._named(self._given[nearest], under=under)
 
     def _similar(self, position: int) -> dict[str, Any] | None:

@@ -18,24 +18,26 @@ from kg.suggestions.scoring import Method, Scorer, best, symmetric
 K = 10
 HELD_OUT = 0.2
 MAX_NOTES = 1000
-"""Of more, this many are drawn."""
+"""The most notes that are tried. They are drawn at random."""
 MAX_HIDDEN = 50
-"""Of one note's concepts."""
+"""The most concepts of one note that are hidden."""
 
 
 @dataclass(frozen=True)
 class Background:
-    """For each concept of a corpus: its name's vector, whether that name is text from the notes,
-    and whether the loaded code list lacks it, which keeps it out of the graph.
+    """What is known of each concept of a corpus, apart from the notes.
+
+    `vectors` are those of the names. `from_notes` marks a name that is text from the notes, and
+    `unlisted` a concept that the loaded code list lacks, which keeps it out of the graph.
     """
 
     vectors: Floats
     from_notes: Flags
     unlisted: Flags
-    kin: AncestorIndex
+    hierarchy: AncestorIndex
 
     def scorer(self, notes: Notes, chosen: Flags | None = None) -> Scorer:
-        """What `kg suggest` would have, had only the `chosen` notes been loaded."""
+        """Build what `kg suggest` would have, had only the `chosen` notes been loaded."""
         counts = notes.counts(chosen)
         kept = (counts.support >= notes.corpus.min_count) & ~self.unlisted
         edges = choose_edges(counts, notes.corpus, "Counting pairs for suggestions")
@@ -44,20 +46,20 @@ class Background:
             counts.alone * kept,
             symmetric(edges.pairs.first, edges.pairs.second, npmi, len(kept)),
             self.vectors * (kept | ~self.from_notes)[:, None],
-            self.kin,
+            self.hierarchy,
         )
 
 
 def held_out(notes: Notes) -> Flags:
-    """Patients are numbered by lot, so the first fifth are a random one."""
+    """Mark the notes of the first fifth of the patients, who are numbered at random."""
     patient = notes.documents["patient"].to_numpy()
     return np.asarray(patient < round(HELD_OUT * (patient.max() + 1)))
 
 
 def measure(notes: Notes, background: Background, methods: Sequence[Method]) -> pl.DataFrame:
-    """`method`, `metric`, `cases`, and a percentage `value` with its 95% interval.
+    """List each `method` and `metric` with its `cases`, and a percentage `value` and its interval.
 
-    Empty if no held-out note has two concepts, or nothing can be suggested.
+    The table is empty if no held-out note has two concepts, or nothing can be suggested.
     """
     testing = held_out(notes)
     scorer = background.scorer(notes, ~testing)
@@ -82,7 +84,7 @@ def measure(notes: Notes, background: Background, methods: Sequence[Method]) -> 
 def _outcomes(
     notes: Notes, row: int, scorer: Scorer, methods: Sequence[Method]
 ) -> Iterator[tuple[str, str, Flags | Floats]]:
-    """Each concept of the note is hidden in turn. One that cannot be suggested is a miss."""
+    """Hide each concept of the note in turn. One that cannot be suggested is a miss."""
     note, later = notes.concepts_of(row), notes.concepts_after(row)
     if len(note) > 1:
         hidden = drawn(note, MAX_HIDDEN)
@@ -100,7 +102,7 @@ def _outcomes(
 
 
 def _ranks(scores: Floats, truth: Flags) -> Floats:
-    """In the order in which suggestions are listed, or infinite where the truth is not."""
+    """Rank the true candidates as suggestions are listed. One that is not listed is infinite."""
     own = np.where(truth, scores, -np.inf).max(axis=1, keepdims=True)
     earlier = np.arange(scores.shape[1]) < truth.argmax(axis=1)[:, None]
     ahead = ((scores > own) | ((scores == own) & earlier)).sum(axis=1)
@@ -114,7 +116,7 @@ def _interval(cases: list[tuple[int, float]]) -> list[float]:
 
 
 def most_suggested(notes: Notes, scorer: Scorer, methods: Sequence[Method]) -> pl.DataFrame:
-    """In how many `notes` of `among` each `method` has each `id` among its first ten."""
+    """Count in how many `notes` of `among` each `method` has each `id` among its first ten."""
     chosen = drawn(np.flatnonzero(np.diff(notes.held.indptr)), MAX_NOTES)
     tally: Counter[tuple[str, str]] = Counter()
     with progress("Suggesting for each note", len(chosen)) as advance:
@@ -130,7 +132,7 @@ def most_suggested(notes: Notes, scorer: Scorer, methods: Sequence[Method]) -> p
 
 
 def drawn(items: Integers, most: int) -> Integers:
-    """All `items`, or of more than `most` always the same random ones."""
+    """Return `most` of the `items` at random, always the same ones, or all if they are fewer."""
     if len(items) <= most:
         return items
     return np.sort(np.random.default_rng(int(items.sum())).choice(items, most, replace=False))

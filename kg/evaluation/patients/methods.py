@@ -1,7 +1,7 @@
 """The methods that are compared, each with its vectors for the cohort's codes."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 
@@ -16,15 +16,17 @@ from hcoe.data.hierarchy import CONCEPT, named_paths, training_edges
 from hcoe.data.names import Names
 from hcoe.encoders.encoder import Encoder
 from hcoe.evaluation import baselines
-from hcoe.evaluation.spaces import Table
-from hcoe.geometry.poincare import path_sums, tangents
+from hcoe.evaluation.spaces import VectorTable
+from hcoe.geometry.manifolds import geometry_of
+from hcoe.geometry.poincare import tangents
 from hcoe.patients import methods
 from hcoe.patients.gram import Gram
 from hcoe.patients.methods import Method, Pooled
 from hcoe.patients.plan import Plan
 from hcoe.patients.ppmi import PpmiSvd
+from hcoe.recipes import RECIPES
 from hcoe.recipes.training import MIN_EDGES, fit
-from hcoe.settings import RecipeName, recipe_settings
+from hcoe.settings import recipe_settings
 from kg.common.run_record import RunRecord
 from kg.evaluation.patients.vocabulary import Vocabulary
 from kg.runs.embedding import encode_names
@@ -32,12 +34,10 @@ from kg.runs.space import Space
 
 log = logging.getLogger(__name__)
 
-_RECIPES: tuple[RecipeName, ...] = ("default", "paper")
-
 
 def encoders_for(plan: Plan, device: torch.device) -> dict[str, Encoder]:
-    """By the method's name. Each recipe has its own pooling, and `frozen` the default recipe's."""
-    recipes: dict[str, RecipeName] = {"default": "default", "paper": "paper", "frozen": "default"}
+    """Load each method's encoder. A recipe has its own pooling, and `frozen` the default's."""
+    recipes = {name: name for name in RECIPES} | {"frozen": "default"}
     own = {name: plan.settings(recipe) for name, recipe in recipes.items() if name in plan.methods}
     others = [recipe_settings(encoder=encoder) for encoder in plan.other_encoders]
     wanted = own | {f"frozen {settings.encoder}": settings for settings in others}
@@ -49,29 +49,34 @@ def saw_a_corpus(record: RunRecord) -> bool:
     return "cooccurrence" in record.metrics.get("learned_from", ())
 
 
+def _flat(points: Tensor, curvature: float) -> Tensor:
+    """Take a ball's points to the tangent space, where they can be averaged."""
+    return tangents(points, curvature) if curvature else points
+
+
 @dataclass(frozen=True)
-class Contenders:
-    """Gives one method at a time. `skipped` gains those that cannot take part, with the reason."""
+class Methods:
+    """The methods, built one at a time. `skipped` gains each that cannot take part, and why."""
 
     vocabulary: Vocabulary
     plan: Plan
     encoders: dict[str, Encoder]
     runs: Sequence[RunRecord]
-    tables: Sequence[Table]
+    tables: Sequence[VectorTable]
     device: torch.device
     skipped: dict[str, str] = field(default_factory=dict)
 
     def __iter__(self) -> Iterator[Method]:
         yield from map(self._saved, self.runs)
-        yield from map(self._trained, self._trainable(_RECIPES))
+        yield from map(self._trained, self._trainable(RECIPES))
         for name, encoder in self.encoders.items():
-            if name not in _RECIPES:
+            if name not in RECIPES:
                 remark = f"{encoder.name} on each name, with {encoder.pooling} pooling"
                 yield self._of_concepts(name, remark, self._names(encoder).features)
         if self._trainable(["rotate"]):
             yield self._rotate()
         for table in self.tables:
-            vectors = tangents(table.vectors, table.curvature) if table.curvature else table.vectors
+            vectors = _flat(table.vectors, table.curvature)
             remark = "From elsewhere: it must not have been trained on these patients"
             index = {key: row for row, key in enumerate(table.ids)}
             yield self._pooled(table.name, remark, vectors, index)
@@ -80,7 +85,7 @@ class Contenders:
     def _without_vectors(self) -> Iterator[Method]:
         codes, wanted, seed = self.vocabulary.codes, self.plan.methods, self.plan.seed
         if "gram" in wanted:
-            yield Gram(codes["line"].to_list(), seed)
+            yield Gram(codes["ancestry"].to_list(), seed)
         if "ppmi_svd" in wanted:
             yield PpmiSvd(len(codes), seed)
         if "multi_hot" in wanted:
@@ -94,7 +99,7 @@ class Contenders:
             yield methods.random_vectors(len(codes), seed)
         yield methods.no_codes(len(codes))
 
-    def _trainable(self, names: Sequence[str]) -> list[str]:
+    def _trainable(self, names: Iterable[str]) -> list[str]:
         wanted = [name for name in names if name in self.plan.methods]
         if training_edges(self.vocabulary.data).size(1) >= MIN_EDGES:
             return wanted
@@ -109,9 +114,9 @@ class Contenders:
         log.info(f"Training the {name} recipe on {data[CONCEPT].num_nodes:,} concepts")
         points = fit(data, self._names(self.encoders[name]), settings, self.device).node
         if settings.serve == "path":
-            points = path_sums(points, named_paths(data), settings.curvature)
+            points = geometry_of(settings).path_sums(points, named_paths(data))
         remark = f"HCOE's {settings.serve} vectors by the {name} recipe, on {settings.encoder}"
-        return self._of_concepts(name, remark, tangents(points, settings.curvature), "model")
+        return self._of_concepts(name, remark, _flat(points, settings.curvature), "model")
 
     def _rotate(self) -> Method:
         with torch.random.fork_rng(devices=[]):
@@ -120,7 +125,7 @@ class Contenders:
         return self._of_concepts("rotate", f"RotatE by {model.remark}", model.vectors)
 
     def _saved(self, record: RunRecord) -> Method:
-        """A code that the run knows no ancestor of is embedded from its name."""
+        """Pool a saved run. A code that it knows no ancestor of is embedded from its name."""
         space, codes = Space.open(record.name), self.vocabulary.codes
         rows = self.vocabulary.rows_in(space.index)
         points = space.run.embeddings.vectors(record.settings.serve)[rows]
@@ -134,13 +139,13 @@ class Contenders:
         remark += f", with {len(texts):,} codes embedded from their names" * bool(len(texts))
         if saw_a_corpus(record):
             remark += ". It learned from a corpus, which must not hold these patients"
-        vectors = tangents(points, space.curvature).float()
+        vectors = _flat(points, space.curvature).float()
         return Pooled(f"run {record.name}", remark, vectors, covered, "model")
 
     def _of_concepts(
         self, name: str, remark: str, vectors: Tensor, kind: Kind = "baseline"
     ) -> Method:
-        """`vectors` start with one for each concept that is trained on."""
+        """Pool `vectors`, which start with one for each concept that is trained on."""
         concepts = self.vocabulary.data[CONCEPT]
         index = {key: row for row, key in enumerate(concepts.id) if concepts.name[row]}
         return self._pooled(name, remark, vectors, index, kind)

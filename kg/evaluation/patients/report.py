@@ -1,62 +1,206 @@
-"""A patient benchmark's result as one self-contained HTML page, with its curves."""
+"""The patient benchmark's result in words and tables."""
 
-from itertools import cycle
-from typing import Any
+from collections.abc import Iterator
+from functools import partial
 
-import numpy as np
-from matplotlib.figure import Figure
+import polars as pl
 
-from hcoe.patients.tasks import K
-from kg.common.templates import picture_address, render_page
-from kg.evaluation.patients import tables as sheets
+from hcoe.patients.methods import REFERENCE
+from hcoe.patients.tasks import MIN_CASES
+from kg.evaluation.patients.curves import curves, method_colours
+from kg.evaluation.report import (
+    Figure,
+    Report,
+    Result,
+    ResultTable,
+    Row,
+    figure_table,
+    methods_table,
+)
+from kg.readers.patients.sources import SOURCES
 
-_COLOURS = {
-    "model": ("#0057b8", "#d7191c", "#7b3294"),
-    "baseline": ("#009e73", "#e69f00", "#56b4e9", "#cc79a7", "#8c6d1f", "#111111", "#a6c93a"),
-    "rule": ("#999999",),
+_FEW_PATIENTS = 2000
+"""With fewer, a fifth has too few deaths and readmissions to tell methods a point apart."""
+
+_MEASURES = {
+    "auroc": "AUROC",
+    "auprc": "AUPRC",
+    "f1": "F1",
+    "jaccard": "Jaccard",
+    "recall_at_15": "Recall@15",
+    "recall_at_15_among_all": "Recall@15 among all drugs",
 }
-_AXES = {
-    "roc": ("False positive rate, %", "True positive rate, %"),
-    "precision_recall": ("Recall, %", "Precision, %"),
-    "recall_by_k": ("Length of the list", "Recall, %"),
+_COVERAGE = ("Codes", "Distinct", "Uses", "In the graph", "By an ancestor", "By name", "Unknown")
+_TITLES = {
+    "mortality": "Death within 90 days of discharge",
+    "readmission": "Readmission within 15 days",
+    "drugs": "A visit's drugs",
+    "rare_drugs": "Rare drugs",
 }
+_PUBLISHED = {
+    "mortality": {"auroc": 87.2, "auprc": 44.3},
+    "readmission": {"auroc": 72.3, "auprc": 48.7},
+    "rare_drugs": {"recall_at_15": 44.2},
+}
+_ROWS = {
+    "used": "are used",
+    "of_no_visit": "are of no visit of the cohort",
+    "dated_later": "are dated over a day after their visit",
+    "without_code": "have no code",
+    "unmapped": "have no ATC code in the map",
+    "ruled_out": "have only ATC codes that their route rules out",
+}
+_LOW_COVERAGE = 0.9
+_GAIN = f"over_{REFERENCE}"
+_EXPLANATION = (
+    "All methods have the same splits and the same linear head. A gain of under twice its standard "
+    "error may be chance."
+)
 
 
-def render(result: sheets.Result) -> str:
-    palettes = {kind: cycle(colours) for kind, colours in _COLOURS.items()}
-    colours = {name: next(palettes[about["kind"]]) for name, about in result["methods"].items()}
-    tables = sheets.sheets(result)
-    return render_page(
-        __package__,
-        "report.html",
-        result=result,
-        preamble=sheets.preamble(result),
-        sheets=tables,
-        colours=colours,
-        curves={sheet.key: _curves(sheet.key, result, colours) for sheet in tables if sheet.rows},
-        coverage_headers=sheets.COVERAGE,
-        coverage=sheets.coverage_rows(result),
-        remarks=sheets.cohort_remarks(result),
-        methods=sheets.method_rows(result),
+def figures(result: Result) -> pl.DataFrame:
+    """List each `task`, `method` and `measure`, with its `value` on the test data in percent.
+
+    `low` and `high` are 1.96 standard errors from it. A paired gain is a measure of its own, such
+    as `auroc_over_multi_hot`.
+    """
+    rows = []
+    for task in filter(result.__contains__, _TITLES):
+        for method, own in result[task]["results"].items():
+            found = {measure: own[measure] for measure in _MEASURES if measure in own}
+            found |= {f"{key}_{_GAIN}": one[_GAIN] for key, one in found.items() if _GAIN in one}
+            for measure, figure in found.items():
+                value, margin = figure["value"], 1.96 * figure["se"]
+                rows.append((task, method, measure, value, value - margin, value + margin))
+    return figure_table("task", rows)
+
+
+def report(result: Result) -> Report:
+    """Lay the result out, with a table for each task."""
+    tables = [_table(task, result) for task in _TITLES if task in result]
+    methods = methods_table(result, "Uses covered", lambda own: f"{own['coverage']:.1f}%")
+    footer = (
+        f"The recipes and RotatE train on {result['concepts']:,} concepts of: "
+        f"{', '.join(result['sources'])}. Run at {result['created']}."
     )
+    tables += [_cohort_table(result), methods]
+    return Report("Patient-level prediction", _preamble(result), _EXPLANATION, tables, footer)
 
 
-def _curves(task: str, result: sheets.Result, colours: dict[str, str]) -> str:
-    """The table is their legend, so that no user's text goes into a picture."""
-    results: dict[str, Any] = result[task]["results"]
-    kinds = list(next(iter(results.values()))["curves"])
-    figure = Figure(figsize=(5.2 * len(kinds), 4), layout="constrained")
-    for kind, axes in zip(kinds, figure.subplots(1, len(kinds), squeeze=False)[0], strict=True):
-        for name, row in results.items():
-            values, own = row["curves"][kind], result["methods"][name]["kind"]
-            listed = kind == "recall_by_k"
-            across = np.arange(len(values)) + 1 if listed else np.linspace(0, 100, len(values))
-            width, layer = (2.2, 3) if own == "model" else (1.2, 2)
-            style = "--" if own == "rule" else "-"
-            axes.plot(across, values, style, color=colours[name], lw=width, zorder=layer)
-        if task == "rare_drugs":
-            axes.axvline(K, color="#cccccc", lw=1, zorder=1)
-        axes.set(xlabel=_AXES[kind][0], ylabel=_AXES[kind][1], ylim=(0, 101))
-        axes.margins(x=0.01)
-        axes.spines[["top", "right"]].set_visible(False)
-    return picture_address(figure)
+def _preamble(result: Result) -> list[str]:
+    cohort, plan = result["cohort"], result["plan"]
+    source = SOURCES[cohort["source"]]
+    split = f"in {plan['folds']} folds" if plan["folds"] else "split 70/10/20"
+    lines = [
+        f"{cohort['source']}: {cohort['visits']:,} visits of {cohort['patients']:,} patients, "
+        f"{split} with the seed {plan['seed']}. Figures are percentages on test data: the mean, "
+        "and in brackets the standard error, of 1,000 bootstrap resamples of patients."
+    ]
+    if cohort["patients"] < _FEW_PATIENTS:
+        lines.append("So few patients show that this runs, and not which method is better.")
+    if source.caveat:
+        lines.append(source.caveat)
+    if source.inpatient and cohort["stays"] == cohort["visits"]:
+        lines.append(
+            "Each encounter counts as a stay, so a readmission is any return. "
+            f'`stay="{source.inpatient}"` keeps to hospital stays.'
+        )
+    if result["saw_sample"]:
+        lines.append("The graph has the demo's sample, with few drugs. Load your own vocabularies.")
+    return lines + [line for item in result["coverage"].items() for line in _gaps(*item)]
+
+
+def _gaps(kind: str, found: dict[str, dict[str, int]]) -> Iterator[str]:
+    rows, uses = found["rows"], found.get("uses")
+    if rows["used"] < _LOW_COVERAGE * (coded := rows["used"] + rows["unmapped"]):
+        yield (
+            f"The drug map has no ATC code for {rows['unmapped'] / coded:.0%} of the rows that "
+            "name a product. Those drugs are missing from histories and labels alike."
+        )
+    if uses and uses["exact"] + uses["ancestor"] < _LOW_COVERAGE * sum(uses.values()):
+        yield (
+            f"The graph lacks many of the {kind}, so its hierarchy cannot help with them. "
+            "Load their vocabulary for a fair comparison."
+        )
+
+
+def _cohort_table(result: Result) -> ResultTable:
+    rows = []
+    for kind, found in result["coverage"].items():
+        if "codes" in found:
+            codes, uses = found["codes"], found["uses"]
+            total = sum(uses.values())
+            matches = (Figure(f"{codes[match]:,} ({uses[match] / total:.1%})") for match in codes)
+            rows.append(Row((kind, sum(codes.values()), total, *matches)))
+    caption = (
+        "A use is one code in one visit. Each match has its codes, and their share of the uses."
+    )
+    return ResultTable("Cohort", _COVERAGE, rows, caption, _cohort_remarks(result))
+
+
+def _cohort_remarks(result: Result) -> list[str]:
+    cohort, lines = result["cohort"], []
+    for kind, found in result["coverage"].items():
+        rows = found["rows"]
+        fates = ", ".join(f"{rows[key]:,} {text}" for key, text in _ROWS.items() if rows.get(key))
+        lines.append(f"{rows['all']:,} rows of {kind}: {fates or 'none is used'}.")
+        if doubtful := rows.get("doubtful"):
+            lines[-1] += f" For {doubtful:,}, several ATC codes suit the route, or it is not known."
+    lines += [f"No {kind} are used, since {why}." for kind, why in cohort["absent"].items()]
+    no_samples = {
+        "stays that end in death, and so are no samples": cohort["stays_ending_in_death"],
+        "stays that end while another lasts, and so are no samples": cohort["transfers"],
+    }
+    counted = (no_samples | cohort["remarks"]).items()
+    return lines + [f"{what[0].upper()}{what[1:]}: {count:,}." for what, count in counted if count]
+
+
+def _table(key: str, result: Result) -> ResultTable:
+    task, results, colours = result[key], result[key]["results"], method_colours(result)
+    measures = [measure for measure in _MEASURES if any(measure in row for row in results.values())]
+    compared = measures[:1] if REFERENCE in results else []
+    headers = ["Method", *(_MEASURES[measure] for measure in measures)]
+    headers += [f"{_MEASURES[measure]} over {REFERENCE}" for measure in compared]
+    rows = []
+    for name, row in results.items():
+        cells = [_figure(row[measure]) for measure in measures]
+        cells += [_figure(row[measure].get(_GAIN), "+") for measure in compared]
+        rows.append(Row((name, *cells), result["methods"][name]["kind"], colours[name]))
+    if rows and key in _PUBLISHED and SOURCES[result["cohort"]["source"]].published:
+        cells = [Figure(str(_PUBLISHED[key].get(measure, ""))) for measure in measures]
+        label = f"published: HCOE, all of {result['cohort']['source']}"
+        rows.append(Row((label, *cells, *[Figure()] * len(compared)), "published"))
+    caption = f"{_description(key, result)} {_counts(key, task['counts'])}"
+    if reason := task["unavailable"]:
+        small = reason.startswith(("too few pos", "too few neg")) and not result["plan"]["folds"]
+        small = small and task["counts"]["all"]["positives"] >= MIN_CASES
+        caption = f"No figures: {reason}." + " With `folds=5`, every patient is tested." * small
+        caption += f" {_counts(key, task['counts'])}" * bool(task["counts"]["all"]["samples"])
+    return ResultTable(_TITLES[key], headers, rows, caption, curves=partial(curves, key, result))
+
+
+def _figure(figure: dict[str, float] | None, sign: str = "") -> Figure:
+    return Figure(f"{figure['mean']:{sign}z.1f} ({figure['se']:.1f})" if figure else "")
+
+
+def _description(key: str, result: Result) -> str:
+    candidates, own = result[key]["candidates"], result["plan"]["current_codes"]
+    seen = "the earlier visits" + " and its own diagnoses and procedures" * own
+    if key == "drugs":
+        return f"Which of {candidates:,} drugs a visit has, from {seen}. Means over visits."
+    if key == "rare_drugs":
+        return (
+            "How often a drug that is in 10 to 20 visits ranks among the first 15 of those "
+            f"{candidates:,}, where chance is {15 / max(candidates, 15):.1%}, and of all drugs. "
+            "Means over drugs."
+        )
+    return "From the codes of the stay and of the visits before it."
+
+
+def _counts(key: str, counts: dict[str, dict[str, int]]) -> str:
+    test, everyone = counts["test"], counts["all"]
+    what = "uses of these drugs" if key.endswith("drugs") else "positives"
+    return (
+        f"Tested: {test['samples']:,} of {everyone['samples']:,} visits, with "
+        f"{test['positives']:,} of {everyone['positives']:,} {what}."
+    )

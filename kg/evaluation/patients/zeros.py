@@ -1,29 +1,28 @@
-"""Sees from the graph that a spreadsheet has taken the leading zeros off a cohort's ICD-9 codes."""
+"""Finds out from the graph whether a spreadsheet took the leading zeros off a cohort's codes."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from kg.errors import KgError
 from kg.terminology.code_cells import FROM_A_SPREADSHEET
 from kg.terminology.codes import concept_id, official_code, split_id
+from kg.terminology.contents import Contents
+from kg.terminology.systems import SYSTEMS
 
 _MIN_SIGNS = 2
+_AT_RISK = [name for name, s in SYSTEMS.items() if s.zero_padded and s.stem and not s.grouper]
+"""The systems in which a code without its dot and its zeros still reads as a code."""
 
 
-def check_zeros(network: Any, ids: Iterable[str]) -> None:
-    """MIMIC has billable codes only. 008.45 is one, and 845, which it would become, is not."""
-
-    def billable(key: str) -> bool:
-        edges = network.in_edges([key], data=True)
-        return key in network and all(facts["type"] != "IS_A" for _, _, facts in edges)
-
+def check_zeros(contents: Contents, ids: Iterable[str]) -> None:
+    """Refuse codes that are billable only with zeros in front: 008.45 is billable, 845 is not."""
+    billable = set(contents.concepts["id"]) - set(contents.edges.filter(type="IS_A")["end"])
     split = list(map(split_id, ids))
-    for system in ("ICD9CM", "ICD9PROC"):
+    for system in _AT_RISK:
         codes = [code for own, code in split if own == system]
-        others = [code for code in codes if not billable(concept_id(system, code))]
+        others = [code for code in codes if concept_id(system, code) not in billable]
         if any(code.startswith("0") for code in codes) or 2 * len(others) > len(codes):
             continue
-        signs = sum(any(map(billable, _padded(system, code))) for code in others)
+        signs = sum(not billable.isdisjoint(_padded(system, code)) for code in others)
         if signs >= _MIN_SIGNS:
             raise KgError(
                 f"No {system} code of the cohort starts with 0, and {signs:,} are billable only "

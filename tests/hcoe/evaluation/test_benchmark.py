@@ -10,8 +10,8 @@ from hcoe.evaluation import baselines
 from hcoe.evaluation.benchmark import benchmark
 from hcoe.evaluation.cases import Cases
 from hcoe.evaluation.methods import Method
-from hcoe.evaluation.plan import Entrant, Plan
-from hcoe.evaluation.spaces import Table, Trained
+from hcoe.evaluation.plan import Plan, RecipeMethod
+from hcoe.evaluation.spaces import Trained, VectorTable
 from hcoe.evaluation.split import TEST, split
 from hcoe.recipes.default import training as default
 from hcoe.recipes.training import fit
@@ -27,7 +27,9 @@ def run(data, tables=(), **options):
 @pytest.fixture(scope="module")
 def result():
     size = clinic().num_nodes
-    tables = [Table("zeros", clinic()[CONCEPT].id, torch.zeros(size, 4, dtype=torch.float64), 1.0)]
+    tables = [
+        VectorTable("zeros", clinic()[CONCEPT].id, torch.zeros(size, 4, dtype=torch.float64), 1.0)
+    ]
     return run(clinic(), tables, recipes=["default"], epochs=60)
 
 
@@ -77,7 +79,7 @@ def test_without_training_the_default_recipe_fails_the_same_depth_test(held, mon
     )
     settings, names = recipe_settings(dimension=64, epochs=1), names_of(held.full)
     untrained = fit(held.training, held.training_names(names), settings)
-    method = Trained(Entrant("untrained", settings), held, names, untrained)
+    method = Trained(RecipeMethod("untrained", settings), held, names, untrained)
     assert Cases(held, TEST).same_depth(("ATC",)).measure(method).figures["f1"].value < 50
 
 
@@ -94,7 +96,7 @@ def test_thresholds_and_ways_of_scoring_come_from_validation_alone(held):
 
 
 def test_vectors_that_are_not_finite_are_refused():
-    table = Table("broken", ["ATC:A"], torch.tensor([[math.nan]]))
+    table = VectorTable("broken", ["ATC:A"], torch.tensor([[math.nan]]))
     with pytest.raises(HcoeError, match="broken are not all finite"):
         run(clinic(), [table])
 
@@ -119,7 +121,7 @@ def test_ablations_and_dimensions_are_settings():
         ("paper, 128-d", "both", 128, True),
         ("paper, 768-d", "both", 768, True),
     ]
-    with pytest.raises(HcoeError, match="--seed is given twice"):
+    with pytest.raises(HcoeError, match="`seed=` is given twice"):
         replace(Plan(), seeds=(1, 1))
 
 

@@ -67,9 +67,9 @@ def test_a_held_out_ingredient_keeps_its_place_and_loses_its_links(held):
 
 def test_echoes_and_inferences_of_a_held_out_code_go_too():
     category = f"E{held_out_key('ICD10CM:E{}.1')}"
-    code, top, twin = f"ICD10CM:{category}.1", f"ICD10CM:{category}", f"ICD10:{category}.1"
+    code, top, variant = f"ICD10CM:{category}.1", f"ICD10CM:{category}", f"ICD10:{category}.1"
     data = exported(
-        [(code, top), (twin, f"ICD10:{category}"), ("Own:echo", "Own:top")],
+        [(code, top), (variant, f"ICD10:{category}"), ("Own:echo", "Own:top")],
         names={code: "Rare, thing", "Own:echo": "rare THING"},
         synonyms={code: ["Oddity"], top: ["oddity", "kept"]},
         others=[
@@ -81,6 +81,22 @@ def test_echoes_and_inferences_of_a_held_out_code_go_too():
     assert left[CONCEPT].synonyms[2] == ["kept"]
     assert left[CONCEPT].path[2].tolist() == [MASKED, MASKED, MASKED, 2, MASKED]
     assert edges(left, "GROUPED_IN") == set()
+
+
+def test_each_grouper_loses_only_what_it_inferred_from_held_out_codes():
+    top = f"ICD10CM:E{held_out_key('ICD10CM:E{}.1')}"
+    held, other = (
+        f"{top}.1",
+        next(code for n in range(2, 10) if parts([code := f"{top}.{n}"], 0.1, 0) == TRAINING),
+    )
+    grouped = [(other, "CCSDX:5"), (top, "CCSDX:5"), (held, "Other:1"), (top, "Other:1")]
+    data = exported(
+        [(held, top), (other, top)],
+        others=[(a, b, {"type": "GROUPED_IN", "inferred": a == top}) for a, b in grouped],
+    )
+    left = split(data, 0).training
+    assert edges(left, "GROUPED_IN") == set(grouped[:2])
+    assert left[CONCEPT].path[left[CONCEPT].id.index(top), 2] == left[CONCEPT].id.index("CCSDX:5")
 
 
 def test_all_routes_of_a_substance_are_held_out_as_one_case():
@@ -118,7 +134,7 @@ def test_ancestor_cases_are_withheld_and_their_negatives_are_wrong(held, kind):
         assert (levels[~task.label] == 5).double().mean() > 0.9
 
 
-def test_no_twin_teaches_a_withheld_pair(held):
+def test_no_variant_teaches_a_withheld_pair(held):
     family = held.training[CONCEPT].family
     taught, withheld = (
         {(family[below], above) for below, above in pairs.T.tolist()}

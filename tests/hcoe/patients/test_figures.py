@@ -90,9 +90,9 @@ def test_recall_at_15_is_a_mean_over_drugs_with_ties_by_lot(cohort):
     rare = samples.rare_drugs(cohort)
     task = RareDrugs(samples.drugs(cohort, False), splits(cohort.patients, 0), 0, rare)
     found, truth, logits = scored(task, lambda part: noisy(part) - 1.5 * part.labels.toarray())
-    for key, rivals in (("recall_at_15", rare), ("recall_at_15_among_all", np.ones_like(rare))):
+    for key, among in (("recall_at_15", rare), ("recall_at_15_among_all", np.ones_like(rare))):
         recalls = [
-            np.mean([chance(row[rivals], row[drug]) for row in logits[truth[:, drug]]])
+            np.mean([chance(row[among], row[drug]) for row in logits[truth[:, drug]]])
             for drug in np.flatnonzero(rare & truth.any(0))
         ]
         assert 0 < found[key] == pytest.approx(np.mean(recalls))

@@ -20,7 +20,7 @@ def histories(size):
     return sparse.csr_array(held), sparse.csr_array(outcome[:, None])
 
 
-def reader(kind, training):
+def featuriser(kind, training):
     if kind == "multi-hot":
         return features.multi_hot(sparse.eye_array(CODES, dtype=bool, format="csr"), training)
     vectors = torch.randn(CODES, 64, generator=torch.Generator().manual_seed(0))
@@ -32,7 +32,7 @@ def reader(kind, training):
 @pytest.mark.parametrize("kind", ["multi-hot", "pooled"])
 def test_the_head_is_as_good_as_a_tuned_logistic_regression(kind, size):
     (training, labels), (validation, truth) = histories(size), histories(2000)
-    read = reader(kind, training)
+    read = featuriser(kind, training)
     head = fit_head(read(training), labels, read(validation), truth)
     x, checks = (read(part).times(torch.eye(len(head.weights))) for part in (training, validation))
     models = (LogisticRegression(C=spread**2, solver="newton-cholesky") for spread in SPREADS)
@@ -44,7 +44,7 @@ def test_the_head_is_as_good_as_a_tuned_logistic_regression(kind, size):
 def test_an_outcome_that_training_never_had_ranks_last():
     training, labels = histories(300)
     both = sparse.csr_array(sparse.hstack([labels != labels, labels]))
-    read = reader("pooled", training)(training)
+    read = featuriser("pooled", training)(training)
     ((_, logits),) = fit_head(read, both, read, both).logits(read)
     assert logits[:, 0].isneginf().all()
     assert logits[:, 1].isfinite().all()

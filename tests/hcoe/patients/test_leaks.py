@@ -58,8 +58,8 @@ def test_nothing_that_is_fitted_depends_on_the_test_patients(method, task):
 
 
 def aurocs(cohort, names, **options):
-    entrants = [METHODS[name](len(cohort.drug)) for name in names]
-    results = benchmark.benchmark(cohort, entrants, Plan(tasks=["mortality"], **options))
+    compared = [METHODS[name](len(cohort.drug)) for name in names]
+    results = benchmark.benchmark(cohort, compared, Plan(tasks=["mortality"], **options))
     return [row["auroc"]["value"] for row in results["mortality"]["results"].values()]
 
 
@@ -83,8 +83,8 @@ def test_knowing_a_patient_again_gains_nothing():
 
 
 def test_all_four_tasks_learn_what_is_there_and_the_rule_does_not():
-    entrants = [METHODS["multi_hot"](72), METHODS["random"](72), methods.no_codes(72)]
-    result = benchmark.benchmark(cohort_of(ward(), drugs=DRUGS), entrants, Plan(folds=2))
+    compared = [METHODS["multi_hot"](72), METHODS["random"](72), methods.no_codes(72)]
+    result = benchmark.benchmark(cohort_of(ward(), drugs=DRUGS), compared, Plan(folds=2))
     keys = {
         "mortality": "auroc",
         "readmission": "auroc",
@@ -111,9 +111,9 @@ def test_without_a_signal_rare_drugs_score_chance():
         for patient in range(450)
         for day in (0, 9)
     ]
-    entrants = [METHODS["multi_hot"](72), methods.no_codes(72)]
+    compared = [METHODS["multi_hot"](72), methods.no_codes(72)]
     plan = Plan(tasks=["rare_drugs"], folds=3)
-    task = benchmark.benchmark(cohort_of(visits, drugs=DRUGS), entrants, plan)["rare_drugs"]
+    task = benchmark.benchmark(cohort_of(visits, drugs=DRUGS), compared, plan)["rare_drugs"]
     found, expected = task["results"], 100 * 15 / task["candidates"]
     assert found["no_codes"]["recall_at_15"]["value"] == pytest.approx(expected)
     assert found["multi_hot"]["recall_at_15"]["value"] == pytest.approx(expected, abs=5)

@@ -80,7 +80,7 @@ def test_table_1_of_four_notes_with_no_names(graph):
         *("2", "0.8", "1.0", "50.0%", "50.0%"),
     ]
     page = render(result)
-    assert "--name-column" in page
+    assert "`name_column=`" in page
     assert "SNOMED:" not in page
 
 
@@ -154,10 +154,10 @@ def test_the_lists_of_disagreeing_pairs():
         ["first", "second", "npmi", "cosine"],
         orient="row",
     )
-    kin = AncestorIndex(list("abcde"), [("IS_A", *pair) for pair in ("ap", "bp", "cp", "dq")])
+    hierarchy = AncestorIndex(list("abcde"), [("IS_A", *pair) for pair in ("ap", "bp", "cp", "dq")])
     assert contrasts.together_but_distant(table).rows() == [rows[0]]
     assert contrasts.similar_but_apart(table).rows() == [rows[1]]
-    assert contrasts.similar_but_unrelated(table, kin).rows() == [rows[2]]
+    assert contrasts.similar_but_unrelated(table, hierarchy).rows() == [rows[2]]
 
 
 def test_snomed_is_encoded_by_its_fully_specified_names(graph, tmp_path, checkpoint):

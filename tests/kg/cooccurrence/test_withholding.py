@@ -1,4 +1,4 @@
-"""No count that --min-count hides can be had by subtracting those that are shown."""
+"""No count that `min_count` hides can be had by subtracting those that are shown."""
 
 import polars as pl
 import pytest
@@ -55,7 +55,7 @@ def test_npmi_does_not_give_away_a_concepts_hidden_count(tmp_path):
     notes = [*each([1, 2, 3], "early", "abc"), (4, "late", "a")]
     edges, left_out = counted(tmp_path, notes)
     assert [pair for stratum, pair in edges if stratum == "early"] == ["bc"]
-    reason = "early pairs that would give away a count of fewer than 3 patients (--min-count)"
+    reason = "early pairs that would give away a count of fewer than 3 patients (`min_count=`)"
     assert left_out == {reason: 2}
 
 

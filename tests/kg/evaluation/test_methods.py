@@ -1,18 +1,29 @@
 import random
 
-import networkx as nx
 import numpy as np
 import polars as pl
 import pytest
 import torch
+from torch.nn.functional import pad
 
 from hcoe.data.hierarchy import CONCEPT
+from hcoe.evaluation.cases import Cases
+from hcoe.evaluation.plan import Plan as RelationsPlan
+from hcoe.evaluation.spaces import Fixed, Trained
+from hcoe.evaluation.split import TEST, split
 from hcoe.patients.benchmark import benchmark
 from hcoe.patients.plan import Plan
-from kg.evaluation.patients.methods import Contenders, encoders_for
+from hcoe.recipes import RECIPES
+from hcoe.recipes.model import Model
+from hcoe.recipes.recipe import Recipe
+from hcoe.recipes.training import fit as fit_recipe
+from kg.evaluation.patients.methods import Methods, encoders_for
 from kg.evaluation.patients.vocabulary import coverage, place_codes
-from kg.export.network import to_networkx
+from kg.export.tables import to_tables
+from kg.terminology.columns import GRAPH_CONCEPTS, GRAPH_EDGES
+from kg.terminology.contents import Contents
 from tests.cohorts import INFINITY, cohort_of, visit
+from tests.graphs import clinic, names_of
 
 CPU = torch.device("cpu")
 
@@ -22,12 +33,21 @@ def codes(*ids, **names):
     return table.with_columns(name=pl.Series([names.get(key) for key in ids], dtype=pl.String))
 
 
+def edges(*rows):
+    listed = [dict(zip(("type", "start", "end"), row, strict=True)) for row in rows]
+    return pl.DataFrame(listed, GRAPH_EDGES)
+
+
 def test_a_code_that_the_graph_lacks_falls_back_and_is_counted(loaded):
-    network = to_networkx(loaded)
-    network.add_edge("ICD10CM:E11.21", "ICD10CM:E11.9", type="CO_OCCURS_WITH", npmi=1.0)
+    contents = to_tables(loaded)
+    added = edges(
+        ("CO_OCCURS_WITH", "ICD10CM:E11.21", "ICD10CM:E11.9"),
+        ("GROUPED_IN", "ICD10CM:E11.9", "OTHER:1"),  # a second grouper gives no CCS category
+    )
+    contents = Contents(contents.concepts, pl.concat([contents.edges, added], how="diagonal"))
     ids = "ICD10CM:E11.21", "ICD10CM:E11.9", "ICD10CM:E11.218", "SNOMED:44054006", "ICD9CM:799.9"
     names = {"ICD10CM:E11.218": "Not used", "SNOMED:44054006": "Type 2 diabetes"}
-    vocabulary = place_codes(network, codes(*ids, **names))
+    vocabulary = place_codes(contents, codes(*ids, **names))
     assert vocabulary.codes["match"].to_list() == ["exact", "exact", "ancestor", "name", "none"]
     groups = ["CCSDX:50", "CCSDX:49", "CCSDX:50", None, None]
     assert vocabulary.codes["group"].to_list() == groups
@@ -43,23 +63,24 @@ def test_a_code_that_the_graph_lacks_falls_back_and_is_counted(loaded):
 
 def test_a_signal_that_only_the_hierarchy_reveals(checkpoint):
     """No two patients share a code, and names are random. The codes of two chapters kill."""
-    chance, network, ids = random.Random(0), nx.MultiDiGraph(), []
+    chance, rows, ids = random.Random(0), [], []
     for category in range(12):
         stem, group = f"ICD10CM:A{category:02}", f"CCSDX:{category + 1}"
-        network.add_edge(group, f"CCSDX:M{category % 4 + 1}", type="IS_A")
+        rows.append(("IS_A", group, f"CCSDX:M{category % 4 + 1}"))
         for code in (f"{stem}.{number:02}" for number in range(50)):
-            network.add_edge(code, stem, type="IS_A")
-            network.add_edge(code, group, type="GROUPED_IN")
+            rows += [("IS_A", code, stem), ("GROUPED_IN", code, group)]
             ids.append(code)
-    for key in network:
-        name = "".join(chance.choices("abcdefghijklmnop", k=8))
-        network.add_node(key, system=key.split(":")[0], name=name, synonyms=[], retired=False)
+    keys = dict.fromkeys(key for row in rows for key in row[1:])
+    concepts = [
+        {"id": key, "name": "".join(chance.choices("abcdefghijklmnop", k=8))} for key in keys
+    ]
+    contents = Contents(pl.DataFrame(concepts, GRAPH_CONCEPTS), edges(*rows))
     stays = [visit(n, 0, 1, {n}, 30 if n // 50 % 2 else INFINITY) for n in range(len(ids))]
-    entrants = ["default", "frozen", "rotate", "gram", "multi_hot", "multi_hot_ccs", "random"]
-    plan = Plan(tasks=["mortality"], methods=entrants, encoder=checkpoint, folds=2, epochs=20)
-    vocabulary = place_codes(network, codes(*ids))
-    contenders = Contenders(vocabulary, plan, encoders_for(plan, CPU), [], [], CPU)
-    results = benchmark(cohort_of(stays), contenders, plan)["mortality"]["results"]
+    wanted = ["default", "frozen", "rotate", "gram", "multi_hot", "multi_hot_ccs", "random"]
+    plan = Plan(tasks=["mortality"], methods=wanted, encoder=checkpoint, folds=2, epochs=20)
+    vocabulary = place_codes(contents, codes(*ids))
+    methods = Methods(vocabulary, plan, encoders_for(plan, CPU), [], [], CPU)
+    results = benchmark(cohort_of(stays), methods, plan)["mortality"]["results"]
     found = {name: row["auroc"]["value"] for name, row in results.items()}
     assert min(found[name] for name in ("default", "gram", "multi_hot_ccs")) > 95
     assert found["rotate"] > 75
@@ -72,3 +93,39 @@ def test_each_recipe_reads_names_with_its_own_pooling(checkpoint):
     poolings = {name: encoder.pooling for name, encoder in encoders.items()}
     assert poolings == {"default": "mean", "paper": "pooler", "frozen": "mean"}
     assert encoders["default"] is encoders["frozen"]
+
+
+class Unchanged(Model):
+    def forward(self, features, level):
+        return pad(features, (0, 256 - features.size(1)))
+
+
+def test_both_benchmarks_take_any_recipe_by_name_in_its_own_geometry(checkpoint, monkeypatch):
+    """The toy's vectors are the encoder's, so it must score as the frozen encoder does."""
+
+    def fit(training):
+        return Unchanged(0, training.settings)
+
+    toy = Recipe("toy", geometries=("euclidean",), fit=fit, restore=Unchanged.restore)
+    monkeypatch.setitem(RECIPES, "toy", toy)
+    ids = [f"ICD10CM:A00.{number}" for number in range(8)]
+    concepts = pl.DataFrame(
+        [{"id": key, "name": key[::-1]} for key in [*ids, ids[0][:-2]]], GRAPH_CONCEPTS
+    )
+    contents = Contents(concepts, edges(*(("IS_A", key, key[:-2]) for key in ids)))
+    plan = Plan(["mortality"], ["toy", "frozen"], encoder=checkpoint)
+    vocabulary = place_codes(contents, codes(*ids))
+    own, frozen, _ = Methods(vocabulary, plan, encoders_for(plan, CPU), [], [], CPU)
+    assert (own.name, own.kind) == ("toy", "model")
+    assert torch.equal(own.vectors[:, : frozen.vectors.size(1)], frozen.vectors)
+
+    names, held = names_of(clinic()), split(clinic(), 0)
+    method = RelationsPlan(recipes=["toy"]).models()[0]
+    trained = Trained(
+        method, held, names, fit_recipe(held.training, held.training_names(names), method.settings)
+    )
+    question = Cases(held, TEST).ancestors(("ATC",)).question
+    expected = Fixed.frozen("frozen", held, names).answer(question)["distance"]
+    scores = trained.answer(question)
+    torch.testing.assert_close(scores["node distance"].float(), expected)
+    assert all(way.isfinite().all() for way in scores.values())

@@ -13,11 +13,13 @@ from kg.common.run_record import list_runs
 from kg.cooccurrence.corpus import Corpus
 from kg.errors import KgError
 from kg.evaluation.patients.evaluate import evaluate_patients
-from kg.evaluation.patients.report import render
+from kg.evaluation.patients.report import figures, report
+from kg.evaluation.run import run_patients
 from kg.readers.patients.records import read_records
 from kg.runs.publish import publish
 from kg.runs.train import train
 from tests.cohorts import hospital
+from tests.extended import run_extended
 from tests.helpers import kg, load_files, refusal, snapshot
 
 DIAGNOSES = ["E1121", "E119", "E11218", "C61"]
@@ -56,6 +58,10 @@ def test_the_command_writes_tables_json_and_one_page(loaded, checkpoint, tmp_pat
     figure = result["mortality"]["results"]["multi_hot"]["auroc"]
     assert figure["value"] > 85
     assert all(f"{figure['mean']:.1f} ({figure['se']:.1f})" in out for out in (page, done.stdout))
+    listed = figures(result).filter(task="mortality", method="multi_hot", measure="auroc")
+    value, low, high = listed.select("value", "low", "high").row()
+    assert (value, high - low) == pytest.approx((figure["value"], 3.92 * figure["se"]))
+    assert "auroc_over_multi_hot" in figures(result).filter(method="random")["measure"]
     matches = {"exact": 3, "ancestor": 1, "name": 0, "none": 0}
     assert result["coverage"]["diagnoses"]["codes"] == matches
     assert "&lt;img src=x&gt;" in page
@@ -72,10 +78,10 @@ def test_too_few_positives_are_said_and_folds_are_offered(loaded, tmp_path):
     plan = Plan(methods=["multi_hot"])
     result = evaluate_patients(loaded, records, plan)
     assert result["mortality"]["results"] == {}
-    assert re.search(r"No figures: too few positives .* With --folds 5", render(result))
+    assert re.search(r"No figures: too few positives .* With `folds=5`", report(result).page())
     for task in get_args(TaskName):
         result[task]["counts"]["all"]["positives"] = 2
-    assert "With --folds 5" not in render(result)
+    assert "With `folds=5`" not in report(result).page()
     folded = evaluate_patients(loaded, records, replace(plan, folds=3))
     assert folded["mortality"]["counts"]["test"] == {"samples": 48, "patients": 24, "positives": 18}
     assert folded["mortality"]["results"]["multi_hot"]["auroc"]["se"] > 0
@@ -87,8 +93,8 @@ def test_without_a_drug_map_the_other_tasks_run(loaded, tmp_path):
     records, plan = read_records(tmp_path), Plan(methods=["random"])
     result = evaluate_patients(loaded, records, plan)
     assert result["mortality"]["results"].keys() == {"random", "no_codes"}
-    assert "No figures: no --drug-map was given" in render(result)
-    with pytest.raises(KgError, match="--drug-map"):
+    assert "No figures: no `drug_map=` was given" in report(result).page()
+    with pytest.raises(KgError, match="drug_map="):
         evaluate_patients(loaded, records, replace(plan, tasks=["drugs"]))
 
 
@@ -104,7 +110,7 @@ def test_a_served_run_takes_part_unless_it_may_have_seen_the_patients(loaded, ch
     publish(loaded, train(loaded, settings, name="tainted"))
     result = evaluate_patients(loaded, records, plan)
     assert list(result["methods"]) == ["no_codes"]
-    assert "--run tainted" in result["skipped"]["run tainted"]
+    assert "`run='tainted'`" in result["skipped"]["run tainted"]
     asked = evaluate_patients(loaded, records, plan, runs=["tainted"])
     assert "learned from a corpus" in asked["methods"]["run tainted"]["remark"]
 
@@ -115,3 +121,75 @@ def test_a_served_run_takes_part_unless_it_may_have_seen_the_patients(loaded, ch
 def test_a_bad_plan_is_refused_at_once(options):
     with pytest.raises(HcoeError):
         Plan(**options)
+
+
+def test_the_result_is_shown_even_if_its_files_cannot_be_written(loaded, tmp_path):
+    folder, shown = hospital(tmp_path / "hosp", DIAGNOSES, DRUGS), []
+
+    def show(found):
+        shown.append(found)
+        found.page.mkdir()
+
+    with pytest.raises(KgError, match="not an ordinary file"):
+        run_patients(loaded, folder, Plan(["mortality"], ["random"]), out=tmp_path, show=show)
+    assert set(shown[0].figures["method"]) == {"random", "no_codes"}
+    assert not shown[0].json.exists()
+
+
+TOY_SOURCE = """
+import polars as pl
+
+from kg.readers.patients.source import PatientSource
+from kg.readers.patients.tables import Tables
+
+
+def read(folder):
+    stays = pl.read_csv(folder.find("toy_stays").path, infer_schema=False)
+    events = stays.select("visit", "code", kind=pl.lit("diagnoses"))
+    return Tables(stays.select("patient", "death"), stays.drop("death", "code"), events)
+
+
+TOY = PatientSource(
+    "Toy", lambda folder: bool(folder.find("toy_stays")), read, default_system="ICD10CM"
+)
+"""
+USE_THE_TOY = """
+import json, sys
+from kg.readers.patients.records import read_records
+
+records = read_records("toy")
+assert not {"torch", "neo4j"} & sys.modules.keys()
+
+from kg.commands.app import main
+from kg.runs.pooling import pool
+from kg.runs.space import Space
+
+pooled = pool(Space.open("small"), records.table(), by=["patient", "visit"])
+print(json.dumps([repr(records), pooled["exact"].to_list()]))
+sys.argv = ["kg", "evaluate", "patients", "toy", "--method", "multi_hot", "--json"]
+main()
+"""
+
+
+def test_a_layout_that_one_file_adds_is_read_pooled_and_evaluated(loaded, checkpoint, tmp_path):
+    train(loaded, recipe_settings(encoder=checkpoint, epochs=1), name="small")
+    # Those with C61 die. The data ends with the last stay, which therefore is no sample.
+    rows = [
+        f"p{n},v{n},2020-01-01,2020-01-03,{'2020-02-01,C61' if n % 2 else ',E119'}"
+        for n in range(200)
+    ]
+    rows = ["patient,visit,start,end,death,code", *rows, "q,w,2021-01-01,2021-01-02,,E119"]
+    (tmp_path / "toy").mkdir()
+    (tmp_path / "toy" / "toy_stays.csv").write_text("\n".join(rows))
+    added = {"kg/readers/patients/sources/toy.py": TOY_SOURCE}
+    read, evaluated = run_extended(tmp_path, added, USE_THE_TOY).split("\n", 1)
+    summary = "<Records of Toy: 201 patients, 201 visits, 2 distinct codes>"
+    assert json.loads(read) == [summary, [1] * 201]
+    result = json.loads(evaluated)
+    assert result["cohort"]["source"] == "Toy"
+    assert result["mortality"]["counts"]["all"] == {
+        "samples": 200,
+        "patients": 200,
+        "positives": 100,
+    }
+    assert result["mortality"]["results"]["multi_hot"]["auroc"]["value"] == 100

@@ -4,7 +4,7 @@ import re
 import polars as pl
 
 from kg.common.run_record import list_runs
-from kg.evaluation.report import sheets
+from kg.evaluation.relations_report import figures, report
 from tests.helpers import kg, load_files, refusal, snapshot
 
 
@@ -34,7 +34,10 @@ def test_the_command_writes_a_table_json_and_one_page(graph, checkpoint, tmp_pat
     placed = result["tests"]["placement_atc_class"]["results"]
     assert placed[f"vectors 1: {table.name}"]["figures"]["hits_at_1"]["value"] == 100
     assert {"default", "paper", "frozen encoder", "nearest name", "popularity"} < placed.keys()
-    assert all(any(row.kind == "rule" for row in sheet.rows) for sheet in sheets(result))
+    assert all(any(row.kind == "rule" for row in one.rows) for one in report(result).tables[:-1])
+    listed = figures(result).filter(test="placement_atc_class", method="default", measure="mrr")
+    figure = placed["default"]["figures"]["mrr"]
+    assert listed.row()[3:] == (figure["value"], figure["low"], figure["high"])
     page = (tmp_path / "report" / "relations.html").read_text()
     assert "&lt;img src=x&gt;" in page
     assert not re.search(r"<img|<script|<link|https?:", page)

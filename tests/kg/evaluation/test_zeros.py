@@ -1,17 +1,18 @@
-import networkx as nx
+import polars as pl
 import pytest
 
 from kg.errors import KgError
 from kg.evaluation.patients.zeros import check_zeros
+from kg.terminology.contents import Contents
 
 BILLABLE = ["008.45", "038.9", "845.00", "389.9", "401.9", "428.0", "250.00"]
 
 
 def check(*codes):
-    network = nx.MultiDiGraph()
-    edges = ((f"ICD9CM:{code}", f"ICD9CM:{code[:3]}") for code in BILLABLE)
-    network.add_edges_from(edges, type="IS_A")
-    check_zeros(network, [f"ICD9CM:{code}" for code in codes])
+    edges = pl.DataFrame({"type": "IS_A", "start": [f"ICD9CM:{code}" for code in BILLABLE]})
+    edges = edges.with_columns(end=pl.col("start").str.head(len("ICD9CM:008")))
+    concepts = pl.DataFrame({"id": [*edges["start"], *edges["end"]]})
+    check_zeros(Contents(concepts, edges), [f"ICD9CM:{code}" for code in codes])
 
 
 def test_lost_zeros_are_refused_and_codes_that_are_merely_broad_are_not():

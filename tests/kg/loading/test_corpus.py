@@ -56,4 +56,4 @@ def test_the_cap_says_what_it_left_out(tmp_path):
     parsed = counted(notes, system="ATC", max_edges=1)
     assert len(edges_of(parsed)) == 2  # A03 keeps one
     assert ("ATC:A01", "ATC:A02") in edges_of(parsed)
-    assert reasons(parsed) == {"pairs beyond a concept's 1 strongest (--max-edges)": 1}
+    assert reasons(parsed) == {"pairs beyond a concept's 1 strongest (`max_edges=`)": 1}

@@ -12,8 +12,10 @@ IDS = ["ICD10CM:A", "ICD10CM:B", "ICD10CM:C", "ICD10CM:D", "ICD9CM:E", "SNOMED:F
 def scorer(notes=(9,) * 6, npmi=(), vectors=None, parents=()):
     first, second, values = np.array([*npmi, (0, 0, 0)]).T
     edges = symmetric(first.astype(int), second.astype(int), values, len(IDS))
-    kin = AncestorIndex(IDS, [("IS_A", IDS[child], parent) for child, parent in parents])
-    return Scorer(np.array(notes), edges, np.zeros((6, 1)) if vectors is None else vectors, kin)
+    hierarchy = AncestorIndex(IDS, [("IS_A", IDS[child], parent) for child, parent in parents])
+    return Scorer(
+        np.array(notes), edges, np.zeros((6, 1)) if vectors is None else vectors, hierarchy
+    )
 
 
 def ranking(scorer, note, method="default"):
@@ -59,15 +61,15 @@ def test_a_hidden_concept_has_no_part_in_the_scores(seed, method):
         assert row == pytest.approx(full.scores(method, note[note != hidden])[0], abs=1e-5)
 
 
-def test_kin_follows_every_parent_but_only_the_codes_own_category():
+def test_ancestry_follows_every_parent_but_only_the_codes_own_category():
     edges = [("IS_A", *pair) for pair in ("ab", "bc", "cd", "ec", "ex", "fx", "gh")]
-    kin = AncestorIndex(list("abdefgz"), [*edges, ("GROUPED_IN", "b", "h")])
+    hierarchy = AncestorIndex(list("abdefgz"), [*edges, ("GROUPED_IN", "b", "h")])
     related = {
         x + y
-        for i, x in enumerate(kin.ids)
-        for j, y in enumerate(kin.ids)
-        if i < j and kin.related(i, j)
+        for i, x in enumerate(hierarchy.ids)
+        for j, y in enumerate(hierarchy.ids)
+        if i < j and hierarchy.related(i, j)
     }
     assert related == {"ab", "ad", "ae", "bd", "be", "bg", "de", "ef"}
-    assert kin.nearest_shared(0, 3) == "c"
-    assert kin.placed.tolist() == [True, True, False, True, True, True, False]
+    assert hierarchy.nearest_shared(0, 3) == "c"
+    assert hierarchy.placed.tolist() == [True, True, False, True, True, True, False]

@@ -43,7 +43,7 @@ def test_nameless_concepts_need_no_encoder_and_a_rare_one_is_passed_over(graph):
     for codes, method, message in [
         (["195967001"], "default", "none of these concepts"),
         (["195967001", "44054007"], "default", "no concept with the code '44054007'"),
-        (["44054006"], "paper", "--name-column"),
+        (["44054006"], "paper", "name_column="),
     ]:
         with pytest.raises(KgError, match=message):
             suggest(graph, codes, "ward", method=method)

@@ -22,7 +22,7 @@ def test_distemist_counts_each_concept_once_in_a_note():
     assert reasons(parsed) == {
         "annotations without a code": 1,
         "concepts in fewer than 2 notes (`min_count=`)": 1,
-        "pairs in fewer than 2 notes (--min-count)": 1,
+        "pairs in fewer than 2 notes (`min_count=`)": 1,
     }
     assert "195967001" not in repr(parsed.unused)
 
