@@ -12,6 +12,7 @@ from kg.terminology.codes import can_name_own_system, system_called
 from kg.terminology.systems import SYSTEMS
 
 NO_CODE = ["NOMAP", "NO_CODE", "NODX"]
+"""The placeholders that are no code even in a user's own system, where UNK or 0 may be one."""
 
 # FHIR's addresses of well-known systems that are not built in. Their codes are kept as written.
 _OTHER_ADDRESSES = {
@@ -46,7 +47,6 @@ def concepts_of(rows: Rows, default: str | None, named: Collection[str] = ()) ->
     cells = cells.with_columns(part=parts).with_columns(composite=pl.col("part").list.len() > 1)
     codes = replace(rows, frame=cells.explode("part", empty_as_null=True))
     part = pl.col("part")
-    # Outside kg's systems, 0 or UNK may be a code like any other.
     lacking = is_placeholder(part) & ((not own) | ~part.str.contains(r"\w"))
     uncoded = (lacking | part.str.to_uppercase().is_in(NO_CODE)).fill_null(True)
     coded = _identified(_with_systems(codes.where(~uncoded), default, own, named))
