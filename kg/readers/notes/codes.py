@@ -23,7 +23,7 @@ _OTHER_ADDRESSES = {
     "hl7.org/fhir/sid/ndc": "NDC",
     "www.ama-assn.org/go/cpt": "CPT4",
 }
-_OTHER_SYSTEMS = (*_OTHER_ADDRESSES.values(), "HCPCS", "UMLS")
+_OTHER_SYSTEMS = [n for n in (*_OTHER_ADDRESSES.values(), "HCPCS", "UMLS") if not system_called(n)]
 _BY_ADDRESS = _OTHER_ADDRESSES | {
     s.fhir_uri.partition("://")[2]: name for name, s in SYSTEMS.items() if s.fhir_uri
 }
@@ -39,7 +39,6 @@ def concepts_of(rows: Rows, default: str | None, named: Collection[str] = ()) ->
     `concept` is null where the annotators found no code. `composite` cells name several.
     `named` are further systems that the user has given.
     """
-    default = default and (system_called(default) or default)
     own = default is not None and default not in SYSTEMS
     cells = rows.frame.select("line", *_CELL).unique(_CELL, keep="first", maintain_order=True)
     # A user's own code may hold a plus sign or a colon.

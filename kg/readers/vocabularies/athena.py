@@ -88,7 +88,7 @@ def _stream(found: Collector, layout: Layout, narrow: Callable[[Rows], Rows]) ->
 def _concepts(rows: Rows, extra: str | None) -> Rows:
     vocabulary, asked = pl.col("vocabulary"), [extra] if extra else []
     names = rows["vocabulary"].unique().sort()
-    systems = {name: _SYSTEMS.get(name) or system_called(name, asked) for name in names}
+    systems = {name: system_called(_SYSTEMS.get(name, name), asked) for name in names}
     for name, system in systems.items():
         if system not in (*_SYSTEMS.values(), *asked):
             rows = rows.skip(vocabulary == name, f"concepts of {name}, which `system=` can ask for")

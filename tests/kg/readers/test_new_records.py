@@ -37,6 +37,7 @@ from kg.parsing.discovery import single_file
 from kg.parsing.layout import Layout
 from kg.readers.inputs import read_inputs
 from kg.readers.vocabularies.collector import Collector
+from kg.terminology.codes import OwnName
 from pathlib import Path
 
 said = {}
@@ -47,6 +48,8 @@ for name, system in [("toy.csv", "toy"), ("own.csv", "W"), ("links.csv", None),
     said[name] = [*concepts["id"], *map(" ".join, edges.select("start", "type", "end").rows())]
 for name in ("notes.csv", "medications.csv"):
     said[name] = read_inputs(name, notes=Corpus("c")).notes.ids.to_list()
+own = read_inputs("notes.csv", system=OwnName("RxNorm"), notes=Corpus("c"))
+said["stored spelling"] = own.notes.ids[0]
 
 found = Collector([single_file(Path("toy.csv"))], Path("toy.csv"))
 rows = found.table(Layout({"code": ("code",), "parent": ("parent",)})).coded("parent")
@@ -68,5 +71,6 @@ def test_no_reader_needs_an_edit(tmp_path):
         "x.obo": ["X:1", "X:1 MAPS_TO TOY:123-4"],
         "notes.csv": ["RXNORM:6809", "TOY:100-0", "TOY:123-4"],
         "medications.csv": ["RXNORM:6809"],
+        "stored spelling": "RxNorm:6809",
         "edge": ["CAUSES", "direct", 1.5],
     }
