@@ -118,7 +118,7 @@ def test_the_command_writes_a_report_with_nothing_private(graph, tmp_path, check
 
 
 def test_rare_text_from_notes_stays_out_of_the_cache(graph, tmp_path, checkpoint, monkeypatch):
-    monkeypatch.setattr("kg.suggestions.meaning.cache", lambda: tmp_path)
+    monkeypatch.setattr("kg.suggestions.meaning.names_cache", lambda: tmp_path)
     result = studied(graph, NOTES, checkpoint, None, min_count=2, name_column="span")
     assert result.tables["concepts"]["name"].to_list() == ["sugar", None]  # one note's is no name
     assert "Secret" not in render(result)
