@@ -5,7 +5,7 @@ import logging
 import re
 import shutil
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +47,7 @@ class RunRecord:
         """Tell whether both come from one training, whatever was renamed or removed since."""
         keys = ("created", "encoder_fingerprint", "systems", "under", "calibrations")
         same = all(getattr(self, key) == getattr(other, key) for key in keys)
+        same &= replace(self.settings, encoder="") == replace(other.settings, encoder="")
         return same and self.metrics.get("loss") == other.metrics.get("loss")
 
     def to_json(self) -> str:

@@ -54,3 +54,12 @@ def test_the_scope_is_what_training_takes():
     graph = contents([*TREE, LINK])
     inside = graph.concepts.filter(graph.in_scope(["W"], ["W:a1"]))["id"]
     assert inside.to_list() == ["W:top", "W:a", "W:a1", "W:a1x"]
+
+
+def test_only_the_path_grouper_gives_the_category():
+    names = {key: key for key in ("ICD10CM:E11", "CCSDX:50", "AAA:1")}
+    edges = ["ICD10CM:E11 GROUPED_IN CCSDX:50", "ICD10CM:E11 GROUPED_IN AAA:1"]
+    before = basis_of(contents(edges[:1], names))
+    assert basis_of(contents(edges, names))["category"].to_list() == ["CCSDX:50", None, None]
+    later = contents(edges, names | {"AAA:1": "other"})
+    assert changes(before, later, False, "path") == {"AAA:1": "renamed"}

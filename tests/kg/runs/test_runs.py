@@ -8,6 +8,7 @@ import torch
 
 from hcoe.data.hierarchy import training_edges
 from hcoe.geometry.poincare import poincare_ball
+from hcoe.recipes.training import fit
 from hcoe.settings import recipe_settings
 from kg.common.run_record import list_runs, run_folder
 from kg.cooccurrence.corpus import Corpus
@@ -18,10 +19,13 @@ from kg.export.vectors import read_vectors, save_vectors
 from kg.query.describe import describe
 from kg.query.lookup import resolve
 from kg.query.related import by_embedding
+from kg.runs import publish as publishing
+from kg.runs import train as training
+from kg.runs.freshness import served_basis
 from kg.runs.publish import publish
 from kg.runs.run import Run
 from kg.runs.status import status
-from kg.runs.train import train
+from kg.runs.train import train, train_and_publish
 from tests.helpers import CCS, NOTES, ORDER, TABULAR, cypher, ladder, load_files
 from tests.stored import VERSION_1, check_runs
 
@@ -94,6 +98,27 @@ def test_publishing_embeds_what_was_loaded_or_renamed_since(graph, quick):
     assert torch.equal(after["CCSDX:50"], before["CCSDX:50"])
     assert not torch.allclose(after["ICD10CM:C61"], before["ICD10CM:C61"])
     assert len(by_embedding(graph, resolve(graph, "QA0"))) == 10
+
+
+def test_training_and_publishing_read_the_graph_again_only_if_it_changed(graph, quick, monkeypatch):
+    def stored():
+        rows = cypher(graph, "MATCH (r:Run) RETURN properties(r) AS r"), served_basis(graph).rows()
+        return *rows, read_vectors(graph).rows(), status(graph)
+
+    load_files(graph, CCS)
+    with monkeypatch.context() as patch:
+        patch.delattr(publishing, "to_tables")
+        run, count = train_and_publish(graph, quick)
+    before = stored()
+    assert (publish(graph, run), stored()) == (count, before)
+
+    def fit_during_a_load(*arguments, **options):
+        load_files(graph, ORDER)
+        return fit(*arguments, **options)
+
+    monkeypatch.setattr(training, "fit", fit_during_a_load)
+    assert train_and_publish(graph, quick)[1] > count
+    assert not status(graph)["vectors"]["stale"]
 
 
 def test_a_changed_encoder_is_not_used_for_an_old_run(loaded, make_checkpoint):

@@ -1,0 +1,82 @@
+"""The methods of a Space, on a stored run."""
+
+import subprocess
+import sys
+from contextlib import chdir
+from dataclasses import replace
+
+import polars as pl
+import pytest
+import torch
+
+from kg.errors import KgError
+from kg.runs.place import place
+from kg.runs.search import search
+from kg.runs.space import Space
+from tests.stored import VERSION_2
+
+FOLDER = VERSION_2 / "runs" / "stored-default"
+
+
+@pytest.fixture(scope="module")
+def space():
+    with chdir(VERSION_2):  # the run names its encoder by a relative path
+        yield Space.open(FOLDER)
+
+
+def test_opening_and_pooling_import_neither_torch_nor_neo4j():
+    program = f"""
+import sys
+from kg.runs.space import Space
+space = Space.open({str(FOLDER)!r})
+print(len(space.concepts), space.pool({{"visit": [1], "code": ["E11.21"]}})["exact"].item())
+print(*{{"torch", "neo4j"}} & sys.modules.keys())
+"""
+    assert subprocess.check_output([sys.executable, "-c", program]).split() == [b"75", b"1"]
+
+
+def test_a_search_that_folds_variants_encodes_and_scores_once(space, monkeypatch):
+    saved, sides = space.run.embeddings, {"ICD10CM:E11.21": "left", "ICD10CM:E11.22": "right"}
+    concepts = saved.concepts.with_columns(name=pl.col("id").replace(sides))
+    space, calls = Space(replace(space.run, embeddings=replace(saved, concepts=concepts))), []
+    plain = space.search("E11.21", k=75)
+    assert plain.drop("stale").to_dicts() == search(space, "E11.21", 75)
+    for owner, name in ((space, "encode"), (space.run.model, "name_scores")):
+        work = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *x, work=work: calls.append(1) or work(*x))
+    folded = space.search("E11.21", k=75, fold=True)
+    assert folded.drop("variants").equals(plain.remove(id="ICD10CM:E11.22"))
+    assert (folded["variants"].to_list(), len(calls)) == ([1] + [0] * 73, 2)
+
+
+def test_placed_terms_stay_apart_and_each_has_a_row(space):
+    table = space.place(["sugar", "NoDx", "sugar", None], k=2)
+    assert table["term"].to_list() == [0, 0, 1, 2, 2, 3]
+    assert table["id"].is_null().to_list() == table["problem"].is_not_null().to_list()
+    expected = [row["id"] for row in place(space, "sugar", 2)[0]]
+    assert table.filter(term=2, text="sugar")["id"].to_list() == expected
+    assert "no vector for 'Z99.99'" in space.place(["Z99.99"])["problem"].item()
+    with pytest.raises(KgError, match="no vector"):
+        space.place("Z99.99")
+
+
+def test_the_visits_of_two_patients_are_never_pooled(space):
+    table = {"patient": ["a", "b", "a"], "visit": [1, 1, 1], "code": ["E11.21", "E11.9", "A10BA02"]}
+    assert space.pool(table).select("patient", "visit", "exact").rows() == [
+        ("a", 1, 2),
+        ("b", 1, 1),
+    ]
+
+
+def test_padding_takes_row_0_and_the_unknown_codes(space, caplog):
+    plain, rows = space.torch_embedding()
+    layer, index = space.torch_embedding(padding=True, freeze=False)
+    assert (layer.padding_idx, index["never seen"]) == (0, 0)
+    assert index == {key: row + 1 for key, row in rows.items()}
+    assert layer.weight.equal(torch.cat([torch.zeros(1, 8), plain.weight]))
+    layer, index = space.torch_embedding(["Z99.99", "e1121"], padding=True)
+    assert (index, len(layer.weight)) == ({"e1121": 1, "Z99.99": 0}, 2)
+    assert layer.weight[1].equal(plain.weight[rows["ICD10CM:E11.21"]])
+    assert caplog.messages == ["1 of 2 codes are unknown, and get row 0."]
+    with pytest.raises(KgError, match="ambiguous"):
+        space.torch_embedding(["A01"], padding=True)
