@@ -97,7 +97,7 @@ def test_a_checkpoint_is_only_for_the_same_graph_and_settings(graph, checkpoint)
 @pytest.mark.parametrize("name", [(), ("--name", "mine")])
 def test_training_killed_while_it_saves_and_publishes_is_not_done_twice(loaded, checkpoint, name):
     command = ("train", "--encoder", checkpoint, "--epochs", "1", *name)
-    for function in ("kg.runs.run:save_file", "kg.store.vectors:_build_indexes"):
+    for function in ("kg.runs.run:save_file", "kg.store.vectors:write_staleness"):
         assert struck(Fault(function), *command).returncode == -signal.SIGKILL
     assert "finished before" in kg(*command).stderr
     (record,) = list_runs()
