@@ -20,7 +20,7 @@ _MODULES = {
     "fetch": "fetch",
     "load": "load",
     "unload": "load",
-    "status": "status",
+    "status": "show",
     "show": "show",
     "train": "train",
     "runs": "train",
@@ -52,7 +52,7 @@ _VersionOption = Annotated[
 
 
 def application(asked: str = "") -> typer.Typer:
-    """With only the command that is `asked` for, which starts sooner, or else with all."""
+    """Build the program with only the command `asked` for, which starts sooner, or else all."""
     app = typer.Typer(
         no_args_is_help=True,
         add_completion=False,
@@ -90,7 +90,7 @@ class _Narrator(logging.Handler):
 
 
 def _remedy(error: Exception) -> str:
-    """For an error of the system's, which has none of its own."""
+    """Add a remedy to an error of the operating system's, which has none of its own."""
     number, path = getattr(error, "errno", None), getattr(error, "filename", None)
     if number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return ". Make room on the disk, and run the same command again."

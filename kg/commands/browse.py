@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import typer
 
 from kg.commands.db import print_browser
+from kg.commands.graph import CommandGraph
 from kg.commands.output import JsonOption, print_json, say
 
 
@@ -25,14 +26,12 @@ def browse(
     from importlib.resources import files
 
     from kg.common.cypher import STYLE
-    from kg.query.browse import browser_address
-    from kg.query.lookup import resolve
-    from kg.store.connection import connect
 
-    with connect() as graph:
-        identifier = resolve(graph, " ".join(words)).id if words else None
-    server, style = graph.address, str(files("kg.cypher").joinpath(STYLE))
-    address = browser_address(server, identifier, at)
+    code = " ".join(words or ())
+    with CommandGraph() as graph:
+        address, server = graph.browser(code, at), graph.connection.address
+        identifier = graph.find(code)[0]["id"] if code else None
+    style = str(files("kg.cypher").joinpath(STYLE))
     if as_json:
         print_json({"browser": address, "username": server.username, "style": style})
         return
@@ -54,6 +53,6 @@ def browse(
 
 
 def _has_display() -> bool:
-    """Without one, webbrowser would start a text browser in the terminal."""
+    """Tell whether there is a screen. Without one, webbrowser would start a text browser in the terminal."""
     native = sys.platform in ("darwin", "win32") and "SSH_CONNECTION" not in os.environ
     return native or any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY"))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from kg.api import fetching as api
 from kg.commands.output import JsonOption, print_json, print_table, say
 
 if TYPE_CHECKING:
@@ -41,11 +42,10 @@ def fetch(
         if instructions:
             say(instructions, stderr=as_json)
         else:
-            folders.append(to.expanduser() if to else fetching.default_folder() / source.name)
-            accepted = yes or _agrees(source)
-            files = fetching.fetch(
-                source, folders[-1], accepted=accepted, other_edition=other_edition
+            files = api.fetch(
+                source.name, to, yes=yes or _agrees(source), other_edition=other_edition
             )
+            folders.append(files[0].parent)
         listed = {"files": list(map(str, files)), "instructions": instructions}
         fetched.append({"name": source.name, "terms": source.terms, **listed})
     if as_json:

@@ -7,10 +7,12 @@ from typing import Annotated
 
 import typer
 
+from kg.api.display import Line
+from kg.api.poincare_map import format_of
 from kg.commands.consent import YesOption, confirm_replacing
-from kg.commands.output import JsonOption, print_json, say
+from kg.commands.graph import CommandGraph
+from kg.commands.output import JsonOption, print_json, show
 from kg.commands.show import CodeArgument
-from kg.errors import KgError
 
 
 def plot(
@@ -24,25 +26,14 @@ def plot(
     as_json: JsonOption = False,
 ) -> None:
     """Draw a concept's subtree as a Poincaré map."""
-    from kg.common.output import replacing
-    from kg.query.lookup import resolve
-    from kg.store.connection import connect
-
-    kind = out.suffix.lower().removeprefix(".") if out else "png"
-    if kind not in ("png", "svg", "html"):
-        raise KgError(f"Cannot tell a format from {str(out)!r}. End it in .png, .svg or .html.")
-    with connect() as graph:
-        root = resolve(graph, code)
-        out = out or Path(re.sub(r"[^\w.]", "-", root.id) + ".png")
+    if out:
+        format_of(out)
+    with CommandGraph() as graph:
+        out = out or Path(re.sub(r"[^\w.]", "-", graph.find(code)[0]["id"]) + ".png")
         confirm_replacing(out, yes)
-        with replacing(out) as file:
-            from kg.maps.layout import map_of  # torch is slow to import, so refusals come first
-            from kg.maps.page import page
-            from kg.maps.picture import picture
-
-            found = map_of(graph, root, max_points, seed)
-            file.write(page(found) if kind == "html" else picture(found, kind))
+        found = graph.plot(code, max_points, seed)
+    found.save(out)
     if as_json:
-        print_json(asdict(found.figures) | {"file": str(out)})
+        print_json(asdict(found.layout.figures) | {"file": str(out)})
     else:
-        say("\n".join([*found.figures.caption(), f"Wrote {out}"]))
+        show([*found.parts(), Line(f"Wrote {out}")])

@@ -1,105 +1,60 @@
 """kg related and kg query."""
 
 import json
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
 
 import typer
 
-from kg.commands.output import (
-    JsonOption,
-    concept_cells,
-    marked,
-    print_json,
-    print_table,
-    remarks,
-    say,
-    titled,
-)
+from kg.api.concept import cooccurrences
+from kg.api.display import marked, titled
+from kg.commands.graph import CommandGraph
+from kg.commands.output import JsonOption, print_json, print_table, remarks, say, show
+from kg.common.cypher import Query, query_called, shipped_queries
 from kg.errors import KgError
-
-if TYPE_CHECKING:
-    from kg.common.cypher import Query
-    from kg.query.lookup import Concept
-    from kg.store.connection import Graph
+from kg.terminology.systems import system_of_id
 
 _NUMBERS_SHOWN = 8
+_ALWAYS_TEXT = re.compile(r"(.*_)?(id|code|name|corpus|source)", re.IGNORECASE)
 
 
 def related(
     words: Annotated[list[str], typer.Argument(metavar="CODE", help="One id, code or name.")],
     k: Annotated[int, typer.Option("-k", help="How many.")] = 10,
     system: Annotated[str | None, typer.Option(help="Search this system only.")] = None,
-    by: Annotated[Literal["embedding", "cooccurrence"], typer.Option()] = "embedding",
+    by: Annotated[
+        Literal["embedding", "cooccurrence"],
+        typer.Option(help="Distance between vectors, or NPMI."),
+    ] = "embedding",
     corpus: Annotated[str | None, typer.Option(help="For co-occurrence: one corpus.")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the nearest concepts."""
-    from kg.query.lookup import resolve, resolve_substance
-    from kg.query.related import by_cooccurrence, to_any
-    from kg.store.connection import connect
-
     code = " ".join(words)
-    if corpus is not None and by != "cooccurrence":
-        raise KgError("--corpus goes with --by cooccurrence. Give both.")
-    with connect() as graph:
-        if by == "cooccurrence":
-            concept = resolve(graph, code)
-            rows = by_cooccurrence(graph, concept, k, system, corpus)
-            print_json(rows) if as_json else _print_cooccurring(concept, rows)
-        elif as_json:
-            print_json(to_any(graph, resolve_substance(graph, code), k, system))
+    with CommandGraph() as graph:
+        rows = graph.related(code, k, system, by=by, corpus=corpus, fold=not as_json)
+        if as_json:
+            print_json(rows)
+        elif by == "cooccurrence" and rows:
+            show(cooccurrences(f"Related to {titled(graph.find(code)[0])}", rows))
         else:
-            print_related(graph, resolve_substance(graph, code), k, system)
+            print_related(graph.find(code), rows)
 
 
-def print_related(
-    graph: "Graph", origins: list["Concept"], k: int = 10, system: str | None = None
-) -> None:
-    """The nearest by embedding, with twins folded and recorded indications marked."""
-    from kg.query.folding import folded
-    from kg.query.related import nearest, recorded_links, warn_of, with_vectors
-
-    origins = with_vectors(graph, origins)
-    named = [(origin.id, origin.name) for origin in origins]
-    rows, own_twins = folded(lambda count: nearest(graph, origins, count, system), k, named)
-    title = titled(" ".join(origin.id for origin in origins), origins[0].name, origins[0].retired)
-    drug = origins[0].id.startswith("ATC:")
-    across = any(row["id"].startswith("ATC:") != drug for row in rows)
-    linked = recorded_links(graph, origins) if across else set()
-    cells = [
-        (
-            row["id"],
-            marked(row["name"], row["retired"]),
-            row["distance"],
-            ", ".join(filter(None, ["recorded" * (row["id"] in linked), remarks(row)])),
-        )
-        for row in rows
-    ]
-    if cells:
-        print_table(f"Related to {title}", ("Id", "Name", "Distance", ""), cells)
-    else:
-        say(f"Nothing else is related to {title}")
-    if own_twins:
-        say(
-            f"Left out: {own_twins} of its own variants, by side or encounter. See --json.",
-            "dim",
-        )
-    if across:
+def print_related(origins: list[dict[str, Any]], rows: list[dict[str, Any]]) -> None:
+    title = titled(origins[0] | {"id": " ".join(origin["id"] for origin in origins)})
+    if not rows:
+        say(f"Nothing is related to {title}")
+        return
+    cells = ((row["id"], marked(row), row["distance"], remarks(row)) for row in rows)
+    print_table(f"Related to {title}", ("Id", "Name", "Distance", ""), cells)
+    if len({system_of_id(row["id"]).domain == "drug" for row in (origins[0], *rows)}) > 1:
         say(
             "A near drug and diagnosis are the model's guess, and no advice. `recorded`: a loaded "
             "source links the two, maybe for the substance by another route.",
             "dim",
         )
-    warn_of(graph, origins, rows, system)
-
-
-def _print_cooccurring(concept: "Concept", rows: list[dict[str, Any]]) -> None:
-    title = titled(concept.id, concept.name, concept.retired)
-    if not rows:
-        say(f"Nothing is related to {title}")
-        return
-    cells = (list(concept_cells(row).values()) for row in rows)
-    print_table(f"Related to {title}", ("Id", "Name", "NPMI", "Notes", "Corpus"), cells)
 
 
 def query(
@@ -114,10 +69,6 @@ def query(
 
     For example: kg query ancestors --param id=E11.21
     """
-    from kg.common.cypher import query_called, shipped_queries
-    from kg.query.adhoc import parse_parameters, run_query
-    from kg.store.connection import connect
-
     parameters = parse_parameters(param or [])
     if list_queries:
         rows = [
@@ -127,8 +78,8 @@ def query(
     elif query is None:
         raise KgError("Give Cypher, or the name of a query from `kg query --list`.")
     else:
-        with connect() as graph:
-            rows = run_query(graph, query, parameters)
+        with CommandGraph() as graph:
+            rows = graph.cypher(query, **parameters)
     if as_json:
         print_json(rows)
     elif rows:
@@ -145,13 +96,35 @@ def query(
         say(f"${name} was passed as a number. If it is a code, write {hint}.", stderr=True)
 
 
-def _parameters(query: "Query") -> list[str]:
+def parse_parameters(pairs: Sequence[str]) -> dict[str, Any]:
+    """Read `name=value` texts. A value is JSON if it reads as JSON and cannot be a code."""
+    parameters = {}
+    for pair in pairs:
+        name, equals, text = pair.partition("=")
+        if not (name and equals):
+            raise KgError(f"--param {pair!r} is not NAME=VALUE. Write it as in --param k=5.")
+        parameters[name] = _value(name, text)
+    return parameters
+
+
+def _value(name: str, text: str) -> Any:
+    try:
+        value = text if name == "text" else json.loads(text)
+    except ValueError:
+        return text
+    # 250.40 is a code, since no one would write the number so.
+    if type(value) in (int, float) and (_ALWAYS_TEXT.fullmatch(name) or str(value) != text):
+        return text
+    return value
+
+
+def _parameters(query: Query) -> list[str]:
     defaults = {name: f"={json.dumps(value)}" for name, value in query.defaults.items()}
     return [name + defaults.get(name, "") for name in query.examples]
 
 
 def _brief(value: Any) -> str:
-    """A value for a table's cell, with paths and vectors folded."""
+    """Write a value for a table's cell, with paths and vectors folded."""
     from kg.query.adhoc import PathValue
 
     if isinstance(value, PathValue):

@@ -23,15 +23,15 @@ def demo_sources(full: bool) -> list[Source]:
     real = read_inputs([source_called(name).packaged[0].path() for name in ("ccs", "icd10cm")])
     sample = read_inputs(sorted(SAMPLE.glob("*.csv")), notes=_NOTES)
     sources = [replace(source, origin="sample") for source in new_sources(sample, {})[0]]
-    for kind, reading in real.readings:
-        statements = reading.statements if full else _chapters(reading.statements)
-        part = replace(reading, name=f"demo-{kind}", statements=statements, place=None)
+    for kind, parsed in real.readings:
+        statements = parsed.statements if full else _chapters(parsed.statements)
+        part = replace(parsed, name=f"demo-{kind}", statements=statements, place=None)
         sources.append(Source.of(kind, part, "demo"))
     return sources
 
 
 def _chapters(statements: Statements) -> Statements:
-    """The codes of CHAPTERS, with the CCS categories and groups above them."""
+    """Keep the codes of CHAPTERS, with the CCS categories and groups above them."""
     concepts, edges = statements.concepts, statements.edges
     kept = set(concepts.filter(pl.col("id").str.contains(f"^ICD10CM:[{CHAPTERS}]"))["id"])
     while above := set(edges.filter(pl.col("start").is_in(kept))["end"]) - kept:

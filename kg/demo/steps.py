@@ -20,7 +20,7 @@ EXAMPLE = "ICD10CM:E11.21"
 
 
 def load_demo(graph: Graph, full: bool = False) -> Report | None:
-    """Make the graph the demo's. One that holds the user's own data is left alone: None."""
+    """Load the demo's sources. If the graph holds the user's data, leave it, and return None."""
     with write_lock(graph):
         stored = stored_sources(graph)
         if any(source.origin == "user" for source in stored.values()):
@@ -36,6 +36,7 @@ def load_demo(graph: Graph, full: bool = False) -> Report | None:
 
 
 def train_demo(graph: Graph) -> None:
+    """Train and publish the demo's run, in place of an earlier one."""
     from kg.runs.publish import publish  # torch is slow to import, and not always needed
     from kg.runs.train import train
 
@@ -50,7 +51,7 @@ def train_demo(graph: Graph) -> None:
 
 
 def example(graph: Graph) -> Concept | None:
-    """A concept with a vector, if a run is served: diabetic nephropathy, or else any."""
+    """Choose a concept with a vector: diabetic nephropathy, or else any."""
     if read_state(graph).run is None:
         return None
     embedded = [row["id"] for row in graph.read("internal/list_embedded")]

@@ -8,10 +8,12 @@ from kg.store.address import Address
 
 
 def browser_address(server: Address, identifier: str | None = None, at: str | None = None) -> str:
-    """It never holds the password. `at` is a Browser other than the server's own."""
+    """Build the address, without the password. `at` is a Browser other than the server's own."""
     page = urlsplit(at or server.browser or _usual_browser(server.uri))
     if page.scheme not in ("http", "https") or not page.hostname:
-        raise KgError(f"--at {at!r} is no web address. Write it as https://HOST:7473/browser/.")
+        raise KgError(
+            f"`at=` is {at!r}, which is no web address. Write it as https://HOST:7473/browser/."
+        )
     scheme, _, host = server.uri.partition("://")
     fields = {"dbms": f"{scheme}://{quote(server.username, safe='')}@{host}"}
     if server.database:

@@ -9,12 +9,14 @@ from kg.store.connection import Graph, Rows
 from kg.terminology.codes import split_id
 from kg.terminology.paths import Paths
 
+_DESCRIBED = {"IS_A", "GROUPED_IN", "MAPS_TO", "REPLACED_BY", "INDICATED_FOR"}
+"""The edge types with keys of their own. Edges of any other are listed as they are."""
 _LINK = ("source", "ingredient", "range", "inherited_from")
 _MAP = ("source", "approximate", "combination", "scenario", "choice_list", "association")
 
 
 def describe(graph: Graph, concept: Concept) -> dict[str, Any]:
-    """`path` has five entries, None for a level that the concept does not have."""
+    """Gather what `kg show` prints. `path` has None for a level that the concept lacks."""
     neighbours = graph.read("internal/neighbours", id=concept.id)
     neighbours += graph.read("internal/links_above", id=concept.id)
 
@@ -29,7 +31,7 @@ def describe(graph: Graph, concept: Concept) -> dict[str, Any]:
     system, code = split_id(concept.id)
     children = linked("IS_A", False)
     (terms,) = graph.read("internal/read_terms", id=concept.id)
-    return {
+    found = {
         "id": concept.id,
         "system": system,
         "code": code,
@@ -50,6 +52,10 @@ def describe(graph: Graph, concept: Concept) -> dict[str, Any]:
         "drugs": _by_substance(_nearest(linked("INDICATED_FOR", False, *_LINK), _substance)),
         "cooccurring": graph.read("cooccurring", id=concept.id, k=10, system=None, corpus=None),
     }
+    others = [row for row in neighbours if row["type"] not in _DESCRIBED]
+    for row in others:
+        row["properties"].pop("managed", None)
+    return found | ({"other_edges": others} if others else {})
 
 
 def _path(graph: Graph, identifier: str, children: Rows) -> list[dict[str, str | None] | None]:
@@ -61,7 +67,7 @@ def _path(graph: Graph, identifier: str, children: Rows) -> list[dict[str, str |
 
 
 def _by_scenario(link: dict[str, Any]) -> tuple[Any, ...]:
-    """Each source's map into each system: its whole targets, and then its scenarios."""
+    """Sort by system and source, with a map's whole targets before its scenarios."""
     system = split_id(link["id"])[0]
     return system, link["source"] or "", link["scenario"] or 0, link["choice_list"] or 0
 
@@ -71,13 +77,13 @@ def _substance(link: dict[str, Any]) -> str:
 
 
 def _nearest(links: Rows, key: Callable[[dict[str, Any]], str]) -> Rows:
-    """For each `key` the concept's own links, or else those of the first ancestor that has any."""
+    """Keep for each `key` the concept's own links, or else those of the first ancestor that has any."""
     holder = {key(link): link["inherited_from"] for link in reversed(links)}
     return [link for link in links if link["inherited_from"] == holder[key(link)]]
 
 
 def _by_substance(links: Rows) -> Rows:
-    """An entry for each substance, or for each ATC code where the source names no substance.
+    """Make an entry for each substance, or for each ATC code where the source names no substance.
 
     A link to a substance says nothing of its route, so its ATC codes are listed as its codes,
     and not as drugs for the diagnosis. `range` is set if the only evidence is a range of codes.

@@ -1,34 +1,41 @@
 """From a few seed codes to a code set for review, with the reason for each member."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from kg.common.limits import MAX_K
+from kg.common.limits import MAX_K, check_k
 from kg.errors import KgError
 from kg.query.lookup import Concept, find, loaded_system, successors_of
-from kg.query.related import nearest, warn_of
+from kg.query.related import WIDENING, nearest, warn_of
 from kg.store.connection import Graph
 from kg.store.search_aids import LISTED
 from kg.store.state import one_run, read_state
 from kg.terminology.codes import split_id
-from kg.terminology.systems import PATH_GROUPERS
+from kg.terminology.systems import SYSTEMS
+
+log = logging.getLogger(__name__)
 
 NEIGHBOURS = 10
 MAX_SEEDS = 1000
 
 _GUESS = "a model's guess"
 _STALE_GUESS = f"{_GUESS}, by vectors that are out of date"
-_PHECODES = ("PHECODE", "PHECODEX")
-_ICD = frozenset({"ICD10", *PATH_GROUPERS})
-_GROUPS = frozenset({*_PHECODES, *PATH_GROUPERS.values()})
-"""The systems whose concepts stand for sets of other systems' codes."""
+_ICD = {
+    name
+    for name, system in SYSTEMS.items()
+    if system.prefix_hierarchy and not system.grouper and system.domain != "drug"
+}
+"""The systems in which a code that is newer than a map takes the map of an ancestor."""
+_GROUPERS = {name for name, system in SYSTEMS.items() if system.grouper}
+_OVERLAPPING_GROUPERS = {name for name in _GROUPERS if SYSTEMS[name].multi_group}
 
 
 @dataclass(frozen=True)
 class Member:
-    """`via` is the member that this one follows from, and `detail` says how."""
+    """A concept of a code set. `via` is the member that this one follows from, and `detail` says how."""
 
     id: str
     name: str | None
@@ -42,12 +49,24 @@ class Member:
 def expand(
     graph: Graph, seeds: Sequence[Concept], k: int = NEIGHBOURS, systems: Sequence[str] = ()
 ) -> list[Member]:
-    """Each concept once, under the surest reason. `k` is the number of neighbours for each seed.
+    """Grow seed concepts into a code set for review.
 
     Maps are followed for one step only: there and back again would bring in a whole PheCode.
+
+    Args:
+        graph: An open connection.
+        seeds: What `resolve` gave, up to 1,000.
+        k: The number of neighbours for each seed and system. With 0, no run is needed.
+        systems: Keep only members of these systems.
+
+    Returns:
+        Each concept once, under its surest reason.
+
+    Example:
+        >>> [member.id for member in expand(graph, [resolve(graph, "E11.2")], 0, ["ICD10CM"])]
+        ['ICD10CM:E11.2', 'ICD10CM:E11.21', 'ICD10CM:E11.22', 'ICD10CM:E11.29']
     """
-    if not 0 <= k <= MAX_K:
-        raise KgError(f"-k is {k}. Give 0 to {MAX_K}.")
+    check_k(k, least=0)
     if len(seeds) > MAX_SEEDS:
         raise KgError(f"There are {len(seeds):,} seeds. Give up to {MAX_SEEDS:,}.")
     read_state(graph).require_loaded()
@@ -57,14 +76,16 @@ def expand(
         for member in _descendants(graph, seed):
             members.setdefault(member.id, member)
     later = successors_of(graph, [seed.id for seed in seeds if seed.retired])
-    heirs = find(graph, sorted(set(later.values()) - members.keys()))
-    for heir in heirs:  # a retired seed stands for what has replaced it
-        via = min(old for old, new in later.items() if new == heir.id)
+    successors = find(graph, sorted(set(later.values()) - members.keys()))
+    for successor in successors:  # a retired seed stands for what has replaced it
+        via = min(old for old, new in later.items() if new == successor.id)
         detail = "its successor: replaced by"
-        members.setdefault(heir.id, Member(heir.id, heir.name, "mapped", via, detail))
-        for member in _descendants(graph, heir):
+        members.setdefault(
+            successor.id, Member(successor.id, successor.name, "mapped", via, detail)
+        )
+        for member in _descendants(graph, successor):
             members.setdefault(member.id, member)
-    seeds = [*seeds, *heirs]
+    seeds = [*seeds, *successors]
     for member in (*_mapped(graph, list(members)), *_inherited(graph, seeds)):
         members.setdefault(member.id, member)
     found = [*members.values(), *(_neighbours(graph, seeds, members, k, kept) if k else [])]
@@ -77,7 +98,7 @@ def _descendants(graph: Graph, seed: Concept) -> Iterator[Member]:
 
 
 def _mapped(graph: Graph, ids: list[str]) -> Iterator[Member]:
-    """With the codes that are newer than a map, such as N18.31 below the mapped N18.3."""
+    """Yield what `ids` map to, with the codes that are newer than the map, such as N18.31."""
     rows = graph.read("internal/mapped", ids=ids)
     for row in rows:
         yield Member(row["id"], row["name"], "mapped", row["via"], _how(row), None, row["retired"])
@@ -90,12 +111,12 @@ def _mapped(graph: Graph, ids: list[str]) -> Iterator[Member]:
 
 
 def _inherited(graph: Graph, seeds: Sequence[Concept]) -> Iterator[Member]:
-    """For a seed that is newer than a map, such as N18.31, the maps of N18.3 above it.
+    """Yield an ancestor's maps for a seed that is newer than them, such as N18.31 below N18.3.
 
     Only PheCodes and other ICDs: what SNOMED CT maps to a category is wider than a code in it.
     """
     icd = [seed.id for seed in seeds if split_id(seed.id)[0] in _ICD]
-    gaps = graph.read("internal/mapped_above", ids=icd, systems=[*_ICD, *_PHECODES])
+    gaps = graph.read("internal/mapped_above", ids=icd, systems=[*_ICD, *_OVERLAPPING_GROUPERS])
     maps = defaultdict(list)
     for row in graph.read("internal/mapped", ids=list({gap["ancestor"] for gap in gaps})):
         if row["type"] == "MAPS_TO":
@@ -111,7 +132,7 @@ def _how(row: dict[str, Any]) -> str:
         return f"{'its successor' if row['outgoing'] else 'its predecessor'}: {row['association']}"
     remarks = {
         f"{'its target' if row['outgoing'] else 'maps to it'} in {row['source'] or 'a map'}": True,
-        "a group that may hold other codes too": split_id(row["id"])[0] in _PHECODES,
+        "a group that may hold other codes too": split_id(row["id"])[0] in _OVERLAPPING_GROUPERS,
         "approximate": row["approximate"],
         "only together with another code": row["combination"],
     }
@@ -121,12 +142,12 @@ def _how(row: dict[str, Any]) -> str:
 def _neighbours(
     graph: Graph, seeds: Sequence[Concept], members: dict[str, Member], k: int, kept: set[str]
 ) -> list[Member]:
-    """A seed's ancestors are near it, but are nothing that the hierarchy misses."""
+    """Find the nearest concepts that are neither members nor above a seed."""
     above = graph.read("internal/ancestry", ids=[seed.id for seed in seeds])
     known = members.keys() | {row["end"] for row in above}
     best: dict[str, Member] = {}
     origins, searched = [seed for seed in seeds if seed.run], set()
-    with one_run(graph, "Or give -k 0, to do without neighbours.") as run:
+    with one_run(graph, "Or give `k=0`, to do without neighbours.") as run:
         for seed in origins:
             searched |= (systems := kept or _systems_of(seed, members))
             for system in sorted(systems & set(run["systems"])):
@@ -136,6 +157,8 @@ def _neighbours(
                     best[found.id] = min(found, best.get(found.id, found), key=_nearness)
         searched.update(split_id(seed.id)[0] for seed in seeds if seed.name and not seed.run)
         warn_of(graph, origins, [{"id": key} for key in best], *searched)
+    if without := [seed.id for seed in seeds if not (seed.run or seed.retired)]:
+        log.warning(f"No vector, and so no neighbours: {', '.join(without)}.")
     return sorted(best.values(), key=_nearness)
 
 
@@ -144,22 +167,22 @@ def _nearness(member: Member) -> tuple[float, str]:
 
 
 def _systems_of(seed: Concept, members: dict[str, Member]) -> set[str]:
-    """The seed's own system, or for a CCS category or a PheCode those of the codes in it."""
-    if (own := split_id(seed.id)[0]) not in _GROUPS:
+    """Return the seed's system, or for a CCS category or a PheCode those of the codes in it."""
+    if (own := split_id(seed.id)[0]) not in _GROUPERS:
         return {own}
     inside = {seed.id} | {key for key, member in members.items() if member.via == seed.id}
     codes = (key for key, member in members.items() if member.via in inside)
-    return {split_id(key)[0] for key in codes} - _GROUPS
+    return {split_id(key)[0] for key in codes} - _GROUPERS
 
 
 def _beyond(
     graph: Graph, seed: Concept, system: str, known: set[str], k: int
 ) -> list[dict[str, Any]]:
-    """The `k` nearest that are not `known`, as far as the MAX_K nearest have them."""
+    """Find the `k` nearest that are not `known`, as far as the MAX_K nearest have them."""
     asked = LISTED
     while True:
         rows = nearest(graph, [seed], asked, system)
         new = [row for row in rows if row["id"] not in known]
         if len(new) >= k or len(rows) < asked or asked == MAX_K:
             return new[:k]
-        asked = min(MAX_K, 6 * asked)
+        asked = min(MAX_K, WIDENING * asked)

@@ -6,11 +6,13 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from hcoe.common.settings import LEVELS
 from kg.errors import AbsentError, KgError
 from kg.store.connection import Graph
 from kg.store.state import read_state
 from kg.terminology.codes import checked_system, possible_ids, systems_and_code
-from kg.terminology.systems import SYSTEMS
+from kg.terminology.paths import Paths
+from kg.terminology.systems import SYSTEMS, system_of_id
 from kg.terminology.unknown import ambiguous, explanation, is_code_shaped, is_placeholder
 
 log = logging.getLogger(__name__)
@@ -20,7 +22,7 @@ _NO_SUBSTANCE = re.compile(r"(combinations?|various|others?)\b", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Concept:
-    """`run` is the run whose vector the concept holds."""
+    """A concept of the graph. `run` is the run whose vector it holds, if any."""
 
     id: str
     name: str | None
@@ -29,11 +31,24 @@ class Concept:
 
 
 def find(graph: Graph, ids: list[str]) -> list[Concept]:
+    """Return the concepts with exactly these ids. An id that the graph lacks gives none."""
     return [Concept(**row) for row in graph.read("internal/find_concepts", ids=ids)]
 
 
 def resolve(graph: Graph, text: str) -> Concept:
-    """The concept with this id, code (dotted or not) or name, in any case. It never guesses."""
+    """Find the one concept that a text means. An unknown or ambiguous text is an error.
+
+    Args:
+        graph: An open connection.
+        text: An id, a code with or without its dot, a name or a synonym, in any case.
+
+    Returns:
+        The concept's `id`, `name`, `run` and `retired`.
+
+    Example:
+        >>> resolve(graph, "e1121").id
+        'ICD10CM:E11.21'
+    """
     found = resolve_substance(graph, text)
     if len(found) > 1:
         raise ambiguous(text, [(concept.id, concept.name) for concept in found])
@@ -41,7 +56,8 @@ def resolve(graph: Graph, text: str) -> Concept:
 
 
 def resolve_substance(graph: Graph, text: str) -> list[Concept]:
-    """As `resolve`, but the name of a substance gives its ATC codes, one for each route or use."""
+    """Like `resolve`, but a substance's name gives all its codes, one for each route or use."""
+    check_text(text)
     state = read_state(graph)
     found = _by_code(graph, text, state.systems) or _by_name(graph, text)
     if len(found) > 1 and not _one_substance(found):
@@ -52,8 +68,14 @@ def resolve_substance(graph: Graph, text: str) -> list[Concept]:
     return found
 
 
+def check_text(code: object) -> None:
+    """Refuse a code that is given as a number, in which 250.40 and 250.4 are the same."""
+    if not isinstance(code, str):
+        raise KgError(f"The code {code!r} is not text. As a number, a code loses its zeros.")
+
+
 def _absent(graph: Graph, text: str, loaded: list[str]) -> AbsentError:
-    """`kg search` is advised for words alone."""
+    """Say why there is no such concept. `kg search` is advised for words, and not for codes."""
     start = f"The graph has no concept with the code {text!r}"
     if is_placeholder(text):
         return AbsentError(f"{start}, which is a placeholder.")
@@ -73,7 +95,7 @@ def _absent(graph: Graph, text: str, loaded: list[str]) -> AbsentError:
 def resolve_batch(
     texts: Iterable[str], resolve_one: Callable[[str], list[Concept]]
 ) -> list[Concept]:
-    """Those that are known. Each of the others is reported, and it fails only if none is left."""
+    """Resolve several texts, logging each unknown one. It is an error only if all are unknown."""
     found, absent = [], {}
     for text in dict.fromkeys(texts):
         try:
@@ -88,7 +110,7 @@ def resolve_batch(
 
 
 def releases(graph: Graph) -> dict[str, str]:
-    """By system, the sources that give its codes: those of its whole list, if any is loaded."""
+    """Name each system's sources: those of its whole list if any is loaded, and else all."""
     rows = graph.read("internal/list_releases")
     whole = {row["system"] for row in rows if row["whole"]}
     sources: dict[str, list[str]] = {}
@@ -100,7 +122,7 @@ def releases(graph: Graph) -> dict[str, str]:
 
 
 def successors_of(graph: Graph, ids: list[str]) -> dict[str, str]:
-    """For those that are retired and have one certain successor, the last of that line."""
+    """Map each retired id that has one certain successor to the last of its successors."""
     if not (rows := graph.read("internal/successors", ids=ids)):
         return {}
     import polars as pl  # it is slow to import, and seldom needed
@@ -111,7 +133,7 @@ def successors_of(graph: Graph, ids: list[str]) -> dict[str, str]:
 
 
 def in_use(graph: Graph, concepts: list[Concept]) -> list[Concept]:
-    """With each retired concept's certain successor in its place."""
+    """Replace each retired concept by its certain successor, if it has one."""
     later = successors_of(graph, [concept.id for concept in concepts])
     for old, new in later.items():
         log.info(f"{old} is retired, and is taken for its successor {new}.")
@@ -119,11 +141,12 @@ def in_use(graph: Graph, concepts: list[Concept]) -> list[Concept]:
 
 
 def known_system(graph: Graph, text: str) -> str:
-    """One of kg's systems, or of those that the graph has besides."""
+    """Return the built-in or loaded system that `text` names."""
     return checked_system(text, read_state(graph).systems)
 
 
 def loaded_system(graph: Graph, text: str) -> str:
+    """Return the system that `text` names, which must have concepts in the graph."""
     loaded = read_state(graph).systems
     if (system := checked_system(text, loaded)) not in loaded:
         raise KgError(f"No {system} concepts are loaded. The graph has {', '.join(loaded)}.")
@@ -139,7 +162,7 @@ def _by_code(graph: Graph, text: str, loaded: list[str]) -> list[Concept]:
 
 
 def _by_name(graph: Graph, text: str) -> list[Concept]:
-    """A name goes before a synonym, and that before what the links call a substance.
+    """Look among the names, then the synonyms, and then what drug links call a substance.
 
     An abbreviation goes first to those that write it in capitals: ALL is a leukaemia, and not All.
     """
@@ -154,15 +177,21 @@ def _by_name(graph: Graph, text: str) -> list[Concept]:
     return [concept for concept in found if not concept.retired] or found
 
 
+def is_drug(identifier: str) -> bool:
+    return system_of_id(identifier).domain == "drug"
+
+
 def _one_substance(found: list[Concept]) -> bool:
     return all(
-        re.fullmatch(r"ATC:\w{7}", concept.id) and not _NO_SUBSTANCE.match(concept.name or "")
+        is_drug(concept.id)
+        and Paths(()).level(concept.id) == LEVELS
+        and not _NO_SUBSTANCE.match(concept.name or "")
         for concept in found
     )
 
 
 def _loosely(graph: Graph, system: str, code: str) -> list[str]:
-    """Case and dots may differ, unless the code is all digits: 1.10 is not 11.0."""
+    """Find a user's own code. Case and dots may differ, unless the code is all digits: 1.10 is not 11.0."""
     if not any(map(str.isalpha, code)):
         return []
     rows = graph.read("internal/find_loosely", system, code=code.upper().replace(".", ""))

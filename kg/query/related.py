@@ -1,33 +1,53 @@
 """A concept's nearest concepts, by embedding or by co-occurrence."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 
 from kg.common.limits import MAX_K, check_k
 from kg.errors import KgError
-from kg.query.lookup import Concept, in_use, known_system
+from kg.query.lookup import Concept, in_use, is_drug, known_system
 from kg.store.connection import Graph, Rows
 from kg.store.state import one_run, read_state
 from kg.store.stored_staleness import read_staleness
 from kg.terminology.codes import checked_system, split_id, system_called
+from kg.terminology.variants import fold_variants
+
+log = logging.getLogger(__name__)
+
+WIDENING = 6
+"""How many times as many to ask for, when too few of the nearest are of use."""
 
 
 def by_embedding(graph: Graph, concept: Concept, k: int = 10, system: str | None = None) -> Rows:
-    """`id`, `name`, `distance` and `retired` of the `k` nearest, from cypher/related.cypher.
+    """Find the concepts whose served vectors are nearest to that of `concept`.
 
-    A row has `stale` if its vector or the concept's is out of date.
+    Args:
+        graph: An open connection.
+        concept: What `resolve` gave.
+        k: How many, up to 1,000.
+        system: Search only this system.
+
+    Returns:
+        Dicts of `id`, `name`, `distance` and `retired`, the nearest first. One has `stale` if its
+        vector or the concept's is out of date.
+
+    Example:
+        >>> by_embedding(graph, resolve(graph, "A10BA02"), k=1, system="ICD10CM")[0]["id"][:10]
+        'ICD10CM:E1'
     """
     return to_any(graph, [concept], k, system)
 
 
 def embedded(graph: Graph, concept: Concept, run: dict[str, Any]) -> Concept:
-    """The concept, or else its successor, which must have a vector."""
+    """Return the concept, or its successor if it is retired. That must have a vector."""
     (concept,) = with_vectors(graph, [concept])
     check_embedded(concept, run)
     return concept
 
 
 def check_embedded(concept: Concept, run: dict[str, Any]) -> None:
+    """Refuse a concept that has no vector, and say why it has none."""
     if concept.name is None and concept.retired:
         raise KgError(
             f"{concept.id} is retired and has no name, and so no vector. `kg show {concept.id}` "
@@ -54,14 +74,14 @@ def _served_system(graph: Graph, run: dict[str, Any], text: str) -> str:
 def _remedy(run: dict[str, Any]) -> str:
     return (
         f"If it was loaded since, run `kg publish {run['name']}`; if the run was narrowed by "
-        "--system or --under, run `kg train` without them."
+        "`system=` or `under=`, run `kg train` without them."
     )
 
 
 def to_any(
     graph: Graph, origins: Sequence[Concept], k: int = 10, system: str | None = None
 ) -> Rows:
-    """The `k` nearest to any of `origins`, such as a substance's codes, less those themselves."""
+    """Find the `k` nearest to any of `origins`, such as a substance's codes."""
     origins = with_vectors(graph, origins)
     rows = nearest(graph, origins, k, system)
     warn_of(graph, origins, rows, system)
@@ -69,12 +89,12 @@ def to_any(
 
 
 def with_vectors(graph: Graph, origins: Sequence[Concept]) -> list[Concept]:
-    """A retired concept that has no vector gives way to its successor."""
+    """Replace each retired concept that has no vector by its successor."""
     return [in_use(graph, [one])[0] if one.retired and not one.run else one for one in origins]
 
 
 def nearest(graph: Graph, origins: Sequence[Concept], k: int, system: str | None) -> Rows:
-    """As `to_any`, for a caller that asks several times, and then calls `warn_of` once."""
+    """Like `to_any`, but silent about stale vectors: the caller calls `warn_of` when done."""
     check_k(k)
     own, count = {origin.id for origin in origins}, min(MAX_K, k + len(origins) - 1)
     with one_run(graph) as run:
@@ -92,24 +112,47 @@ def nearest(graph: Graph, origins: Sequence[Concept], k: int, system: str | None
     return [row for key, row in found.items() if key not in own][:k]
 
 
-def warn_of(graph: Graph, origins: Sequence[Concept], rows: Rows, *systems: str | None) -> None:
-    """Say if stale or missing vectors affect `rows`, found in `systems`, of which None is all.
+def without_variants(
+    graph: Graph, origins: Sequence[Concept], k: int = 10, system: str | None = None
+) -> Rows:
+    """Like `to_any`, with one row for each set of variants, and none for the origins' own.
 
-    So does that of a concept which was moved beside an origin, and may belong among them now.
+    A row also has its number of `variants`, and whether a source has `recorded` it as an origin's
+    drug or indication.
+    """
+    origins, asked = with_vectors(graph, origins), k
+    while True:
+        found = nearest(graph, origins, asked, system)
+        rows = fold_variants(found, [(origin.id, origin.name) for origin in origins])
+        if len(rows) >= k or len(found) < asked or asked == MAX_K:
+            break
+        asked = min(MAX_K, asked * WIDENING)
+    if own := len(found) - sum(1 + row["variants"] for row in rows):
+        log.info(f"Left out: {own} of its own variants, which differ in side or encounter.")
+    rows = rows[:k]
+    across = any(is_drug(row["id"]) != is_drug(origins[0].id) for row in rows)
+    linked = _recorded_links(graph, origins) if across else set()
+    warn_of(graph, origins, rows, system)
+    return [row | {"recorded": row["id"] in linked} for row in rows]
+
+
+def warn_of(graph: Graph, origins: Sequence[Concept], rows: Rows, *systems: str | None) -> None:
+    """Log a warning if stale or missing vectors affect `rows`. A system of None stands for all.
+
+    That includes a concept which was moved beside an origin, and may belong among the rows now.
     """
     state = read_state(graph)
     staleness, own = read_staleness(graph, state), [origin.id for origin in origins]
     searched = None if None in systems else {checked_system(s, state.systems) for s in systems if s}
     moved = []
     if "moved" in staleness.changed.values():
-        kin = (row["id"] for row in graph.read("internal/relatives", ids=own))
-        moved = [key for key in kin if staleness.changed.get(key) == "moved"]
+        beside = (row["id"] for row in graph.read("internal/kin", ids=own))
+        moved = [key for key in beside if staleness.changed.get(key) == "moved"]
     moved = [key for key in moved if searched is None or split_id(key)[0] in searched]
     staleness.warn([*own, *(row["id"] for row in rows), *moved], searched)
 
 
-def recorded_links(graph: Graph, origins: Sequence[Concept]) -> set[str]:
-    """The ids that a loaded source joins to any of `origins` as drug and indication."""
+def _recorded_links(graph: Graph, origins: Sequence[Concept]) -> set[str]:
     rows = (row for origin in origins for row in graph.read("internal/neighbours", id=origin.id))
     return {row["id"] for row in rows if row["type"] == "INDICATED_FOR"}
 
@@ -121,7 +164,7 @@ def by_cooccurrence(
     system: str | None = None,
     corpus: str | None = None,
 ) -> Rows:
-    """`id`, `name`, `score` (NPMI), `count`, `corpus` and `retired`: cypher/cooccurring.cypher."""
+    """Find the `k` concepts with the highest NPMI, which is their `score`."""
     check_k(k)
     check_corpus(graph, corpus)
     system = known_system(graph, system) if system else None
@@ -129,7 +172,7 @@ def by_cooccurrence(
 
 
 def check_corpus(graph: Graph, corpus: str | None) -> None:
-    """The graph must have this corpus, or with None any."""
+    """Refuse a corpus that is not loaded, or with None a graph that has no corpus."""
     sources = graph.read("internal/list_sources")
     corpora = [row["name"] for row in sources if row["format"] == "annotations"]
     if not corpora:

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from kg.commands.query import parse_parameters
 from kg.cooccurrence.corpus import Corpus
 from kg.errors import KgError
-from kg.query.adhoc import parse_parameters, run_query
+from kg.query.adhoc import run_query
 from kg.query.describe import describe
 from kg.query.lookup import resolve, resolve_substance
 from kg.query.related import by_cooccurrence, by_embedding, to_any

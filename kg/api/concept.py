@@ -1,0 +1,169 @@
+"""One concept with its place, maps and links: what `graph.concept` gives and `kg show` prints."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Generic
+
+from kg.api.display import Line, Parts, Result, Section, marked, titled
+from kg.api.session import CONCEPT, Columns, Rows, Table
+
+COOCCURRING = CONCEPT | {"score": float, "count": int, "corpus": str, "retired": bool}
+
+_OTHER = CONCEPT | {"retired": bool}
+_GROUP = _OTHER | {"inferred": bool}
+_SUCCESSOR = _OTHER | {"association": str}
+_MAP = _SUCCESSOR | {"source": str, "approximate": bool, "combination": bool}
+_MAP |= {"scenario": int, "choice_list": int}
+_EVIDENCE = {"range": str, "inherited_from": str}
+
+_LINKS = {
+    "replaced_by": ("Successors", _SUCCESSOR),
+    "parents": ("Parents", _OTHER),
+    "children": ("Children", _OTHER),
+    "grouped_in": ("Category", _GROUP),
+    "members": ("Codes in this category", _GROUP),
+    "maps_to": ("Maps to", _MAP),
+    "mapped_from": ("Mapped from", _MAP),
+    "replaces": ("Successor of", _SUCCESSOR),
+}
+_COLUMNS: dict[str, Columns] = {key: columns for key, (_, columns) in _LINKS.items()} | {
+    "path": {"level": int} | CONCEPT,
+    "ancestors": _OTHER | {"steps": int},
+    "indications": _OTHER | {"source": str, "ingredient": str} | _EVIDENCE,
+    "drugs": {"name": str, "substance": bool, "atc": list[str], "sources": list[str]} | _EVIDENCE,
+    "cooccurring": COOCCURRING,
+    "other_edges": {"type": str, "outgoing": bool} | _OTHER | {"properties": None},
+}
+_ROWS_SHOWN = 15
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Concept(Result, Generic[Table]):
+    """A concept with all that the graph says of it.
+
+    Attributes:
+        run: The run whose vector it holds, if any.
+        path: Its levels, from 1 to 5.
+        ancestors: All above it, with its own category, the nearest first.
+        indications: A drug's diagnoses, with those of its classes.
+        drugs: A diagnosis's substances, with those of its ancestors.
+        cooccurring: Its ten strongest companions, by NPMI.
+        other_edges: Its edges of any further type.
+        data: All but `ancestors` as plain values, which `kg show --json` prints.
+    """
+
+    id: str
+    system: str
+    code: str
+    name: str | None
+    synonyms: list[str]
+    semantic_tag: str | None
+    retired: bool
+    run: str | None
+    path: Table
+    ancestors: Table
+    parents: Table
+    children: Table
+    grouped_in: Table
+    members: Table
+    maps_to: Table
+    mapped_from: Table
+    replaced_by: Table
+    replaces: Table
+    indications: Table
+    drugs: Table
+    cooccurring: Table
+    other_edges: Table
+    data: dict[str, Any] = field(repr=False)
+
+    @classmethod
+    def of(
+        cls, data: dict[str, Any], ancestors: Rows, table: Callable[[Rows, Columns], Table]
+    ) -> "Concept[Table]":
+        rows = data | {"path": _levels(data), "ancestors": ancestors}
+        tables = {key: table(rows.get(key, []), columns) for key, columns in _COLUMNS.items()}
+        return cls(**data | tables, data=data)
+
+    def parts(self) -> Parts:
+        data = self.data
+        yield Line(titled(data), "bold")
+        if self.semantic_tag:
+            yield Line(f"Semantic tag: {self.semantic_tag}")
+        yield Line(f"Has a vector from the run {self.run}." if self.run else "Has no vector.")
+        path = [(step["level"], step["id"], step["name"]) for step in _levels(data)]
+        yield from _section("Path", ("Level", "Id", "Name"), path)
+        yield from _section("Other terms", ("Term",), [(term,) for term in self.synonyms])
+        for key, (title, _) in _LINKS.items():
+            yield from _links(title, data[key])
+            if key == "maps_to" and any(link["scenario"] for link in data[key]):
+                yield Line("A scenario needs one code from each of its choice lists.", "dim")
+        yield from _indications(data["indications"])
+        yield from _drugs(data["drugs"])
+        others = [
+            (edge["type"], "to" if edge["outgoing"] else "from", edge["id"], marked(edge))
+            for edge in data.get("other_edges", ())
+        ]
+        yield from _section("Other edges", ("Type", "", "Id", "Name"), others)
+        yield from cooccurrences("Strongest co-occurrences", data["cooccurring"])
+
+
+def cooccurrences(title: str, rows: Rows) -> Parts:
+    if rows:
+        cells = ((r["id"], marked(r), r["score"], r["count"], r["corpus"]) for r in rows)
+        yield Section(title, ("Id", "Name", "NPMI", "Notes", "Corpus"), cells)
+
+
+def _levels(data: dict[str, Any]) -> Rows:
+    return [{"level": level} | step for level, step in enumerate(data["path"], 1) if step]
+
+
+def _indications(links: Rows) -> Parts:
+    by_substance: dict[str, Rows] = {}
+    for link in sorted(links, key=lambda link: bool(link["inherited_from"] or link["range"])):
+        by_substance.setdefault(link["ingredient"] or "", []).append(link)
+    for substance, rows in sorted(by_substance.items()):
+        title = f"Indications of the substance {substance}, by some route (maybe not this one)"
+        yield from _links(title if substance else "Indicated for", rows)
+
+
+def _drugs(drugs: Rows) -> Parts:
+    titles = {
+        True: "Substances indicated, by some route (not each of their ATC codes is)",
+        False: "Drugs indicated",
+    }
+    tables: dict[str, list[tuple[str, str, str]]] = {}
+    for drug in drugs:
+        title = titles[drug["substance"]]
+        if ancestor := drug["inherited_from"]:
+            title = f"Inherited from {ancestor}, and maybe not for this code. {title}"
+        codes = " ".join(key.partition(":")[2] for key in drug["atc"])
+        evidence = _evidence({"source": ", ".join(drug["sources"]), "range": drug["range"]})
+        tables.setdefault(title, []).append((drug["name"], codes, evidence))
+    for title, rows in tables.items():
+        yield from _section(title, ("Name", "ATC codes", ""), rows)
+
+
+def _links(title: str, links: Rows) -> Parts:
+    return _section(title, ("Id", "Name", ""), [(r["id"], marked(r), _evidence(r)) for r in links])
+
+
+def _evidence(link: dict[str, Any]) -> str:
+    remarks = {
+        "inferred": "inferred",
+        "source": "{}",
+        "association": "{}",
+        "range": "in the range {}",
+        "approximate": "approximate",
+        "combination": "only together with another code",
+        "scenario": "scenario {}",
+        "choice_list": "choice list {}",
+        "inherited_from": "inherited from {}",
+    }
+    return ", ".join(text.format(link[key]) for key, text in remarks.items() if link.get(key))
+
+
+def _section(title: str, headers: tuple[str, ...], rows: list[Any]) -> Parts:
+    if rows:
+        yield Section(title, headers, rows[:_ROWS_SHOWN])
+    if len(rows) > _ROWS_SHOWN:
+        yield Line(f"and {len(rows) - _ROWS_SHOWN:,} more, which --json and Python give", "dim")

@@ -1,0 +1,80 @@
+"""The methods of `Graph` that load and unload."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from kg.api.session import Session, Table
+from kg.api.status import Status
+
+if TYPE_CHECKING:
+    from kg.api.load_report import LoadReport
+
+
+class Loading(Session[Table]):
+    def load(
+        self,
+        *paths: Any,
+        corpus: str | None = None,
+        dry_run: bool = False,
+        yes: bool | Callable[[str], None] = False,
+        **options: Any,
+    ) -> "LoadReport":
+        """Load vocabularies, maps, drug links, annotated notes or coded visits.
+
+        All input is checked before the first write, so a refused load changes nothing.
+
+        Args:
+            paths: Files, folders and zips in any order, and dicts from a name to a polars or
+                pandas table.
+            corpus: Count notes or visits, as the corpus of this name.
+            dry_run: Only check and report, as for an empty graph.
+            yes: Go on although a source is replaced by an unrelated one, or most of a corpus is
+                left out. A function is told the loss, and raises to stop.
+            options: Any other flag of `kg load`, such as `system="WARD"` or `code_column="dx1"`.
+
+        Returns:
+            What was added, changed, removed and left out.
+
+        Example::
+
+            graph.load("downloads/", {"my links": links})
+        """
+        from kg.api.inputs import read
+        from kg.api.load_report import LoadReport
+        from kg.loading import load
+
+        inputs = read(paths, corpus, options)
+        report = load.dry_run(inputs, yes) if dry_run else load.load(self.connection, inputs, yes)
+        return LoadReport(**vars(report))
+
+    def unload(self, source: str) -> "LoadReport":
+        """Take a source out, as if it had never been loaded.
+
+        Args:
+            source: Its name or key in `status()`, or its file's name.
+
+        Returns:
+            What was removed and changed.
+
+        Example::
+
+            graph.unload("my links")
+        """
+        from kg.api.load_report import LoadReport
+        from kg.loading.load import unload
+
+        return LoadReport(**vars(unload(self.connection, source)))
+
+    def status(self) -> Status[Table]:
+        """Count what is loaded, and say which run is served.
+
+        Returns:
+            The systems, edges and sources, and whether any vectors are out of date.
+
+        Example:
+            >>> graph.status().run
+            'demo'
+        """
+        from kg.runs.status import status
+
+        return Status.of(status(self.connection), self._table)

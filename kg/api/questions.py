@@ -1,0 +1,197 @@
+"""The methods of `Graph` that ask the database."""
+
+from dataclasses import asdict
+from functools import partial
+from typing import Any, Literal
+
+from kg.api.concept import COOCCURRING, Concept
+from kg.api.session import CONCEPT, Session, Table, Texts, listed
+from kg.errors import AbsentError, KgError
+
+_NEAREST = CONCEPT | {"distance": float, "retired": bool, "stale": bool}
+_MEMBERS = CONCEPT | {"reason": str, "via": str, "detail": str, "distance": float, "retired": bool}
+
+
+class Questions(Session[Table]):
+    def find(self, code: str) -> Table:
+        """Find what a code or a whole name means. An unknown or ambiguous one is an error.
+
+        Args:
+            code: An id, a code with or without its dot, a name or a synonym, in any case.
+
+        Returns:
+            `id`, `name`, `run` and `retired` of one concept, or of all the codes of a substance.
+
+        Example:
+            >>> graph.find("metformin")["id"].to_list()
+            ['ATC:A10BA02']
+        """
+        from kg.query.lookup import resolve_substance
+
+        rows = list(map(asdict, resolve_substance(self.connection, code)))
+        return self._table(rows, CONCEPT | {"run": str, "retired": bool})
+
+    def concept(self, code: str) -> Concept[Table]:
+        """Describe one concept, as `kg show` does.
+
+        Args:
+            code: An id, a code or a whole name.
+
+        Returns:
+            Its names, and tables of its path, ancestors, maps and links.
+
+        Example:
+            >>> graph.concept("E11.21").ancestors["id"].to_list()
+            ['CCSDX:50', 'ICD10CM:E11.2', 'CCSDX:M3.3', 'ICD10CM:E11', 'CCSDX:M3']
+        """
+        from kg.query.describe import describe
+        from kg.query.lookup import resolve
+
+        found = resolve(self.connection, code)
+        ancestors = self.connection.read("ancestors", id=found.id)
+        return Concept.of(describe(self.connection, found), ancestors, self._table)
+
+    def related(
+        self,
+        code: str,
+        k: int = 10,
+        system: str | None = None,
+        *,
+        by: Literal["embedding", "cooccurrence"] = "embedding",
+        corpus: str | None = None,
+        fold: bool = False,
+    ) -> Table:
+        """List a concept's nearest concepts.
+
+        Args:
+            code: An id, a code or a whole name. A substance's name stands for all its codes.
+            k: How many, up to 1,000.
+            system: Search only this system.
+            by: Distance between the served vectors, or NPMI in the loaded corpora.
+            corpus: For co-occurrence, only this corpus.
+            fold: Give one row for codes that differ only in side or encounter, with the number
+                of `variants`, and say whether a source has `recorded` a drug and a diagnosis.
+
+        Returns:
+            `id`, `name`, `distance`, `retired` and `stale`, the nearest first. Co-occurrence has
+            `score`, `count` and `corpus` instead.
+
+        Example:
+            >>> graph.related("metformin", system="ICD10CM", k=5).shape
+            (5, 5)
+        """
+        from kg.query import related
+        from kg.query.lookup import resolve, resolve_substance
+
+        if by not in ("embedding", "cooccurrence"):
+            raise KgError(f"`by=` is {by!r}. Give embedding or cooccurrence.")
+        if by == "cooccurrence":
+            concept = resolve(self.connection, code)
+            rows = related.by_cooccurrence(self.connection, concept, k, system, corpus)
+            return self._table(rows, COOCCURRING)
+        if corpus is not None:
+            raise KgError('`corpus=` goes with `by="cooccurrence"`. Give both.')
+        origins = resolve_substance(self.connection, code)
+        if fold:
+            rows = related.without_variants(self.connection, origins, k, system)
+            return self._table(rows, _NEAREST | {"variants": int, "recorded": bool})
+        return self._table(related.to_any(self.connection, origins, k, system), _NEAREST)
+
+    def cypher(self, query: str, /, **parameters: Any) -> Table:
+        """Run a shipped query or your own Cypher, read-only.
+
+        Args:
+            query: A name from `kg query --list`, or Cypher.
+            parameters: The value of each `$name`. A shipped query takes a code as people type it.
+
+        Returns:
+            The query's rows and columns.
+
+        Example:
+            >>> graph.cypher("MATCH (c:ATC {code: $code}) RETURN c.name", code="A10BA02").item()
+            'metformin'
+        """
+        from kg.query.adhoc import answer
+
+        columns, rows = answer(self.connection, query, parameters)
+        return self._table(rows, dict.fromkeys(columns))
+
+    def expand(self, codes: Texts, k: int = 10, system: Texts = None) -> Table:
+        """Grow seed codes into a code set for review: descendants, mapped codes and neighbours.
+
+        Args:
+            codes: Up to 1,000 ids, codes or names. An unknown one is left out with a warning.
+            k: The number of neighbours for each seed and system. With 0, no run is needed.
+            system: Keep only members of these systems.
+
+        Returns:
+            Each member's `id`, `name`, `reason`, `via`, `detail`, `distance` and `retired`.
+
+        Example:
+            >>> graph.expand(["E11.2", "N18.3"])["reason"].unique(maintain_order=True).to_list()
+            ['seed', 'descendant', 'mapped', 'neighbour']
+        """
+        from kg.query.expand import expand
+        from kg.query.lookup import resolve_batch, resolve_substance
+
+        try:
+            seeds = resolve_batch(listed(codes), partial(resolve_substance, self.connection))
+        except AbsentError as error:
+            hint = "Give each seed by itself. E11 means all below it, and there are no ranges."
+            raise AbsentError(f"{error} {hint}") from error
+        members = expand(self.connection, seeds, k, listed(system))
+        return self._table(list(map(asdict, members)), _MEMBERS)
+
+    def suggest(
+        self,
+        codes: Texts,
+        corpus: str,
+        k: int = 10,
+        method: Literal["default", "paper", "popularity"] = "default",
+        *,
+        encoder: str = "minilm",
+        device: str = "cpu",
+    ) -> Table:
+        """List the concepts that a note or visit with these codes probably lacks.
+
+        Args:
+            codes: The note's concepts.
+            corpus: The loaded corpus whose patterns count.
+            k: How many.
+            method: How candidates are ranked.
+            encoder: The language model for their names.
+            device: Where it runs: "cpu", "cuda" or "cuda:1".
+
+        Returns:
+            `id`, `name`, `score`, `retired` and `evidence`, the likeliest first.
+
+        Example:
+            >>> graph.suggest(["E11.21"], "model-written-notes", k=3).columns
+            ['id', 'name', 'score', 'retired', 'evidence']
+        """
+        from kg.suggestions.suggest import suggest
+
+        rows = suggest(
+            self.connection, listed(codes), corpus, k, method, encoder=encoder, device=device
+        )
+        return self._table(rows, CONCEPT | {"score": float, "retired": bool, "evidence": None})
+
+    def browser(self, code: str | None = None, at: str | None = None) -> str:
+        """Give the address of Neo4j Browser on this graph. It holds no password.
+
+        Args:
+            code: A concept whose neighbourhood is ready to draw.
+            at: The Browser of your own server, if it is not on the usual port.
+
+        Returns:
+            The address to open.
+
+        Example:
+            >>> graph.browser("E11.21")[:16]
+            'http://127.0.0.1'
+        """
+        from kg.query.browse import browser_address
+        from kg.query.lookup import resolve
+
+        identifier = resolve(self.connection, code).id if code else None
+        return browser_address(self.connection.address, identifier, at)

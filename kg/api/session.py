@@ -1,0 +1,65 @@
+"""What the parts of `Graph` share: the connection, and the form that tables take."""
+
+import weakref
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
+
+if TYPE_CHECKING:
+    from kg.store.address import Address
+    from kg.store.connection import Graph as Connection
+
+Table = TypeVar("Table")
+"""A polars DataFrame, or for the commands a list of dicts."""
+
+Rows = list[dict[str, Any]]
+Columns = Mapping[str, Any]
+"""The type of each column of a table, or None where its values tell."""
+
+Texts = str | Iterable[str] | None
+
+CONCEPT = {"id": str, "name": str}
+
+
+def listed(values: Any) -> list[Any]:
+    """Make a list of an argument that may be None, one value or several."""
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        return [] if values is None else [values]
+    return list(values)
+
+
+class Session(Generic[Table]):
+    """A connection that is made when it is first needed."""
+
+    def __init__(self, address: "Address | None" = None) -> None:
+        self._address, self._opened = address, ExitStack()
+        weakref.finalize(self, self._opened.close)
+
+    @cached_property
+    def connection(self) -> "Connection":
+        """The connection itself, which the library's functions take."""
+        from kg.store.connection import connect
+
+        return self._opened.enter_context(connect(self._address))
+
+    def close(self) -> None:
+        """Close the connection, as the end of a `with` block does. The server keeps running."""
+        self._opened.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _table(self, rows: Rows, columns: Columns) -> Table:
+        """Make a DataFrame with exactly these columns. A flag that a row lacks is false."""
+        import polars as pl
+
+        table = pl.DataFrame(
+            pl.Series(name, [row.get(name) for row in rows], of, strict=False)
+            for name, of in columns.items()
+        )
+        flags = [name for name, of in columns.items() if of is bool]
+        return cast(Table, table.with_columns(pl.col(flags).fill_null(False)))

@@ -1,0 +1,21 @@
+"""The graph as the commands open it."""
+
+from typing import Any
+
+import typer
+
+from kg.api.graph import Graph
+from kg.api.session import Columns, Rows
+
+
+class CommandGraph(Graph[Rows]):
+    """Its tables are lists of dicts, since importing polars would make a query a third slower."""
+
+    def _table(self, rows: Rows, columns: Columns) -> Rows:
+        return rows
+
+
+def arguments(context: typer.Context, *others: str) -> dict[str, Any]:
+    """Return the options that the user gave, as the facade's arguments, but for `others`."""
+    given = context.params.items()
+    return {k: v for k, v in given if k not in ("as_json", *others) and v is not None and v != ()}
