@@ -68,8 +68,9 @@ class _Edges(_WithText, EdgeStorage):  # type: ignore[misc]
         self.row_check = _check(self.row)
 
     def _work_out(self, key: str) -> Any:
-        column, sound = self._text[key], (self.row_check == _check(self.row)).tolist()
-        return [column[row] if ok else "" for row, ok in zip(self.row.tolist(), sound, strict=True)]
+        column, rows = self._text[key], self.row.long()
+        sound = (self.row_check.long() == _check(rows)).tolist()
+        return [column[row] if ok else "" for row, ok in zip(rows.tolist(), sound, strict=True)]
 
 
 def _check(row: Tensor) -> Tensor:

@@ -53,6 +53,6 @@ def browse(
 
 
 def _has_display() -> bool:
-    """Tell whether there is a screen. Without one, webbrowser would start a text browser in the terminal."""
+    """Tell whether there is a screen. Without one, webbrowser would start a text browser."""
     native = sys.platform in ("darwin", "win32") and "SSH_CONNECTION" not in os.environ
     return native or any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY"))

@@ -12,7 +12,7 @@ YesOption = Annotated[bool, typer.Option("--yes", help="Do not ask before deleti
 
 
 def confirm(loss: str, yes: bool) -> None:
-    """Ask whether to go on despite `loss`, which is a sentence. Where no one can be asked, only --yes will do."""
+    """Ask whether to go on despite `loss`, a sentence. In a script, only --yes will do."""
     if yes:
         return
     if not sys.stdin.isatty():

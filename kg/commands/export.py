@@ -8,7 +8,7 @@ import typer
 from kg.commands.consent import YesOption, confirm_replacing
 from kg.commands.graph import CommandGraph
 from kg.commands.output import say
-from kg.common.output import check_suffix
+from kg.common.output import check_suffix, replacing
 
 app = typer.Typer(help="Write the graph or its vectors to a file.", no_args_is_help=True)
 

@@ -77,7 +77,7 @@ def _substance(link: dict[str, Any]) -> str:
 
 
 def _nearest(links: Rows, key: Callable[[dict[str, Any]], str]) -> Rows:
-    """Keep for each `key` the concept's own links, or else those of the first ancestor that has any."""
+    """Keep for each `key` the concept's own links, or else its nearest ancestor's."""
     holder = {key(link): link["inherited_from"] for link in reversed(links)}
     return [link for link in links if link["inherited_from"] == holder[key(link)]]
 

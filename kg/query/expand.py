@@ -35,7 +35,7 @@ _OVERLAPPING_GROUPERS = {name for name in _GROUPERS if SYSTEMS[name].multi_group
 
 @dataclass(frozen=True)
 class Member:
-    """A concept of a code set. `via` is the member that this one follows from, and `detail` says how."""
+    """A concept of a code set. It follows from the member `via`, and `detail` says how."""
 
     id: str
     name: str | None

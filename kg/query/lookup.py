@@ -191,7 +191,7 @@ def _one_substance(found: list[Concept]) -> bool:
 
 
 def _loosely(graph: Graph, system: str, code: str) -> list[str]:
-    """Find a user's own code. Case and dots may differ, unless the code is all digits: 1.10 is not 11.0."""
+    """Find a user's own code in any case or dotting, unless it is all digits: 1.10 is not 11.0."""
     if not any(map(str.isalpha, code)):
         return []
     rows = graph.read("internal/find_loosely", system, code=code.upper().replace(".", ""))

@@ -9,7 +9,7 @@ from kg.export.network import to_networkx
 from kg.export.pyg import from_network, to_pyg
 from kg.runs.status import status
 from kg.terminology.hierarchy import MAX_DEPTH
-from tests.helpers import NOTES, VOCABULARIES, cypher, load_files, wipe
+from tests.helpers import NOTES, OWN, VOCABULARIES, cypher, kg, load_files, serve_random, wipe
 
 PATHS = {
     "ICD10CM:E11.2": "M3 M3.3 50 E11 E11.2",
@@ -95,3 +95,18 @@ def test_depth_has_a_limit():
     network.add_edge(f"Own:{MAX_DEPTH - 1}", "Own:top", type="IS_A")
     with pytest.raises(KgError, match="deeper than the limit of 100"):
         from_network(network)
+
+
+def test_x_holds_the_served_tangent_vectors(loaded, tmp_path):
+    points = serve_random(loaded)
+    load_files(loaded, OWN, system="WARD")
+    assert kg("export", "graph", tmp_path / "typed.pt", "--typed").returncode == 0
+    typed = torch.load(tmp_path / "typed.pt", weights_only=False)
+    assert ("ATC", "INDICATED_FOR", "ICD10CM") in typed.edge_types
+    for store in (typed["ICD10CM"], to_pyg(loaded)["concept"]):
+        point = torch.tensor(points["ICD10CM:E11.21"])
+        expected = point / point.norm() * point.norm().atanh()
+        assert store.x[store.id.index("ICD10CM:E11.21")].allclose(expected.float())
+    assert typed["ICD10CM"].embedded.equal(typed["ICD10CM"].named)
+    assert not typed["WARD"].embedded.any()
+    assert typed["WARD"].x.equal(torch.zeros(typed["WARD"].num_nodes, 8))
