@@ -8,7 +8,7 @@ export UV_NATIVE_TLS ?= 1
 # Each has a Neo4j of its own.
 WORKERS ?= 2
 
-.PHONY: demo test lint bench install browser constraints
+.PHONY: demo test lint docs bench install browser constraints
 
 demo: $(ENVIRONMENT)
 	$(BIN)/kg demo
@@ -21,6 +21,9 @@ lint: $(ENVIRONMENT)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(ENVIRONMENT)
+	$(BIN)/python scripts/reference.py
 
 # Rewrites the figures of docs/benchmarks.md. DATA is the folder of real files; ONLY names sections.
 bench: $(ENVIRONMENT)
