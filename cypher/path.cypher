@@ -4,10 +4,15 @@
 //
 // Where codes do not tell their level, it is the depth on the longest way up, and 5 below that.
 // Only one grouper gives a system's codes the levels 1 to 3: `pairs` are such as 'ICD10CM CCSDX'.
-// A graph that does not list them has no grouper but CCS.
+// The first of `levels` that matches an id gives its level. A graph that lists neither has only the
+// systems below, and no grouper but CCS.
 MATCH (origin:Concept {id: $id})
 OPTIONAL MATCH (graph:KgGraph)
-WITH origin, graph.path_groupers AS pairs
+WITH origin, graph.path_groupers AS pairs, coalesce(graph.levels, [
+  'ATC:.|CCS(DX|PR):M[^.]*', 'ATC:...|CCS(DX|PR):M.*', 'ATC:....|CCS(DX|PR):.*',
+  'ATC:.....|ICD10PCS:...|(ICD10|ICD10CM|ICD9CM|ICD9PROC|PHECODEX?):[^.]*',
+  '(ATC|ICD10PCS|ICD10|ICD10CM|ICD9CM|ICD9PROC|PHECODEX?):.*'
+]) AS levels
 UNWIND [origin] + COLLECT {
   MATCH (origin)-[:GROUPED_IN]->(category:Concept)
   WHERE pairs IS NULL OR origin.system + ' ' + category.system IN pairs
@@ -15,26 +20,21 @@ UNWIND [origin] + COLLECT {
 } AS start
 // Ways up can be too many to list. So find what is 1, 2, ... steps up, keep of each layer what leads
 // on to the last, and climb through that, by the first id.
-WITH origin, pairs, start, [layer IN reduce(layers = [[start]], step IN range(1, 100) | layers + [COLLECT {
+WITH origin, pairs, levels, start, [layer IN reduce(layers = [[start]], step IN range(1, 100) | layers + [COLLECT {
   UNWIND layers[-1] AS child MATCH (child)-[:IS_A]->(parent:Concept) RETURN DISTINCT parent
 }]) WHERE layer <> []] AS layers
-WITH origin, pairs, start, reduce(kept = [layers[-1]], layer IN reverse(layers[..-1]) | [COLLECT {
+WITH origin, pairs, levels, start, reduce(kept = [layers[-1]], layer IN reverse(layers[..-1]) | [COLLECT {
   UNWIND layer AS child MATCH (child)-[:IS_A]->(parent) WHERE parent IN kept[0] RETURN DISTINCT child
 }] + kept) AS layers
-WITH origin, pairs, reduce(way = [start], layer IN layers[1..] | way + COLLECT {
+WITH origin, pairs, levels, reduce(way = [start], layer IN layers[1..] | way + COLLECT {
   UNWIND way[-1..] AS child MATCH (child)-[:IS_A]->(parent) WHERE parent IN layer
   RETURN parent ORDER BY parent.id LIMIT 1
 }) AS way
 UNWIND range(1, size(way)) AS depth
-WITH origin, pairs, way[-depth] AS step, depth
-WITH origin, pairs, step, CASE WHEN EXISTS { (step)-[:IS_A]-(:Concept) } THEN depth ELSE 5 END AS depth
+WITH origin, pairs, levels, way[-depth] AS step, depth
+WITH origin, pairs, levels, step, CASE WHEN EXISTS { (step)-[:IS_A]-(:Concept) } THEN depth ELSE 5 END AS depth
 WITH origin, step, depth, CASE
-  WHEN step.system = 'ATC' THEN CASE size(step.code) WHEN 1 THEN 1 WHEN 7 THEN 5 ELSE size(step.code) - 1 END
-  WHEN step.system IN ['CCSDX', 'CCSPR']
-    THEN CASE WHEN NOT step.code STARTS WITH 'M' THEN 3 WHEN step.code CONTAINS '.' THEN 2 ELSE 1 END
-  WHEN step.system = 'ICD10PCS' THEN CASE size(step.code) WHEN 3 THEN 4 ELSE 5 END
-  WHEN step.system IN ['ICD10', 'ICD10CM', 'ICD9CM', 'ICD9PROC', 'PHECODE', 'PHECODEX']
-    THEN CASE WHEN step.code CONTAINS '.' THEN 5 ELSE 4 END
+  WHEN step.id =~ levels[4] THEN [level IN range(1, 5) WHERE step.id =~ levels[level - 1]][0]
   WHEN any(pair IN pairs WHERE pair STARTS WITH step.system + ' ') THEN CASE depth WHEN 1 THEN 4 ELSE 5 END
   WHEN any(pair IN pairs WHERE pair ENDS WITH ' ' + step.system) AND depth > 3 THEN 3
   WHEN depth < 5 THEN depth

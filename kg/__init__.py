@@ -12,10 +12,11 @@ from hcoe.errors import Error
 if TYPE_CHECKING:
     from kg.api.fetching import fetch
     from kg.api.graph import Graph, open
+    from kg.api.offline import train
     from kg.readers.patients.records import read_records
     from kg.runs.space import Space
 
-__all__ = ["Error", "Graph", "Space", "fetch", "open", "read_records"]
+__all__ = ["Error", "Graph", "Space", "fetch", "open", "read_records", "train"]
 
 # Each name is imported when it is first used, so that `import kg` and the command start at once.
 _HOMES = {
@@ -24,6 +25,7 @@ _HOMES = {
     "fetch": "kg.api.fetching",
     "open": "kg.api.graph",
     "read_records": "kg.readers.patients.records",
+    "train": "kg.api.offline",
 }
 
 

@@ -19,7 +19,7 @@ NOTICE = "<!-- Written by `make docs` from the source. Edit that, and not this p
 
 RESULTS = """
 kg.api.concept.Concept kg.api.status.Status kg.api.load_report.LoadReport
-kg.api.training.Trained kg.api.poincare_map.PoincareMap kg.api.analysis.Analysis
+kg.api.trained.Trained kg.api.poincare_map.PoincareMap kg.api.analysis.Analysis
 kg.api.benchmark.Benchmark kg.readers.patients.records.Records
 """
 RECORDS = """

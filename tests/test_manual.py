@@ -1,4 +1,4 @@
-"""The manual says what the product does. Its examples run on the demo, in the order of a reader's."""
+"""The manual says what the product does. Its examples run on the demo, page by page."""
 
 import doctest
 import importlib

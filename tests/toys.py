@@ -34,6 +34,7 @@ from tests.helpers import CCS, DATA, LINKS, ORDER, load_files, snapshot
 SYSTEMS = {
     "TOYTREE": "prefix_hierarchy=True",
     "TOYCODE": "prefix_hierarchy=True, path_grouper='TOYGROUP'",
+    "TOYRULE": "prefix_hierarchy=True, level=Levels({2: '.', 4: '..'})",
     "TOYGROUP": "grouper=True",
     "TOYMULTI": "grouper=True, multi_group=True",
     "TOYDRUG": "pattern='[0-9]+', aliases=('TOYRX',), bare_codes=False",
@@ -46,7 +47,7 @@ EDGES = {
 }
 FILES = {
     f"kg/terminology/{folder}/{name.lower()}.py": (
-        f"from kg.terminology.{module} import {record}\n{name} = {record}({name!r}, {fields})\n"
+        f"from kg.terminology.{module} import *\n{name} = {record}({name!r}, {fields})\n"
     )
     for folder, module, record, toys in (
         ("systems", "code_system", "CodeSystem", SYSTEMS),
@@ -189,6 +190,12 @@ def check_a_system_without_a_level_rule_has_levels_by_depth(graph, folder):
         "TOYCODE:ABC",
     ]
     assert path_of(graph, "TOYCODE:AZ") == [None, None, "TOYGROUP:lone", "TOYCODE:A", "TOYCODE:AZ"]
+
+
+def check_a_systems_own_level_rule_holds_in_cypher_too(graph, folder):
+    state(graph, "ruled", "TOYRULE:A TOYRULE:AB TOYRULE:ABC")
+    assert path_of(graph, "TOYRULE:ABC") == [None, "TOYRULE:A", None, "TOYRULE:AB", "TOYRULE:ABC"]
+    unload(graph, "ruled")
 
 
 def check_further_groupers_leave_ccs_and_paths_as_they_were(graph, folder):

@@ -1,8 +1,8 @@
 // Marks the concepts and edges as agreeing with the sources. $systems are those that have concepts,
 // and $successors names, by a source's key, the later releases that supersede it. $vouched has,
-// by the same key, the systems whose codes it gives. $path_groupers are for path.cypher.
+// by the same key, the systems whose codes it gives. The other two are for path.cypher.
 MATCH (graph:KgGraph)
-SET graph.systems = $systems, graph.path_groupers = $path_groupers
+SET graph.systems = $systems, graph.path_groupers = $path_groupers, graph.levels = $levels
 REMOVE graph.loading
 WITH graph
 MATCH (source:KgSource)

@@ -26,7 +26,7 @@ _LINKS = {
     "mapped_from": ("Mapped from", _MAP),
     "replaces": ("Successor of", _SUCCESSOR),
 }
-_COLUMNS: dict[str, Columns] = {key: columns for key, (_, columns) in _LINKS.items()} | {
+_COLUMNS: dict[str, Any] = {key: columns for key, (_, columns) in _LINKS.items()} | {
     "path": {"level": int} | CONCEPT,
     "ancestors": _OTHER | {"steps": int},
     "indications": _OTHER | {"source": str, "ingredient": str} | _EVIDENCE,
@@ -81,7 +81,9 @@ class Concept(Result, Generic[Table]):
         cls, data: dict[str, Any], ancestors: Rows, table: Callable[[Rows, Columns], Table]
     ) -> "Concept[Table]":
         rows = data | {"path": _levels(data), "ancestors": ancestors}
-        tables = {key: table(rows.get(key, []), columns) for key, columns in _COLUMNS.items()}
+        tables: dict[str, Any] = {
+            key: table(rows.get(key, []), columns) for key, columns in _COLUMNS.items()
+        }
         return cls(**data | tables, data=data)
 
     def parts(self) -> Parts:

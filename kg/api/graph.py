@@ -7,13 +7,14 @@ from kg.api.loading import Loading
 from kg.api.questions import Questions
 from kg.api.session import Table
 from kg.api.studies import Studies
+from kg.api.training import Training
 from kg.errors import KgError
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-class Graph(Loading[Table], Questions[Table], Exports[Table], Studies[Table]):
+class Graph(Loading[Table], Training[Table], Questions[Table], Exports[Table], Studies[Table]):
     """The concepts in Neo4j, with the served run's vectors. `kg.open()` gives one.
 
     Each method is the command of the same name, and takes its flags as arguments.

@@ -22,7 +22,9 @@ def read(paths: Sequence[Any], corpus: str | None, options: Mapping[str, Any]) -
     if unknown := sorted(options.keys() - _FOR_NOTES - _FOR_TABLES):
         known = ", ".join(sorted(_FOR_NOTES | _FOR_TABLES))
         raise KgError(f"There is no option `{unknown[0]}=`. Choose from {known}.")
-    given = {key: listed(value) if key in _SEVERAL else value for key, value in options.items()}
+    given: dict[str, Any] = {
+        key: listed(value) if key in _SEVERAL else value for key, value in options.items()
+    }
     given = {k: v for k, v in given.items() if not (v is None or v is False or v in ([], ()))}
     notes = None
     if corpus is not None:  # `code_column` and `name_column` are then about its notes

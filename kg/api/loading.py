@@ -42,7 +42,10 @@ class Loading(Session[Table]):
         from kg.api.inputs import read
         from kg.api.load_report import LoadReport
         from kg.loading import load
+        from kg.loading.spelling import may_be_own, system_to_read
 
+        if options.get("system") and not dry_run and may_be_own(options["system"]):
+            options["system"] = system_to_read(self.connection, options["system"])
         inputs = read(paths, corpus, options)
         report = load.dry_run(inputs, yes) if dry_run else load.load(self.connection, inputs, yes)
         return LoadReport(**vars(report))

@@ -5,14 +5,15 @@ from functools import partial
 from typing import Any, Literal
 
 from kg.api.concept import COOCCURRING, Concept
-from kg.api.session import CONCEPT, Session, Table, Texts, listed
+from kg.api.session import CONCEPT, Table, Texts, listed
+from kg.api.texts import ByText
 from kg.errors import AbsentError, KgError
 
 _NEAREST = CONCEPT | {"distance": float, "retired": bool, "stale": bool}
 _MEMBERS = CONCEPT | {"reason": str, "via": str, "detail": str, "distance": float, "retired": bool}
 
 
-class Questions(Session[Table]):
+class Questions(ByText[Table]):
     def find(self, code: str) -> Table:
         """Find what a code or a whole name means. An unknown or ambiguous one is an error.
 
@@ -66,7 +67,8 @@ class Questions(Session[Table]):
         Args:
             code: An id, a code or a whole name. A substance's name stands for all its codes.
             k: How many, up to 1,000.
-            system: Search only this system.
+            system: Search only this system. If a narrowed run left out the concept's own, the
+                concept is then placed by its name, with a warning.
             by: Distance between the served vectors, or NPMI in the loaded corpora.
             corpus: For co-occurrence, only this corpus.
             fold: Give one row for codes that differ only in side or encounter, with the number
@@ -92,10 +94,13 @@ class Questions(Session[Table]):
         if corpus is not None:
             raise KgError('`corpus=` goes with `by="cooccurrence"`. Give both.')
         origins = resolve_substance(self.connection, code)
-        if fold:
-            rows = related.without_variants(self.connection, origins, k, system)
-            return self._table(rows, _NEAREST | {"variants": int, "recorded": bool})
-        return self._table(related.to_any(self.connection, origins, k, system), _NEAREST)
+        ranked = None
+        if system and related.left_out(self.connection, origins[0]):
+            from kg.runs.search import nearest_by_name
+
+            ranked = nearest_by_name(self.space(), origins[0].id, origins[0].name or "", system)
+        rows = related.to_any(self.connection, origins, k, system, fold, ranked)
+        return self._table(rows, _NEAREST | ({"variants": int, "recorded": bool} if fold else {}))
 
     def cypher(self, query: str, /, **parameters: Any) -> Table:
         """Run a shipped query or your own Cypher, read-only.

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
 if TYPE_CHECKING:
+    from hcoe.recipes.recipe import Recipe
     from kg.store.address import Address
     from kg.store.connection import Graph as Connection
 
@@ -34,6 +35,8 @@ class Session(Generic[Table]):
 
     def __init__(self, address: "Address | None" = None) -> None:
         self._address, self._opened = address, ExitStack()
+        self._recipes: dict[str, Recipe] = {}
+        """The user's own, by the run that each trained, since no folder holds one."""
         weakref.finalize(self, self._opened.close)
 
     @cached_property

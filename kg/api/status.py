@@ -37,8 +37,9 @@ class Status(Result, Generic[Table]):
 
     @classmethod
     def of(cls, data: dict[str, Any], table: Callable[[Rows, Columns], Table]) -> "Status[Table]":
-        systems, sources = table(data["systems"], _SYSTEMS), table(data["sources"], _SOURCES)
-        return cls(**data | {"systems": systems, "sources": sources}, data=data)
+        tables: dict[str, Any] = {"systems": table(data["systems"], _SYSTEMS)}
+        tables["sources"] = table(data["sources"], _SOURCES)
+        return cls(**data | tables, data=data)
 
     def parts(self) -> Parts:
         if self.data["sources"] or self.data["systems"]:

@@ -1,14 +1,20 @@
 """The methods of `Graph` that draw, study and benchmark. None changes the graph or the runs."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from kg.api.session import Session, Table
+from kg.api.session import Session, Table, Texts, listed
+from kg.errors import KgError
 
 if TYPE_CHECKING:
     from kg.api.analysis import Analysis
+    from kg.api.benchmark import Benchmark
     from kg.api.poincare_map import PoincareMap
+
+_Plan = TypeVar("_Plan")
+_FIELDS = {"frozen": "other_encoders", "validation": "on_validation"}
 
 
 class Studies(Session[Table]):
@@ -80,3 +86,102 @@ class Studies(Session[Table]):
         write_report(result, place)
         about_files = inputs.tables, inputs.passed_over, inputs.remarks
         return Analysis(result.tables, result.facts, place.page, place.tables, *about_files)
+
+    def evaluate_relations(
+        self,
+        *,
+        system: Texts = None,
+        under: Texts = None,
+        vectors: Any = None,
+        curvature: Any = None,
+        out: str | Path | None = None,
+        device: str = "cpu",
+        show: "Callable[[Benchmark], None] | None" = None,
+        **plan: Any,
+    ) -> "Benchmark":
+        """Train with held-out data, and compare with baselines and rules that learn nothing.
+
+        Args:
+            system: Only these systems, as in `train`.
+            under: Only these subtrees.
+            vectors: Files of vectors from elsewhere, to compare.
+            curvature: That of each, with 0 for Euclidean ones.
+            out: A folder, or an .html file. By default the report goes to KG_HOME/reports.
+            device: Where to compute.
+            show: Is called with the result, before its files are written.
+            plan: Any other flag of `kg evaluate relations`, such as `seed=[0, 1]`.
+
+        Returns:
+            The figures, and where the report is.
+
+        Example::
+
+            graph.evaluate_relations(recipe="default", under="CCSDX:M3").figures
+        """
+        from hcoe.evaluation.plan import Plan
+        from kg.api.benchmark import Benchmark, free_files, with_curvatures
+
+        chosen = _plan(Plan, plan)
+        tables, files = with_curvatures(vectors, curvature), free_files(out, "relations")
+
+        from kg.evaluation.relations import evaluate_relations
+        from kg.evaluation.relations_report import figures, report
+
+        scope: dict[str, Any] = {"systems": listed(system), "under": listed(under)}
+        result = evaluate_relations(self.connection, chosen, vectors=tables, device=device, **scope)
+        return Benchmark(figures(result), result, report(result), *files).written(show)
+
+    def evaluate_patients(
+        self,
+        folder: str | Path,
+        *,
+        drug_map: str | Path | None = None,
+        stay: Texts = None,
+        run: Texts = None,
+        vectors: Any = None,
+        curvature: Any = None,
+        out: str | Path | None = None,
+        device: str = "cpu",
+        show: "Callable[[Benchmark], None] | None" = None,
+        **plan: Any,
+    ) -> "Benchmark":
+        """Predict death, readmission and drugs from pooled codes, and compare the methods.
+
+        Args:
+            folder: The patients' records, which `kg.read_records` reads with `drug_map` and `stay`.
+            run: Saved runs to compare. `vectors` to `show` are as for `evaluate_relations`.
+            plan: Any other flag of `kg evaluate patients`, such as `folds=5`.
+
+        Returns:
+            The figures, and where the report is.
+
+        Example::
+
+            graph.evaluate_patients("mimic-iv", drug_map="ndc_map.csv", task="mortality")
+        """
+        from hcoe.patients.plan import Plan
+        from kg.api.benchmark import Benchmark, free_files, with_curvatures
+        from kg.readers.patients.records import read_records
+
+        chosen = _plan(Plan, plan)
+        tables, files = with_curvatures(vectors, curvature), free_files(out, "patients")
+        records = read_records(folder, drug_map, listed(stay))
+
+        from kg.evaluation.patients.evaluate import evaluate_patients
+        from kg.evaluation.patients.report import figures, report
+
+        result = evaluate_patients(
+            self.connection, records, chosen, runs=listed(run), vectors=tables, device=device
+        )
+        return Benchmark(figures(result), result, report(result), *files).written(show)
+
+
+def _plan(plan: Callable[..., _Plan], flags: dict[str, Any]) -> _Plan:
+    """Make a benchmark's plan from flags. One that may be repeated fills a field in the plural."""
+    given, defaults = {}, vars(plan())
+    for flag, value in flags.items():
+        names = (_FIELDS.get(flag), flag, f"{flag}s")
+        if (name := next((name for name in names if name in defaults), None)) is None:
+            raise KgError(f"This benchmark has no option `{flag}=`. See its command's --help.")
+        given[name] = listed(value) if isinstance(defaults[name], tuple) else value
+    return plan(**given)

@@ -1,14 +1,16 @@
 """The options and the output that the two commands of kg evaluate share."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kg.commands.output import as_flags, print_json, print_table, say
+from kg.commands.graph import arguments
+from kg.commands.output import print_json, say, show, with_flags
 
 if TYPE_CHECKING:
-    from kg.evaluation.run import Evaluation
+    from kg.api.benchmark import Benchmark
 
 
 def repeated(text: str, metavar: str | None = None) -> Any:
@@ -24,23 +26,11 @@ CurvatureOption = Annotated[
 OutOption = Annotated[Path | None, typer.Option(help="A folder, or an .html file.")]
 
 
-def print_result(found: "Evaluation") -> None:
-    print_json(found.result)
+def run(benchmark: "Callable[..., Benchmark]", context: typer.Context) -> None:
+    as_json = context.params["as_json"]
 
+    def print_result(found: "Benchmark") -> None:
+        print_json(found.data) if as_json else show(with_flags(found.parts()))
 
-def print_report(found: "Evaluation") -> None:
-    for line in found.report.preamble:
-        say(as_flags(line))
-    for table in found.report.tables:
-        if table.rows:
-            print_table(table.title, table.headers, (row.cells for row in table.rows))
-        else:
-            say(f"\n{table.title}", "bold")
-        if table.caption:
-            say(as_flags(table.caption), "dim" if table.rows else "")
-        for line in table.notes:
-            say(as_flags(line))
-
-
-def print_files(found: "Evaluation", as_json: bool) -> None:
+    found = benchmark(**arguments(context), show=print_result)
     say(f"\nWrote {found.page} and {found.json.name}", stderr=as_json)

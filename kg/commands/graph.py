@@ -17,5 +17,14 @@ class CommandGraph(Graph[Rows]):
 
 def arguments(context: typer.Context, *others: str) -> dict[str, Any]:
     """Return the options that the user gave, as the facade's arguments, but for `others`."""
-    given = context.params.items()
-    return {k: v for k, v in given if k not in ("as_json", *others) and v is not None and v != ()}
+    given = {k: v for k, v in context.params.items() if v is not None and v not in ((), [])}
+    return {key: _plain(value) for key, value in given.items() if key not in ("as_json", *others)}
+
+
+def _plain(value: Any) -> Any:
+    """Typer has a repeated choice as enums."""
+    return (
+        [getattr(item, "value", item) for item in value]
+        if isinstance(value, tuple | list)
+        else value
+    )

@@ -54,9 +54,9 @@ def load(
     as_json: JsonOption = False,
 ) -> None:
     """Load vocabularies, drug-diagnosis links, annotated notes or coded visits."""
-    options = arguments(context, "paths") | {"yes": partial(confirm, yes=yes)}
+    options = arguments(context, "paths", "yes")
     with CommandGraph() as graph:
-        print_report(graph.load(*paths, **options), as_json)
+        print_report(graph.load(*paths, yes=partial(confirm, yes=yes), **options), as_json)
 
 
 def unload(

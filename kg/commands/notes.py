@@ -9,7 +9,7 @@ from hcoe.encoders.aliases import ENCODER_ALIASES
 from kg.api.display import marked
 from kg.commands import corpus as shared
 from kg.commands.graph import CommandGraph, arguments
-from kg.commands.output import JsonOption, as_flags, print_json, print_table, say, show
+from kg.commands.output import JsonOption, as_flags, print_json, print_table, say, show, with_flags
 from kg.commands.train import DeviceOption
 
 EncoderOption = Annotated[
@@ -47,14 +47,13 @@ def analyze(
     """Study how concepts co-occur in annotated notes, and write a report. It changes no graph."""
     with CommandGraph() as graph:
         found = graph.analyze(*paths, **arguments(context, "paths"))
-    found.notes = list(map(as_flags, found.notes))
     found.passed_over = {file: as_flags(why) for file, why in found.passed_over.items()}
     found.facts["left_out"] = {as_flags(why): n for why, n in found.facts["left_out"].items()}
     if as_json:
         small = {name: found.tables[name].to_dicts() for name in _SMALL_TABLES}
         places = {"report": str(found.report), "tables": str(found.tables_folder)}
         print_json(found.facts | small | places | {"passed_over": found.passed_over})
-    show(found.closing() if as_json else found.parts(), stderr=as_json)
+    show(with_flags(found.closing() if as_json else found.parts()), stderr=as_json)
 
 
 def suggest(

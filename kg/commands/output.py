@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 
-from kg.api.display import Line, Section
+from kg.api.display import Line, Parts, Section
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 
@@ -45,12 +45,16 @@ def as_flags(text: str) -> str:
         if found["parameter"]:
             return f"--param {found['parameter']}"
         option = "-k" if name == "k" else "--" + name.replace("_", "-")
-        if value in ("", "True"):
-            return option
+        if value in ("", "True", "False"):
+            return option.replace("--", "--no-") if value == "False" else option
         quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
         return f"{option} {shlex.quote(value[1:-1]) if quoted else value}"
 
     return _ARGUMENT.sub(flag, text)
+
+
+def with_flags(parts: Parts) -> Parts:
+    return (Line(as_flags(p.text), p.style) if isinstance(p, Line) else p for p in parts)
 
 
 def remarks(row: dict[str, Any]) -> str:

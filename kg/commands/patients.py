@@ -2,13 +2,14 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, cast, get_args
+from typing import Annotated, get_args
 
 import typer
 
 from hcoe.patients.plan import Plan, TaskName
 from kg.commands import benchmarks as shared
 from kg.commands.benchmarks import repeated
+from kg.commands.graph import CommandGraph
 from kg.commands.output import JsonOption
 from kg.commands.train import DeviceOption, PoolingOption
 
@@ -17,6 +18,7 @@ _Method = StrEnum("_Method", Plan.methods)  # type: ignore[misc]
 
 
 def patients(
+    context: typer.Context,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="MIMIC-IV, or Synthea's CSV.")],
     drug_map: Annotated[
         Path | None, typer.Option(metavar="FILE", help="ndc_map's table, for drugs.")
@@ -46,32 +48,5 @@ def patients(
     as_json: JsonOption = False,
 ) -> None:
     """Predict death, readmission and drugs from pooled codes, and compare the methods."""
-    from kg.evaluation.run import run_patients
-    from kg.store.connection import connect
-
-    plan = Plan(
-        tasks=[cast(TaskName, item.value) for item in task or _Task],
-        methods=[item.value for item in method or _Method],
-        current_codes=current_codes,
-        folds=folds,
-        seed=seed,
-        encoder=encoder,
-        pooling=pooling,
-        other_encoders=frozen or (),
-        epochs=epochs,
-    )
-    with connect() as graph:
-        found = run_patients(
-            graph,
-            folder,
-            plan,
-            drug_map=drug_map,
-            stay=stay or (),
-            run=run or (),
-            vectors=vectors or (),
-            curvature=curvature or (),
-            out=out,
-            device=device,
-            show=shared.print_result if as_json else shared.print_report,
-        )
-    shared.print_files(found, as_json)
+    with CommandGraph() as graph:
+        shared.run(graph.evaluate_patients, context)

@@ -1,7 +1,7 @@
 """kg evaluate relations."""
 
 from enum import StrEnum
-from typing import Annotated, cast, get_args
+from typing import Annotated, get_args
 
 import typer
 
@@ -9,6 +9,7 @@ from hcoe.common.settings import Baseline
 from hcoe.evaluation.plan import Plan
 from kg.commands import benchmarks as shared
 from kg.commands.benchmarks import repeated
+from kg.commands.graph import CommandGraph
 from kg.commands.output import JsonOption
 from kg.commands.train import DeviceOption, PoolingOption, SystemsOption, UnderOption
 
@@ -18,6 +19,7 @@ _Baseline = StrEnum("_Baseline", get_args(Baseline))  # type: ignore[misc]
 
 
 def relations(
+    context: typer.Context,
     seed: Annotated[list[int] | None, repeated("Decides what is held out. [default: 0]")] = None,
     recipe: Annotated[list[_Recipe] | None, repeated("[default: all]")] = None,
     encoder: shared.EncoderOption = "minilm",
@@ -39,31 +41,5 @@ def relations(
     as_json: JsonOption = False,
 ) -> None:
     """Train with held-out data, and compare with baselines and with rules that learn nothing."""
-    from kg.evaluation.run import run_relations
-    from kg.store.connection import connect
-
-    plan = Plan(
-        seeds=seed or Plan.seeds,
-        recipes=[item.value for item in recipe or _Recipe],
-        encoder=encoder,
-        pooling=pooling,
-        dimensions=dimension or Plan.dimensions,
-        epochs=epochs,
-        ablations=ablations,
-        baselines=[cast(Baseline, item.value) for item in baseline or ()],
-        other_encoders=frozen or (),
-        on_validation=validation,
-    )
-    with connect() as graph:
-        found = run_relations(
-            graph,
-            plan,
-            vectors=vectors or (),
-            curvature=curvature or (),
-            system=system or (),
-            under=under or (),
-            out=out,
-            device=device,
-            show=shared.print_result if as_json else shared.print_report,
-        )
-    shared.print_files(found, as_json)
+    with CommandGraph() as graph:
+        shared.run(graph.evaluate_relations, context)

@@ -1,19 +1,18 @@
 """kg search and kg place."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kg.commands.output import JsonOption, marked, print_json, print_table, remarks, say, titled
+from kg.api.display import marked
+from kg.commands.graph import CommandGraph
+from kg.commands.output import JsonOption, as_flags, print_json, print_table, remarks, say
 from kg.errors import KgError
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from kg.runs.space import Space
 
 TextArgument = Annotated[list[str], typer.Argument(metavar="TEXT", help="Any words, or a code.")]
 
@@ -25,61 +24,19 @@ def search(
     as_json: JsonOption = False,
 ) -> None:
     """Find concepts from free text, or from a code."""
-    from kg.common.limits import check_k
-
-    check_k(k)
     text = " ".join(words)
-    space = _served_space()
-    with _explained_by_the_graph(text):
-        rows = _rows(space.search(text, k, system, fold=not as_json))
+    with CommandGraph() as graph:
+        rows = _rows(graph.search(text, k, system, fold=not as_json))
     if as_json:
         print_json(rows)
         return
-    cells = (
-        (row["id"], marked(row["name"], row["retired"]) + _as(row), row["score"], remarks(row))
-        for row in rows
-    )
+    cells = ((row["id"], marked(row) + _as(row), row["score"], remarks(row)) for row in rows)
     print_table(f"Concepts for {text}", ("Id", "Name", "Score", ""), cells)
 
 
 def _rows(table: "pl.DataFrame") -> list[dict[str, Any]]:
     """Return the rows as dicts, which have `stale` only if it is true."""
     return [{k: v for k, v in row.items() if k != "stale" or v} for row in table.to_dicts()]
-
-
-@contextmanager
-def _explained_by_the_graph(text: str) -> Iterator[None]:
-    """Ask the graph about a code that the run lacks, since it may have it or know more of it."""
-    from kg.errors import AbsentError
-    from kg.query.lookup import resolve
-    from kg.query.related import embedded
-    from kg.store.connection import connect
-    from kg.store.state import read_state
-
-    try:
-        yield
-    except AbsentError as error:
-        with connect() as graph:
-            try:
-                concept = resolve(graph, text)
-            except AbsentError as absent:
-                raise KgError(f"{absent} If it is no code, add a word to it.") from error
-            run = read_state(graph).served_run()
-            try:
-                embedded(graph, concept, run)
-                cause = f"It has changed since it was published: run `kg publish {run['name']}`."
-            except KgError as missing:
-                cause = str(missing)
-        found = titled(concept.id, concept.name, concept.retired)
-        raise KgError(f"{text} is {found}: see `kg show {concept.id}`. {cause}") from error
-
-
-def _served_space() -> "Space":
-    from kg.runs.served import served_space
-    from kg.store.connection import connect
-
-    with connect() as graph:
-        return served_space(graph)
 
 
 def _as(row: dict[str, Any]) -> str:
@@ -105,17 +62,16 @@ def place(
     if bool(words) == (file is not None):
         raise KgError("Give a term, or --file with one on each line, and not both.")
     terms = read_terms(file) if file else [" ".join(words or ())]
-    space = _served_space()
-    with _explained_by_the_graph(terms[0]):
-        table = space.place(terms if file else terms[0], k, system, level)
+    with CommandGraph() as graph:
+        table = graph.place(terms if file else terms[0], k, system, level)
         if table["id"].is_null().all():
-            space.place(terms[0], k, system, level)  # raises its problem
+            graph.place(terms[0], k, system, level)  # raises its problem
     placed: list[dict[str, Any]] = [{"text": term, "parents": []} for term in terms]
     rankings = [one["parents"] for one in placed]
     for row in _rows(table.drop("text")):
         number, problem = row.pop("term"), row.pop("problem")
         if problem:
-            placed[number]["problem"] = problem
+            placed[number]["problem"] = as_flags(problem)
         else:
             rankings[number].append(row)
     if as_json:

@@ -37,13 +37,12 @@ def load_demo(graph: Graph, full: bool = False) -> Report | None:
 
 def train_demo(graph: Graph) -> None:
     """Train and publish the demo's run, in place of an earlier one."""
-    from kg.runs.publish import publish  # torch is slow to import, and not always needed
-    from kg.runs.train import train
+    from kg.runs.train import train_and_publish  # torch is slow to import, and not always needed
 
     with exclusive(home() / "demo.lock", "running the demo"):
         before = (read_state(graph).run or {}).get("name", DEMO_RUN)
         delete_run(DEMO_RUN)
-        publish(graph, train(graph, recipe_settings(), name=DEMO_RUN))
+        train_and_publish(graph, recipe_settings(), name=DEMO_RUN)
     if before != DEMO_RUN:
         log.warning(
             f"Your run {before} is no longer served. `kg publish {before}` serves it again."

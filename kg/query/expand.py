@@ -8,8 +8,9 @@ from typing import Any, Literal
 
 from kg.common.limits import MAX_K, check_k
 from kg.errors import KgError
+from kg.query.folding import WIDENING
 from kg.query.lookup import Concept, find, loaded_system, successors_of
-from kg.query.related import WIDENING, nearest, warn_of
+from kg.query.related import nearest, warn_of
 from kg.store.connection import Graph
 from kg.store.search_aids import LISTED
 from kg.store.state import one_run, read_state

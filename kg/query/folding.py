@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from kg.common.limits import MAX_K
 from kg.terminology.variants import Row, fold_variants
 
-_WIDENING = 6
+WIDENING = 6
+"""How many times as many to ask for, when too few of the nearest are of use."""
 
 
 def folded(
@@ -21,4 +22,4 @@ def folded(
         distinct = fold_variants(rows, origins)
         if len(distinct) >= k or len(rows) < asked or asked == MAX_K:
             return distinct[:k], len(rows) - sum(1 + row["variants"] for row in distinct)
-        asked = min(MAX_K, asked * _WIDENING)
+        asked = min(MAX_K, asked * WIDENING)

@@ -1,22 +1,20 @@
 """A concept's nearest concepts, by embedding or by co-occurrence."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from kg.common.limits import MAX_K, check_k
 from kg.errors import KgError
+from kg.query.folding import folded
 from kg.query.lookup import Concept, in_use, is_drug, known_system
 from kg.store.connection import Graph, Rows
 from kg.store.state import one_run, read_state
 from kg.store.stored_staleness import read_staleness
 from kg.terminology.codes import checked_system, split_id, system_called
-from kg.terminology.variants import fold_variants
 
 log = logging.getLogger(__name__)
-
-WIDENING = 6
-"""How many times as many to ask for, when too few of the nearest are of use."""
 
 
 def by_embedding(graph: Graph, concept: Concept, k: int = 10, system: str | None = None) -> Rows:
@@ -78,12 +76,41 @@ def _remedy(run: dict[str, Any]) -> str:
     )
 
 
+def left_out(graph: Graph, concept: Concept) -> bool:
+    """Tell whether the served run was narrowed to other systems than a named concept's."""
+    if concept.run or concept.retired or not concept.name:
+        return False
+    system = split_id(concept.id)[0]
+    run = read_state(graph).served_run()
+    return system not in run["systems"] and system in read_staleness(graph).outside
+
+
 def to_any(
-    graph: Graph, origins: Sequence[Concept], k: int = 10, system: str | None = None
+    graph: Graph,
+    origins: Sequence[Concept],
+    k: int = 10,
+    system: str | None = None,
+    fold: bool = False,
+    ranked: Callable[[int], Rows] | None = None,
 ) -> Rows:
-    """Find the `k` nearest to any of `origins`, such as a substance's codes."""
+    """Find the `k` nearest to any of `origins`, such as a substance's codes.
+
+    With `fold` there is one row for each set of variants, and none for the origins' own. It has
+    their number of `variants`, and whether a source has `recorded` it as an origin's drug or
+    indication. `ranked` gives any number of rows, in place of the database.
+    """
+    check_k(k)
     origins = with_vectors(graph, origins)
-    rows = nearest(graph, origins, k, system)
+    ranked = ranked or partial(nearest, graph, origins, system=system)
+    if fold:
+        rows, own = folded(ranked, k, [(origin.id, origin.name) for origin in origins])
+        if own:
+            log.info(f"Left out: {own} of its own variants, which differ in side or encounter.")
+        across = any(is_drug(row["id"]) != is_drug(origins[0].id) for row in rows)
+        linked = _recorded_links(graph, origins) if across else set()
+        rows = [row | {"recorded": row["id"] in linked} for row in rows]
+    else:
+        rows = ranked(k)
     warn_of(graph, origins, rows, system)
     return rows
 
@@ -112,30 +139,6 @@ def nearest(graph: Graph, origins: Sequence[Concept], k: int, system: str | None
     return [row for key, row in found.items() if key not in own][:k]
 
 
-def without_variants(
-    graph: Graph, origins: Sequence[Concept], k: int = 10, system: str | None = None
-) -> Rows:
-    """Like `to_any`, with one row for each set of variants, and none for the origins' own.
-
-    A row also has its number of `variants`, and whether a source has `recorded` it as an origin's
-    drug or indication.
-    """
-    origins, asked = with_vectors(graph, origins), k
-    while True:
-        found = nearest(graph, origins, asked, system)
-        rows = fold_variants(found, [(origin.id, origin.name) for origin in origins])
-        if len(rows) >= k or len(found) < asked or asked == MAX_K:
-            break
-        asked = min(MAX_K, asked * WIDENING)
-    if own := len(found) - sum(1 + row["variants"] for row in rows):
-        log.info(f"Left out: {own} of its own variants, which differ in side or encounter.")
-    rows = rows[:k]
-    across = any(is_drug(row["id"]) != is_drug(origins[0].id) for row in rows)
-    linked = _recorded_links(graph, origins) if across else set()
-    warn_of(graph, origins, rows, system)
-    return [row | {"recorded": row["id"] in linked} for row in rows]
-
-
 def warn_of(graph: Graph, origins: Sequence[Concept], rows: Rows, *systems: str | None) -> None:
     """Log a warning if stale or missing vectors affect `rows`. A system of None stands for all.
 
@@ -146,7 +149,7 @@ def warn_of(graph: Graph, origins: Sequence[Concept], rows: Rows, *systems: str 
     searched = None if None in systems else {checked_system(s, state.systems) for s in systems if s}
     moved = []
     if "moved" in staleness.changed.values():
-        beside = (row["id"] for row in graph.read("internal/kin", ids=own))
+        beside = (row["id"] for row in graph.read("internal/relatives", ids=own))
         moved = [key for key in beside if staleness.changed.get(key) == "moved"]
     moved = [key for key in moved if searched is None or split_id(key)[0] in searched]
     staleness.warn([*own, *(row["id"] for row in rows), *moved], searched)

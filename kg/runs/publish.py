@@ -45,7 +45,7 @@ def check_publishable(settings: Settings) -> None:
     if not settings.curvature:
         raise KgError(
             f"A {settings.geometry} run cannot be published, since the queries measure in the "
-            "Poincaré ball. Train it with kg.runs.train.train or kg.train, and use it as a Space."
+            "Poincaré ball. Train it with `publish=False`, and use it as a Space."
         )
 
 

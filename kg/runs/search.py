@@ -1,7 +1,8 @@
 """Concepts for free text, by their names and by where the text lands in the ball."""
 
+import logging
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import polars as pl
@@ -14,6 +15,8 @@ from kg.common.limits import MAX_K, check_k
 from kg.query.folding import folded
 from kg.runs.code_index import Query
 from kg.runs.vectors import Vectors
+
+log = logging.getLogger(__name__)
 
 Rows = list[dict[str, Any]]
 
@@ -49,6 +52,19 @@ def search(
     found = folded(matches.best, k)[0] if fold else matches.best(k)
     warn_of(space, found, [system] if system else None)
     return found
+
+
+def nearest_by_name(space: Vectors, key: str, name: str, system: str) -> Callable[[int], Rows]:
+    """Rank `system` by distance from the name of a concept that the run has no vector for."""
+    rows = space.where(pl.col("system") == space.system(system))
+    log.warning(
+        f"The run {space.run.record.name} left out {key}, so it is placed by its name "
+        "alone, and none of its links count. Train without `system=` and `under=` to learn those."
+    )
+    distances = space.distance(space.embed(name), space.run.embeddings.node[rows])
+    table = space.concepts[rows.numpy()].select("id", "name", "retired")
+    table = table.insert_column(2, pl.Series("distance", distances.numpy())).sort("distance", "id")
+    return lambda k: list(map(space.staleness.marked, table.head(k).to_dicts()))
 
 
 def warn_of(space: Vectors, found: Iterable[dict[str, Any]], systems: list[str] | None) -> None:

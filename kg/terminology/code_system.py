@@ -1,10 +1,26 @@
 """All that kg knows of a code system, as one record. Each built-in one has a file in systems/."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 Domain = Literal["diagnosis", "procedure", "drug"]
+
+
+class Levels:
+    """A rule for levels: the first of these patterns that matches all of a code gives its level.
+
+    They are patterns, and no function, since Cypher applies them too. Any other code is at 5.
+    """
+
+    def __init__(self, patterns: Mapping[int, str]) -> None:
+        self.patterns = dict(sorted(patterns.items())) | {5: ".*"}
+        self._match = re.compile("|".join(f"(?P<_{n}>{p})" for n, p in self.patterns.items()))
+
+    def __call__(self, code: str) -> int:
+        found = self._match.fullmatch(code)
+        return int(found.lastgroup[1]) if found and found.lastgroup else 5
 
 
 @dataclass(frozen=True)
@@ -18,7 +34,7 @@ class CodeSystem:
         aliases: Other names that users and files have for it, in capitals and digits.
         domain: What its codes stand for, if that is one kind of thing.
         preferred: Whether new terms of its domain are placed in it, unless another is asked for.
-        level: Gives a code's level, 1 to 5. With None, the level is the depth in the hierarchy:
+        level: The rule for a code's level. With None, the level is the depth in the hierarchy:
             from 4 if it has a `path_grouper`, and up to 3 if it is one. A rule is also written
             in cypher/path.cypher.
         prefix_hierarchy: Whether a code is a descendant of each code that it starts with.
@@ -50,7 +66,7 @@ class CodeSystem:
     aliases: tuple[str, ...] = ()
     domain: Domain | None = None
     preferred: bool = False
-    level: Callable[[str], int] | None = None
+    level: Levels | None = None
     prefix_hierarchy: bool = False
     decimal_hierarchy: bool = False
     grouper: bool = False

@@ -12,6 +12,16 @@ SINGLE_GROUPERS = [name for name, s in SYSTEMS.items() if s.grouper and not s.mu
 PREFIX_HIERARCHIES = [name for name, system in SYSTEMS.items() if system.prefix_hierarchy]
 UNTRAINED_SYSTEMS = [name for name, system in SYSTEMS.items() if not system.trained]
 
+LEVEL_PATTERNS = [
+    "|".join(
+        f"{name}:(?:{system.level.patterns[level]})"
+        for name, system in SYSTEMS.items()
+        if system.level and level in system.level.patterns
+    )
+    for level in range(1, 6)
+]
+"""For each level, what matches its ids. The graph keeps them for cypher/path.cypher."""
+
 
 @cache
 def code_system(name: str) -> CodeSystem:

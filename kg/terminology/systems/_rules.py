@@ -3,6 +3,11 @@
 import re
 from collections.abc import Callable
 
+from kg.terminology.code_system import Levels
+
+LEVEL_BY_DOT = Levels({4: "[^.]*"})
+"""A category such as E11 is at level 4, and all below it at 5."""
+
 TRAILING_X = r"\.?X+$"
 
 _ENCOUNTER = re.compile(r", ((initial|subsequent) encounter\b.*|sequela)$")
@@ -11,11 +16,6 @@ _SIDE = re.compile(
     r"(?! (ventric|atri|heart|bundle))"  # the heart's two sides are different organs
     r"( (non-)?dominant)?( (eye|ear|side)s?\b)?"
 )
-
-
-def level_by_dot(code: str) -> int:
-    """Put a category such as E11 at level 4, and all below it at 5."""
-    return 5 if "." in code else 4
 
 
 def by_subcategory(system: str) -> Callable[[str, str | None], str]:

@@ -1,6 +1,6 @@
 """The WHO's Anatomical Therapeutic Chemical classification of drugs."""
 
-from kg.terminology.code_system import CodeSystem
+from kg.terminology.code_system import CodeSystem, Levels
 
 ATC = CodeSystem(
     "ATC",
@@ -8,7 +8,7 @@ ATC = CodeSystem(
     example="A10BA02",
     domain="drug",
     preferred=True,
-    level=lambda code: {1: 1, 3: 2, 4: 3, 5: 4}.get(len(code), 5),
+    level=Levels({1: ".", 2: "...", 3: "....", 4: "....."}),
     prefix_hierarchy=True,
     # A substance has a code for each route or use.
     variant_group=lambda code, name: f"ATC {name.casefold()}" if name else f"ATC:{code}",

@@ -1,6 +1,6 @@
 """AHRQ's Clinical Classifications Software for diagnoses. M3 and M3.3 are above 50."""
 
-from kg.terminology.code_system import CodeSystem
+from kg.terminology.code_system import CodeSystem, Levels
 
 CCSDX = CodeSystem(
     "CCSDX",
@@ -8,6 +8,6 @@ CCSDX = CodeSystem(
     example="50",
     aliases=("CCS",),
     domain="diagnosis",
-    level=lambda code: 3 if not code.startswith("M") else 2 if "." in code else 1,
+    level=Levels({1: "M[^.]*", 2: "M.*", 3: ".*"}),
     grouper=True,
 )

@@ -1,7 +1,7 @@
 """The WHO's ICD-10."""
 
 from kg.terminology.code_system import CodeSystem
-from kg.terminology.systems._rules import by_subcategory, level_by_dot
+from kg.terminology.systems._rules import LEVEL_BY_DOT, by_subcategory
 
 ICD10 = CodeSystem(
     "ICD10",
@@ -9,7 +9,7 @@ ICD10 = CodeSystem(
     example="E11.2",
     aliases=("ICD10WHO",),
     domain="diagnosis",
-    level=level_by_dot,
+    level=LEVEL_BY_DOT,
     prefix_hierarchy=True,
     variant_group=by_subcategory("ICD10CM"),  # which has most of its subcategories
     stem=r"[A-Z]\d\d",

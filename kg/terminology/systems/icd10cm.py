@@ -2,9 +2,9 @@
 
 from kg.terminology.code_system import CodeSystem
 from kg.terminology.systems._rules import (
+    LEVEL_BY_DOT,
     TRAILING_X,
     by_subcategory,
-    level_by_dot,
     without_side_or_encounter,
 )
 
@@ -29,7 +29,7 @@ ICD10CM = CodeSystem(
     aliases=("10",),
     domain="diagnosis",
     preferred=True,
-    level=level_by_dot,
+    level=LEVEL_BY_DOT,
     prefix_hierarchy=True,
     path_grouper="CCSDX",
     variant_key=without_side_or_encounter,

@@ -1,6 +1,6 @@
 """The ICD-10 Procedure Coding System. A table has three characters, and a code seven."""
 
-from kg.terminology.code_system import CodeSystem
+from kg.terminology.code_system import CodeSystem, Levels
 from kg.terminology.systems._rules import by_subcategory, without_side_or_encounter
 
 ICD10PCS = CodeSystem(
@@ -9,7 +9,7 @@ ICD10PCS = CodeSystem(
     example="0016070",
     domain="procedure",
     preferred=True,
-    level=lambda code: 4 if len(code) == 3 else 5,
+    level=Levels({4: "..."}),
     prefix_hierarchy=True,
     path_grouper="CCSPR",
     variant_key=without_side_or_encounter,

@@ -1,7 +1,7 @@
 """The diagnoses of ICD-9-CM."""
 
 from kg.terminology.code_system import CodeSystem
-from kg.terminology.systems._rules import TRAILING_X, by_subcategory, level_by_dot
+from kg.terminology.systems._rules import LEVEL_BY_DOT, TRAILING_X, by_subcategory
 
 ICD9CM = CodeSystem(
     "ICD9CM",
@@ -9,7 +9,7 @@ ICD9CM = CodeSystem(
     example="008.45",
     aliases=("9", "ICD9"),
     domain="diagnosis",
-    level=level_by_dot,
+    level=LEVEL_BY_DOT,
     prefix_hierarchy=True,
     path_grouper="CCSDX",
     variant_group=by_subcategory("ICD9CM"),

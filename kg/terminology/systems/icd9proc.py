@@ -1,7 +1,7 @@
 """The procedures of ICD-9-CM."""
 
 from kg.terminology.code_system import CodeSystem
-from kg.terminology.systems._rules import TRAILING_X, by_subcategory, level_by_dot
+from kg.terminology.systems._rules import LEVEL_BY_DOT, TRAILING_X, by_subcategory
 
 ICD9PROC = CodeSystem(
     "ICD9PROC",
@@ -9,7 +9,7 @@ ICD9PROC = CodeSystem(
     example="00.10",
     aliases=("ICD9PCS",),
     domain="procedure",
-    level=level_by_dot,
+    level=LEVEL_BY_DOT,
     prefix_hierarchy=True,
     path_grouper="CCSPR",
     variant_group=by_subcategory("ICD9PROC"),

@@ -1,14 +1,14 @@
 """PheCode 1.2, which groups ICD codes into phenotypes."""
 
 from kg.terminology.code_system import CodeSystem
-from kg.terminology.systems._rules import by_subcategory, level_by_dot
+from kg.terminology.systems._rules import LEVEL_BY_DOT, by_subcategory
 
 PHECODE = CodeSystem(
     "PHECODE",
     pattern=r"(\d{3}|1[01]\d\d)(\.\d{1,2})?",
     example="008.5",
     domain="diagnosis",
-    level=level_by_dot,
+    level=LEVEL_BY_DOT,
     decimal_hierarchy=True,
     grouper=True,
     multi_group=True,

@@ -1,14 +1,14 @@
 """PhecodeX, the successor of PheCode 1.2."""
 
 from kg.terminology.code_system import CodeSystem
-from kg.terminology.systems._rules import by_subcategory, level_by_dot
+from kg.terminology.systems._rules import LEVEL_BY_DOT, by_subcategory
 
 PHECODEX = CodeSystem(
     "PHECODEX",
     pattern=r"[A-Z]{2}_\d{3}(\.\d+)?",
     example="EM_202.2",
     domain="diagnosis",
-    level=level_by_dot,
+    level=LEVEL_BY_DOT,
     prefix_hierarchy=True,
     grouper=True,
     multi_group=True,

@@ -32,9 +32,9 @@ def check_the_demos_model(tmp_path):
     assert re.search(
         r"ICD10CM:E11.*recorded", kg("related", "Metformin", "--system", "ICD10CM").stdout
     )
-    folded = kg("related", "E11.3211").stdout
-    assert "Left out: 3 of its own variants" in folded
-    assert "E11.3212" not in folded
+    folded = kg("related", "E11.3211")
+    assert "Left out: 3 of its own variants" in folded.stderr
+    assert "E11.3212" not in folded.stdout
     assert "ICD10CM:E11.3212" in [row["id"] for row in kg_json("related", "E11.3211")]
 
 

@@ -9,12 +9,12 @@ import pytest
 from hcoe.errors import HcoeError
 from hcoe.patients.plan import Plan, TaskName
 from hcoe.settings import recipe_settings
+from kg.api.graph import Graph
 from kg.common.run_record import list_runs
 from kg.cooccurrence.corpus import Corpus
 from kg.errors import KgError
 from kg.evaluation.patients.evaluate import evaluate_patients
 from kg.evaluation.patients.report import figures, report
-from kg.evaluation.run import run_patients
 from kg.readers.patients.records import read_records
 from kg.runs.publish import publish
 from kg.runs.train import train
@@ -131,7 +131,9 @@ def test_the_result_is_shown_even_if_its_files_cannot_be_written(loaded, tmp_pat
         found.page.mkdir()
 
     with pytest.raises(KgError, match="not an ordinary file"):
-        run_patients(loaded, folder, Plan(["mortality"], ["random"]), out=tmp_path, show=show)
+        Graph().evaluate_patients(
+            folder, task="mortality", method="random", out=tmp_path, show=show
+        )
     assert set(shown[0].figures["method"]) == {"random", "no_codes"}
     assert not shown[0].json.exists()
 

@@ -58,7 +58,7 @@ def test_a_phecode_gives_its_codes_and_a_concept_its_predecessors(loaded):
     assert mapped == {"ICD10CM:E11.21", "ICD9CM:250.40"}
     found = expand(loaded, [resolve(loaded, "toy:0000004")], 0)
     assert "its predecessor: replaced by" in [m.detail for m in found if m.retired]
-    with pytest.raises(KgError, match="-k 0"):
+    with pytest.raises(KgError, match="`k=0`"):
         members(loaded, "E11")
 
 
@@ -94,7 +94,7 @@ def test_the_command_writes_csv_and_keeps_a_reviewed_file(served, tmp_path):
 
 @given(st.text(alphabet='=+-@\t\r\n ;,"a1', min_size=1))
 def test_no_cell_is_a_formula_whatever_parts_the_cells(name):
-    text = as_csv([Member("Ward:1", name, "seed")])
+    text = as_csv([vars(Member("Ward:1", name, "seed"))])
     for delimiter in ",;\t":
         for row in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter):
             assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in row)

@@ -69,9 +69,9 @@ def test_embedding_queries_need_a_run(loaded):
         by_embedding(loaded, resolve(loaded, "C61"))
     with pytest.raises(KgError, match="kg train"):
         run_query(loaded, "related", {"id": "C61"})
-    with pytest.raises(KgError, match="needs --param id"):
+    with pytest.raises(KgError, match=r"needs `\$id`"):
         run_query(loaded, "related", {})
-    with pytest.raises(KgError, match="has no --param size"):
+    with pytest.raises(KgError, match=r"has no `\$size`"):
         run_query(loaded, "related", {"id": "C61", "size": 3})
 
 

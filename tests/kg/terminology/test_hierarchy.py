@@ -1,14 +1,10 @@
-import re
-
 import networkx as nx
 import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kg.common.cypher import statement
 from kg.terminology.hierarchy import hierarchy_fault
 from kg.terminology.paths import Paths
-from kg.terminology.systems import SYSTEMS
 
 EDGES = st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), max_size=16)
 
@@ -33,9 +29,3 @@ def test_a_path_in_a_polyhierarchy_holds_only_ancestors_and_has_no_gap(edges):
         path = paths.of(node)
         assert path[level - 1 :] == [node, *[None] * (5 - level)]
         assert set(path[: level - 1]) <= above
-
-
-def test_the_path_query_has_a_level_rule_for_each_system_that_has_one():
-    ruled = {name for name, system in SYSTEMS.items() if system.level}
-    rules = re.findall(r"WHEN step\.system (?:=|IN) (.*?)\sTHEN", statement("path"), re.DOTALL)
-    assert set(re.findall(r"\w+", " ".join(rules))) == ruled
