@@ -198,6 +198,13 @@ def check_a_systems_own_level_rule_holds_in_cypher_too(graph, folder):
     unload(graph, "ruled")
 
 
+def check_an_ontology_still_loads_once_its_prefix_is_built_in(graph, folder):
+    terms = "[Term]", "id: TOYTREE:O", "name: o", "[Term]", "id: TOYTREE:P", "name: p"
+    load_files(graph, written(folder, "tree.obo", *terms, "is_a: TOYTREE:O"))
+    assert ids_of(graph, "ancestors", id="TOYTREE:P") == ["TOYTREE:O"]
+    unload(graph, "tree.obo")
+
+
 def check_further_groupers_leave_ccs_and_paths_as_they_were(graph, folder):
     codes = [E1121, "ICD9CM:250.00"]
     paths = [path_of(graph, code) for code in codes]

@@ -42,7 +42,8 @@ class Loading(Session[Table]):
         from kg.api.inputs import read
         from kg.api.load_report import LoadReport
         from kg.loading import load
-        from kg.loading.spelling import may_be_own, system_to_read
+        from kg.loading.spelling import system_to_read
+        from kg.terminology.codes import may_be_own
 
         if options.get("system") and not dry_run and may_be_own(options["system"]):
             options["system"] = system_to_read(self.connection, options["system"])

@@ -18,13 +18,6 @@ from kg.terminology.columns import GRAPH_EDGES, systems_in
 from kg.terminology.statements import VOUCHED, Authority, Statements, edge_table
 from kg.terminology.systems import SYSTEMS
 
-_ALWAYS_BUILT_IN = "ATC CCSDX CCSPR ICD10 ICD10CM ICD10PCS ICD9CM ICD9PROC PHECODE PHECODEX SNOMED"
-
-
-def may_be_own(text: str) -> bool:
-    """Tell, with no database, whether a graph can hold a built-in system's name as a user's own."""
-    return system_called(text) not in (None, *_ALWAYS_BUILT_IN.split())
-
 
 def system_to_read(graph: Graph, text: str) -> str:
     """Return the `system=` for `read_inputs` with which a user's own system stays their own."""

@@ -35,8 +35,7 @@ class CodeSystem:
         domain: What its codes stand for, if that is one kind of thing.
         preferred: Whether new terms of its domain are placed in it, unless another is asked for.
         level: The rule for a code's level. With None, the level is the depth in the hierarchy:
-            from 4 if it has a `path_grouper`, and up to 3 if it is one. A rule is also written
-            in cypher/path.cypher.
+            from 4 if it has a `path_grouper`, and up to 3 if it is one.
         prefix_hierarchy: Whether a code is a descendant of each code that it starts with.
         decimal_hierarchy: Whether only its decimals tell that: 250.2 is below 250, and not 25.
         grouper: Whether its concepts are groups of other systems' codes.

@@ -21,6 +21,8 @@ PLACEHOLDER = (
 OWN_SYSTEM = r"[A-Za-z][A-Za-z0-9_]{0,39}"
 """The name of an OBO ontology's or a user's system, which is also a label in Neo4j."""
 
+_ALWAYS_BUILT_IN = "ATC CCSDX CCSPR ICD10 ICD10CM ICD10PCS ICD9CM ICD9PROC PHECODE PHECODEX SNOMED"
+
 _RESERVED_LABELS = frozenset(
     {"CONCEPT", "RUN", "KGBASIS", "KGCELL", "KGGRAPH", "KGLOCK", "KGSOURCE"}
 )
@@ -57,6 +59,11 @@ def checked_system(text: str, others: Sequence[str] = ()) -> str:
     if system := system_called(text, others):
         return system
     raise KgError(f"There is no system {text!r}. Choose from {', '.join(_known_systems(*others))}.")
+
+
+def may_be_own(text: str) -> bool:
+    """Tell, with no database, whether a graph can hold a built-in system's name as a user's own."""
+    return system_called(text) not in (None, *_ALWAYS_BUILT_IN.split())
 
 
 def can_name_own_system(text: str) -> bool:

@@ -13,7 +13,7 @@ from kg.parsing.rows import Rows
 from kg.parsing.text import tidy
 from kg.readers.vocabularies.collector import Collector
 from kg.readers.vocabularies.obo_xrefs import state_xrefs
-from kg.terminology.codes import can_name_own_system
+from kg.terminology.codes import can_name_own_system, may_be_own
 from kg.terminology.columns import system_of
 from kg.terminology.releases import release_in
 from kg.terminology.statements import Authority
@@ -38,7 +38,8 @@ def matches(file: InputFile) -> bool:
 def read(found: Collector) -> None:
     header, terms, values = _parse(found)
     terms = terms.with_columns(system_of("id"), name=_unescaped(pl.col("name")))
-    systems = [prefix for prefix in terms["system"].unique().sort() if can_name_own_system(prefix)]
+    prefixes = terms["system"].unique().sort()
+    systems = [prefix for prefix in prefixes if can_name_own_system(prefix) or may_be_own(prefix)]
     usable = pl.col("system").is_in(systems) & pl.col("id").str.contains(_WELL_FORMED)
     terms = terms.skip(~usable, "its id has no prefix that can be a system of its own", "id")
     # An ontology has every term of its own prefix, and a few that it imports from others.

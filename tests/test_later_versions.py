@@ -1,15 +1,18 @@
-"""The graph and the runs that format version 2 stored."""
+"""What format version 2 stored, and the runs of version 3, which left the graph as it was."""
+
+import pytest
 
 from kg.store.connection import connect
 from tests.helpers import cypher, kg
-from tests.stored import VERSION_2, check_graph, check_runs
+from tests.stored import VERSION_2, VERSION_3, check_graph, check_runs
 
 
-def test_its_runs_open():
-    check_runs(VERSION_2)
+@pytest.mark.parametrize("folder", [VERSION_2, VERSION_3])
+def test_the_runs_open(folder):
+    check_runs(folder)
 
 
-def test_its_graph_opens_with_the_parts_of_its_maps(server, graph):
+def test_the_graph_opens_with_the_parts_of_its_maps(server, graph):
     assert kg("db", "restore", VERSION_2 / "graph.dump", "--yes").returncode == 0
     check_graph(VERSION_2)
     with connect() as restored:
