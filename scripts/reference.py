@@ -49,7 +49,8 @@ def commands() -> Iterator[str]:
         yield f"## {name}"
         yield inspect.cleandoc(command.help)
         if command.params:
-            yield _table(["Argument", "Meaning", "Default"], map(_option, command.params))
+            rows = (_option(command, option) for option in command.params)
+            yield _table(["Argument", "Meaning", "Default"], rows)
     yield "## Shipped queries"
     queries = shipped_queries().values()
     rows = ([f"`{q.name}`", ", ".join(f"`{p}`" for p in q.examples), q.purpose] for q in queries)
@@ -63,15 +64,11 @@ def _leaves(name: str, command: Any) -> Iterator[tuple[str, Any]]:
         yield from _leaves(f"{name} {part}", below)
 
 
-def _option(option: Any) -> list[str]:
-    choices = "|".join(map(str, getattr(option.type, "choices", ())))
-    if option.param_type_name == "argument":
-        name = (option.metavar or option.name.upper()) + "..." * (option.nargs == -1)
-    else:
-        name = f"{option.opts[0]} {option.metavar or choices}".strip()
-    text, _, stated = (option.help or "").partition("[default: ")
-    plain = "" if option.default is None or option.default is False else str(option.default)
-    return [f"`{name}`", text.strip(), stated.removesuffix("]") or plain]
+def _option(command: Any, option: Any) -> list[str]:
+    name, text = option.get_help_record(command.context_class(command))
+    meaning, _, default = text.removesuffix("  [required]").partition("[default: ")
+    name = re.sub(r" <(str|list.*)>", "", name)
+    return [f"`{name}`", meaning, default.rpartition("]")[0]]
 
 
 def python() -> Iterator[str]:

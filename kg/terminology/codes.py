@@ -138,7 +138,7 @@ def possible_ids(text: str, loaded: Sequence[str]) -> list[str]:
             spellings = [code] if len(systems) == 1 else [code, code.upper(), code.lower()]
         else:
             spellings = [official_code(system, code) or ""]
-            if systems == [system] and system in loaded and not SYSTEMS[system].prefix_hierarchy:
+            if systems == [system] and system in loaded and may_be_own(system):
                 spellings.append(code)  # it may have been stored before the system was built in
         ids += [concept_id(system, spelling) for spelling in dict.fromkeys(spellings) if spelling]
     return ids

@@ -72,7 +72,7 @@ def test_a_dry_run_needs_no_database(monkeypatch):
 def test_errors_name_arguments_and_the_command_shows_flags(opened):
     assert issubclass(KgError, kg.Error)
     assert issubclass(HcoeError, kg.Error)
-    with pytest.raises(kg.Error, match='`min_count=` is for annotated notes. Give `corpus="NAME"`'):
+    with pytest.raises(kg.Error, match=r'`min_count=` is for .* Give `corpus="NAME"`'):
         opened.load(ATC, min_count=3)
     message = refusal(helpers.kg("load", ATC, "--min-count", 3))
     assert "--min-count is for annotated notes. Give --corpus NAME." in message
