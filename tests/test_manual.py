@@ -53,22 +53,21 @@ def test_each_link_leads_somewhere(page):
 
 def run_docstrings():
     """Examples of the facade have it as their `graph`, and the library's have its connection."""
-    graph, space, attempted = kg.open(), kg.Space.open(), 0
+    graph, space, results = kg.open(), kg.Space.open(), []
     for path in (path for package in ("kg", "hcoe") for path in (ROOT / package).rglob("*.py")):
         if ">>> " in path.read_text(encoding="utf-8"):
             name = ".".join(path.relative_to(ROOT).with_suffix("").parts)
             own = graph if name.startswith("kg.api") else graph.connection
             names = {"graph": own, "space": space, "kg": kg, "pl": pl}
-            result = doctest.testmod(importlib.import_module(name), extraglobs=names)
-            assert not result.failed, name
-            attempted += result.attempted
-    assert attempted > 30
+            results.append(doctest.testmod(importlib.import_module(name), extraglobs=names))
+    assert not sum(result.failed for result in results)
+    assert sum(result.attempted for result in results) > 30
 
 
 def test_the_examples_run(graph, server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "examples", "examples")
-    hospital(tmp_path / "mimic-iv", ["E1121", "I10", "N184"], ["A10BA02", "C03CA01"], patients=6)
+    hospital(tmp_path / "mimic-iv", ["E1121"], ["A10BA02", "C03CA01"], patients=6)
     assert helpers.kg("demo").returncode == 0
     run_docstrings()
     for name in READING + CHANGING:

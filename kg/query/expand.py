@@ -64,6 +64,7 @@ def expand(
         Each concept once, under its surest reason.
 
     Example:
+        >>> from kg.query.lookup import resolve
         >>> [member.id for member in expand(graph, [resolve(graph, "E11.2")], 0, ["ICD10CM"])]
         ['ICD10CM:E11.2', 'ICD10CM:E11.21', 'ICD10CM:E11.22', 'ICD10CM:E11.29']
     """

@@ -31,6 +31,7 @@ def by_embedding(graph: Graph, concept: Concept, k: int = 10, system: str | None
         vector or the concept's is out of date.
 
     Example:
+        >>> from kg.query.lookup import resolve
         >>> by_embedding(graph, resolve(graph, "A10BA02"), k=1, system="ICD10CM")[0]["id"][:10]
         'ICD10CM:E1'
     """

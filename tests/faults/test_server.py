@@ -133,7 +133,7 @@ def test_the_server_is_killed_under_a_load_training_and_publishing(local, checkp
 
     command = ("train", "--encoder", checkpoint, "--epochs", "1", "--name", "struck")
     without_server("hcoe.recipes.default.optimiser:Optimiser.step", *command)
-    without_server("kg.store.vectors:_build_indexes", *command)
+    without_server("kg.store.vectors:write_staleness", *command)
     assert "kg publish struck" in refusal(kg("related", "E11.21"))
     assert kg_json(*command)["name"] == "struck"
     with connect() as graph:

@@ -77,7 +77,7 @@ def test_a_second_publish_waits(loaded, checkpoint, elsewhere):
     for seed, name in enumerate(["first", "second"]):
         run = train(loaded, recipe_settings(encoder=checkpoint, epochs=1, seed=seed), name=name)
     shutil.copytree(runs_folder(), f"{elsewhere['KG_HOME']}/runs")
-    pause_at = "kg.store.vectors:_build_indexes"
+    pause_at = "kg.store.vectors:write_staleness"
     assert overlapped(("publish", "first"), pause_at, ("publish", "second"), elsewhere) == (0, 0)
     assert status(loaded)["run"] == "second"
     assert read_vectors(loaded)["embedding"].to_list() == run.embeddings.node.tolist()

@@ -300,7 +300,7 @@ def test_a_text_that_is_filled_in_stays_text(graph, text):
         ("icd9_to_icd10", {"id": "E11.9"}, "for a code of ICD9CM or ICD9PROC"),
         ("neighbourhood", {"id": "E11", "k": -1}, "Give 1 to"),
         ("neighbourhood", {"id": "E11", "k": "ten"}, "whole number"),
-        ("common_ancestor", {"id": "E11"}, "needs --param other_id"),
+        ("common_ancestor", {"id": "E11"}, r"needs `\$other_id`"),
         ("npmi_shift", {}, "No notes are loaded"),
         ("text_search", {"text": " "}, "Give 1 to 100"),
         ("text_search", {"text": "a", "system": "nope"}, "no system"),
