@@ -6,7 +6,7 @@ these as its flags.
 
 
 class Error(Exception):
-    """A fault whose message gives the cause and the remedy. This is `kg.Error`."""
+    """Any fault that you can put right. Its message gives the cause and the remedy."""
 
 
 class HcoeError(Error):

@@ -20,7 +20,7 @@ _LINKS = {
     "replaced_by": ("Successors", _SUCCESSOR),
     "parents": ("Parents", _OTHER),
     "children": ("Children", _OTHER),
-    "grouped_in": ("Category", _GROUP),
+    "grouped_in": ("CCS category or other group", _GROUP),
     "members": ("Codes in this category", _GROUP),
     "maps_to": ("Maps to", _MAP),
     "mapped_from": ("Mapped from", _MAP),

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class Graph(Loading[Table], Training[Table], Questions[Table], Exports[Table], Studies[Table]):
     """The concepts in Neo4j, with the served run's vectors. `kg.open()` gives one.
 
-    Each method is the command of the same name, and takes its flags as arguments.
+    The commands call its methods, whose arguments are their flags.
     """
 
     def __repr__(self) -> str:

@@ -54,7 +54,7 @@ class Questions(ByText[Table]):
 
     def related(
         self,
-        code: str,
+        code: str | list[str],
         k: int = 10,
         system: str | None = None,
         *,
@@ -65,10 +65,11 @@ class Questions(ByText[Table]):
         """List a concept's nearest concepts.
 
         Args:
-            code: An id, a code or a whole name. A substance's name stands for all its codes.
+            code: An id, a code or a whole name. A substance's name stands for all its codes. Of
+                several, a concept is as near as it is to the nearest.
             k: How many, up to 1,000.
-            system: Search only this system. If a narrowed run left out the concept's own, the
-                concept is then placed by its name, with a warning.
+            system: Search only this system. If a narrowed run left out a drug's own, its
+                recorded indications then stand in for it, with a warning.
             by: Distance between the served vectors, or NPMI in the loaded corpora.
             corpus: For co-occurrence, only this corpus.
             fold: Give one row for codes that differ only in side or encounter, with the number
@@ -87,18 +88,20 @@ class Questions(ByText[Table]):
 
         if by not in ("embedding", "cooccurrence"):
             raise KgError(f"`by=` is {by!r}. Give embedding or cooccurrence.")
+        if not (codes := listed(code)) or (by == "cooccurrence" and len(codes) > 1):
+            raise KgError("Give a code. Co-occurrence takes only one.")
         if by == "cooccurrence":
-            concept = resolve(self.connection, code)
+            concept = resolve(self.connection, codes[0])
             rows = related.by_cooccurrence(self.connection, concept, k, system, corpus)
             return self._table(rows, COOCCURRING)
         if corpus is not None:
             raise KgError('`corpus=` goes with `by="cooccurrence"`. Give both.')
-        origins = resolve_substance(self.connection, code)
+        origins = [one for text in codes for one in resolve_substance(self.connection, text)]
         ranked = None
-        if system and related.left_out(self.connection, origins[0]):
-            from kg.runs.search import nearest_by_name
+        if system and (linked := related.stand_ins(self.connection, origins)):
+            from kg.runs.search import nearest_to_all
 
-            ranked = nearest_by_name(self.space(), origins[0].id, origins[0].name or "", system)
+            ranked = nearest_to_all(self.space(), linked, system)
         rows = related.to_any(self.connection, origins, k, system, fold, ranked)
         return self._table(rows, _NEAREST | ({"variants": int, "recorded": bool} if fold else {}))
 

@@ -72,7 +72,7 @@ class Training(Session[Table]):
         Args:
             run: A name from `runs()`.
             device: Where to encode new names.
-            recipe: Your own, if the run was trained by it in another session.
+            recipe: Your own, if the run was trained by it in another process.
 
         Returns:
             How many concepts have a vector.

@@ -33,13 +33,15 @@ def related(
     """List the nearest concepts."""
     code = " ".join(words)
     with CommandGraph() as graph:
-        rows = graph.related(code, k, system, by=by, corpus=corpus, fold=not as_json)
-        if as_json:
-            print_json(rows)
-        elif by == "cooccurrence" and rows:
-            show(cooccurrences(f"Related to {titled(graph.find(code)[0])}", rows))
-        else:
-            print_related(graph.find(code), rows)
+        origins = graph.find(code)
+        asked = code if by == "cooccurrence" else [origin["id"] for origin in origins]
+        rows = graph.related(asked, k, system, by=by, corpus=corpus, fold=not as_json)
+    if as_json:
+        print_json(rows)
+    elif by == "cooccurrence" and rows:
+        show(cooccurrences(f"Related to {titled(origins[0])}", rows))
+    else:
+        print_related(origins, rows)
 
 
 def print_related(origins: list[dict[str, Any]], rows: list[dict[str, Any]]) -> None:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-ALL, EARLY, LATE = STRATA = ("all", "early", "late")
+ALL, EARLY, LATE = "all", "early", "late"
 
 UNTIMED = "no time or no known stay"
 NO_LENGTH = "a stay that does not end after it begins"

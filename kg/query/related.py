@@ -8,7 +8,7 @@ from typing import Any
 from kg.common.limits import MAX_K, check_k
 from kg.errors import KgError
 from kg.query.folding import folded
-from kg.query.lookup import Concept, in_use, is_drug, known_system
+from kg.query.lookup import Concept, find, in_use, is_drug, known_system
 from kg.store.connection import Graph, Rows
 from kg.store.state import one_run, read_state
 from kg.store.stored_staleness import read_staleness
@@ -77,13 +77,21 @@ def _remedy(run: dict[str, Any]) -> str:
     )
 
 
-def left_out(graph: Graph, concept: Concept) -> bool:
-    """Tell whether the served run was narrowed to other systems than a named concept's."""
-    if concept.run or concept.retired or not concept.name:
-        return False
-    system = split_id(concept.id)[0]
+def stand_ins(graph: Graph, origins: Sequence[Concept]) -> list[str]:
+    """For a drug or diagnosis whose system a narrowed run left out, list its links in the run."""
+    if any(origin.run for origin in origins):
+        return []
     run = read_state(graph).served_run()
-    return system not in run["systems"] and system in read_staleness(graph).outside
+    left_out = read_staleness(graph).outside.keys() - set(run["systems"])
+    if any(split_id(origin.id)[0] not in left_out for origin in origins):
+        return []
+    linked = [one.id for one in find(graph, sorted(_recorded_links(graph, origins))) if one.run]
+    if linked:
+        log.warning(
+            f"The run {run['name']} has no vector for {origins[0].id}. These distances are the "
+            f"mean to the {len(linked):,} concepts in the run that a source links it to."
+        )
+    return linked
 
 
 def to_any(

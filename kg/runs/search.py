@@ -1,6 +1,5 @@
 """Concepts for free text, by their names and by where the text lands in the ball."""
 
-import logging
 import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -15,8 +14,6 @@ from kg.common.limits import MAX_K, check_k
 from kg.query.folding import folded
 from kg.runs.code_index import Query
 from kg.runs.vectors import Vectors
-
-log = logging.getLogger(__name__)
 
 Rows = list[dict[str, Any]]
 
@@ -54,14 +51,10 @@ def search(
     return found
 
 
-def nearest_by_name(space: Vectors, key: str, name: str, system: str) -> Callable[[int], Rows]:
-    """Rank `system` by distance from the name of a concept that the run has no vector for."""
+def nearest_to_all(space: Vectors, ids: list[str], system: str) -> Callable[[int], Rows]:
+    """Rank `system` by the mean distance to the concepts `ids`, and give any number of rows."""
     rows = space.where(pl.col("system") == space.system(system))
-    log.warning(
-        f"The run {space.run.record.name} left out {key}, so it is placed by its name "
-        "alone, and none of its links count. Train without `system=` and `under=` to learn those."
-    )
-    distances = space.distance(space.embed(name), space.run.embeddings.node[rows])
+    distances = space.distance(ids, torch.from_numpy(space.points()[rows.numpy()])).mean(0)
     table = space.concepts[rows.numpy()].select("id", "name", "retired")
     table = table.insert_column(2, pl.Series("distance", distances.numpy())).sort("distance", "id")
     return lambda k: list(map(space.staleness.marked, table.head(k).to_dicts()))

@@ -99,24 +99,26 @@ def test_a_mistaken_argument_is_refused(opened, call, message):
         call(opened)
 
 
-def test_a_drug_that_a_narrowed_run_left_out_is_placed_by_its_name(graph, checkpoint, caplog):
+def test_a_drug_that_a_narrowed_run_left_out_is_placed_by_its_links(graph, checkpoint, caplog):
     with kg.open() as opened:
         opened.load(ATC, CCS, ORDER, LINKS)
         trained = opened.train(under="CCSDX:M3", epochs=1, dimension=8, encoder=checkpoint)
         assert opened.runs().filter("served")["name"].item() == trained.name
         with caplog.at_level(logging.WARNING):
             found = opened.related("metformin", system="ICD10CM", k=100)
-        assert "ATC:A10BA02, so it is placed by its name" in caplog.text
+        assert "has no vector for ATC:A10BA02" in caplog.text
         space = trained.space
         codes = space.concepts.filter(system="ICD10CM")["id"].to_list()
-        distances = space.distance(space.embed("metformin"), codes).tolist()
+        linked = sorted(set(opened.concept("metformin").indications["id"]) & set(codes))
+        distances = space.distance(linked, codes).mean(0).tolist()
         assert found["id"].to_list() == [
             key for _, key in sorted(zip(distances, codes, strict=True))
         ]
         with pytest.raises(kg.Error, match="has no vector"):
             opened.related("metformin")
-        with pytest.raises(kg.Error, match="has no vector"):
-            opened.related("C61", system="ICD10CM")
+        for code in ("C61", "ATC:A01"):
+            with pytest.raises(kg.Error, match="has no vector"):
+                opened.related(code, system="ICD10CM")
 
 
 def test_the_served_space_follows_the_graph(graph, checkpoint):
