@@ -24,10 +24,8 @@ NAMES, ROUNDS = 4000, 3
 
 
 def main() -> None:
-    readings = read_inputs(files(ORDER, "atc/*.csv")).readings
-    every = {
-        name for _, reading in readings for name in reading.statements.concepts["name"] if name
-    }
+    sources = read_inputs(files(ORDER, "atc/*.csv")).sources
+    every = {name for _, source in sources for name in source.statements.concepts["name"] if name}
     names = random.Random(0).sample(sorted(every), min(NAMES, len(every)))
     model = ENCODER_ALIASES["minilm"]
     ours, theirs = Encoder(model, "mean"), SentenceTransformer(model, device="cpu")

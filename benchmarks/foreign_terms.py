@@ -25,7 +25,7 @@ BANDS = (0, 0.5, 0.7, 0.9, 1.01)
 
 def terms(space: Space, paths: list[Path]) -> list[tuple[str, str]]:
     """Each with the id that it maps to, in a random order."""
-    statements = [reading.statements for _, reading in read_inputs(paths).readings]
+    statements = [source.statements for _, source in read_inputs(paths).sources]
     concepts = pl.concat([part.concepts for part in statements]).drop_nulls("name")
     names = dict(concepts.select("id", "name").iter_rows())
     maps = pl.concat([part.edges for part in statements]).filter(type="MAPS_TO")

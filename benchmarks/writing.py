@@ -50,7 +50,7 @@ def plain_merge(graph: Graph, tables: Assembly) -> None:
 
 def main() -> None:
     inputs = read_inputs(files(CCS, ORDER))
-    tables = assemble(Source.of(*source) for source in inputs.readings)
+    tables = assemble(Source.of(*source) for source in inputs.sources)
     ways = {"plain": lambda g: plain_merge(g, tables), "kg": lambda g: load(g, inputs)}
     seconds, written = defaultdict(list), {}
     with scratch_graph() as graph:

@@ -43,7 +43,7 @@ def inputs(real_data):
 
 @pytest.fixture(scope="module")
 def whole(inputs):
-    return assemble(Source.of(*reading) for reading in inputs.readings)
+    return assemble(Source.of(*source) for source in inputs.sources)
 
 
 def undotted(identifier):
@@ -53,14 +53,12 @@ def undotted(identifier):
 def test_each_file_is_loaded_or_passed_over(real_data, inputs):
     read_as_release = 5
     files = sum(path.is_file() for path in real_data.rglob("*"))
-    assert len(inputs.readings) - 1 + read_as_release + len(inputs.passed_over) == files
+    assert len(inputs.sources) - 1 + read_as_release + len(inputs.passed_over) == files
     passed = {Path(path).relative_to(real_data) for path in inputs.passed_over}
     assert not any(path.parts[0] in ("ccs", "gems", "icd", "obo", "phecode") for path in passed)
     assert {path.relative_to(real_data) for path in real_data.glob("synthea/*")} < passed
     manifest = {line.split("\t")[1] for line in lines(real_data / "MANIFEST.tsv")}
-    assert all(
-        reading.hash in manifest for kind, reading in inputs.readings if kind != "snomed-rf2"
-    )
+    assert all(source.hash in manifest for kind, source in inputs.sources if kind != "snomed-rf2")
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,7 @@ def read_setting(graph: Graph, inputs: Inputs) -> Setting:
         raise KgError("There are no notes to analyze. Give read_inputs a Corpus as `notes`.")
     log.info("Reading the vocabularies")
     with read_lock(graph) as state:
-        new = [Source.of(kind, reading) for kind, reading in inputs.readings]
+        new = [Source.of(kind, parsed) for kind, parsed in inputs.sources]
         sources = list(merge_sources(without_sample(stored_sources(graph)), new).values())
         known = corpus.vocabulary(sources)
         notes = corpus.resolved(inputs.notes, known)

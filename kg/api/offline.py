@@ -52,9 +52,9 @@ def train(
     chosen = recipe_settings(**settings)
     training.check_request(chosen, name, device)
     given = table if isinstance(table, str | Path) else {"table": table}
-    readings = read_inputs([given], system=system).readings
-    graph = assemble(Source.of(*reading) for reading in readings)
-    for unused in (*(reading.unused for _, reading in readings), *graph.waiting.values()):
+    sources = read_inputs([given], system=system).sources
+    graph = assemble(Source.of(*source) for source in sources)
+    for unused in (*(source.unused for _, source in sources), *graph.waiting.values()):
         for rows in unused:
             log.warning(f"Unused rows of {rows.source}: {rows.count:,} ({rows.reason}).")
     contents, origin = Contents(graph.concepts, graph.edges), training.Origin(graph.systems())

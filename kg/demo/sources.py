@@ -23,7 +23,7 @@ def demo_sources(full: bool) -> list[Source]:
     real = read_inputs([source_called(name).packaged[0].path() for name in ("ccs", "icd10cm")])
     sample = read_inputs(sorted(SAMPLE.glob("*.csv")), notes=_NOTES)
     sources = [replace(source, origin="sample") for source in new_sources(sample, {})[0]]
-    for kind, parsed in real.readings:
+    for kind, parsed in real.sources:
         statements = parsed.statements if full else _chapters(parsed.statements)
         part = replace(parsed, name=f"demo-{kind}", statements=statements, place=None)
         sources.append(Source.of(kind, part, "demo"))

@@ -129,7 +129,7 @@ def new_sources(
 ) -> tuple[list[Source], list[ParsedSource]]:
     """Make a source of each parsed file, and of the notes. `systems` are those in the graph."""
     new, parsed = [], []
-    for format_name, item in inputs.readings:
+    for format_name, item in inputs.sources:
         stated = spelling.in_stored_spelling(item.statements, systems)
         if format_name == CODE_TABLE and not stated.lists:
             stated = spelling.as_own_table(

@@ -23,12 +23,12 @@ from kg.terminology.releases import checked_release
 class Inputs:
     """All that one load has read.
 
-    `readings` has each source with its format, and `passed_over` each other file with the reason.
+    `sources` has each source with its format, and `passed_over` each other file with the reason.
     `notes` are not yet counted, since that needs the graph's vocabularies. `tables` says what was
     used of each file, and `remarks` are for the report. `selected` is whether `where=` applied.
     """
 
-    readings: list[tuple[str, ParsedSource]] = field(default_factory=list)
+    sources: list[tuple[str, ParsedSource]] = field(default_factory=list)
     passed_over: dict[str, str] = field(default_factory=dict)
     notes: Notes | None = None
     tables: list[Usage] = field(default_factory=list)
@@ -61,7 +61,7 @@ def read_inputs(
 
     Example:
         >>> inputs = read_inputs({"my links": {"atc": ["A10BA02"], "icd10cm": ["E119"]}})
-        >>> [(kind, source.statements.edges["end"][0]) for kind, source in inputs.readings]
+        >>> [(kind, source.statements.edges["end"][0]) for kind, source in inputs.sources]
         [('atc-icd-links', 'ICD10CM:E11.9')]
     """
     if format_name is not None and format_name not in formats.NAMES:
@@ -88,14 +88,14 @@ def read_inputs(
         for (kind, place), files in groups.items():
             FORMATS[kind].read(found := Collector(files, place, system))
             source = found.finish()
-            inputs.readings.append((kind, replace(source, release=release or source.release)))
+            inputs.sources.append((kind, replace(source, release=release or source.release)))
             advance(1)
     if notes:
         _read_notes(inputs, annotated, chooser.files(COMPANION), notes, system, choices)
     options.check_columns(choices, inputs.tables)
     inputs.remarks += options.encoding_remarks(choices, inputs.tables)
     if system:
-        systems = {item.name: options.systems_in(item.statements) for _, item in inputs.readings}
+        systems = {item.name: options.systems_in(item.statements) for _, item in inputs.sources}
         if inputs.notes:
             systems[f"the corpus {inputs.notes.corpus.name}"] = options.systems_of(inputs.notes.ids)
         guessed = any(kind == formats.ICD_DESCRIPTIONS for kind, _ in groups)

@@ -13,7 +13,7 @@ from tests.helpers import CCS, LINKS, ORDER, PHECODE_MAP, TABULAR, VOCABULARIES,
 
 
 def sources(*paths):
-    return [Source.of(*parsed) for parsed in read_inputs(paths).readings]
+    return [Source.of(*parsed) for parsed in read_inputs(paths).sources]
 
 
 ALL = sources(*VOCABULARIES, TABULAR)

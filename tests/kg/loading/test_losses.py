@@ -93,8 +93,8 @@ def test_a_hidden_sheet_goes_if_it_was_loaded_unasked(graph, tmp_path):
     assert any("is still loaded" in note for note in load_files(graph, path).notes)
     assert ends(graph, "INDICATED_FOR") == {"E11.9", "N18.5"}
     unload(graph, "book (Old)")
-    ((kind, parsed),) = hidden.readings
-    load(graph, replace(hidden, readings=[(kind, replace(parsed, name="book"))]))  # as version 1
+    ((kind, parsed),) = hidden.sources
+    load(graph, replace(hidden, sources=[(kind, replace(parsed, name="book"))]))  # as version 1
     load_files(graph, path)
     assert ends(graph, "INDICATED_FOR") == {"E11.9"}
     unload(graph, "book.xlsx")

@@ -29,7 +29,7 @@ def test_a_file_that_says_nothing_new_keeps_its_digest(path, digest):
 
 def as_version_1_stored(path):
     """Without the added columns, merged ids and values, and through its stored form."""
-    ((kind, parsed),) = read_inputs([path]).readings
+    ((kind, parsed),) = read_inputs([path]).sources
     now = parsed.statements
     concepts = now.concepts.drop("fsn").drop_nulls("name")
     edges = now.edges.drop("scenario", "choice_list").unique(maintain_order=True)
@@ -62,7 +62,7 @@ def test_a_stored_source_opens_and_the_same_file_replaces_it(tmp_path, write, mo
     assert old.statements.concepts.schema == STATED_CONCEPTS
     assert old.statements.edges.schema == STATED_EDGES
     assert old.statements.digest() == old.digest
-    (found,) = read_inputs([path.rename(tmp_path / "there") if moved else path]).readings
+    (found,) = read_inputs([path.rename(tmp_path / "there") if moved else path]).sources
     new = Source.of(*found)
     assert new.key != old.key
     assert list(merge_sources({old.key: old}, [new])) == [new.key]

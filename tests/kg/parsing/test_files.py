@@ -124,7 +124,7 @@ def test_a_folder_lists_what_it_passes_over(tmp_path):
         read_inputs([tmp_path])
     shutil.copy(ATC, tmp_path / "misleading.xml")
     inputs = read_inputs([tmp_path])
-    assert [kind for kind, _ in inputs.readings] == ["atc"]
+    assert [kind for kind, _ in inputs.sources] == ["atc"]
     assert inputs.passed_over == {
         str(tmp_path / "LICENSE"): "it is in no format that kg reads",
         str(tmp_path / "notes.tsv"): "it holds annotated notes, or other rows about patients",

@@ -31,7 +31,7 @@ def test_a_zip_is_like_a_folder(tmp_path):
         archive.writestr("__MACOSX/._ccs.csv", "clutter")
         archive.writestr("../README", "Terms")
     inputs = read_inputs([tmp_path / "all.zip"])
-    assert [kind for kind, _ in inputs.readings] == ["ccs-icd10cm", "obo"]
+    assert [kind for kind, _ in inputs.sources] == ["ccs-icd10cm", "obo"]
     assert sorted(inputs.passed_over.values()) == [
         "it is a zip within a zip",
         "it is in no format that kg reads",
@@ -41,7 +41,7 @@ def test_a_zip_is_like_a_folder(tmp_path):
 def test_a_file_that_is_given_twice_is_read_once(tmp_path):
     (tmp_path / "atc.csv").symlink_to(ATC)
     (tmp_path / "loop").symlink_to(tmp_path)
-    assert len(read_inputs([tmp_path, ATC]).readings) == 1
+    assert len(read_inputs([tmp_path, ATC]).sources) == 1
 
 
 @pytest.mark.parametrize("cut", [30, -30])

@@ -111,7 +111,7 @@ def saved(folder, name, encoding):
 )
 def test_an_encoding_is_found_and_named(tmp_path, name, encoding):
     inputs = read_inputs([saved(tmp_path, name, encoding)])
-    assert names(inputs.readings[0][1])["ATC:B"] == name
+    assert names(inputs.sources[0][1])["ATC:B"] == name
     assert inputs.tables[0].encoding == encoding
     assert f"read as {encoding}" in inputs.remarks[0]
 

@@ -43,7 +43,7 @@ from pathlib import Path
 said = {}
 for name, system in [("toy.csv", "toy"), ("own.csv", "W"), ("links.csv", None),
                      ("CONCEPT.csv", None), ("x.obo", None)]:
-    ((_, source),) = read_inputs(name, system=system).readings
+    ((_, source),) = read_inputs(name, system=system).sources
     concepts, edges = source.statements.concepts, source.statements.edges
     said[name] = [*concepts["id"], *map(" ".join, edges.select("start", "type", "end").rows())]
 for name in ("notes.csv", "medications.csv"):

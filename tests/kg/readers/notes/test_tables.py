@@ -276,6 +276,6 @@ def test_annotations_with_an_unknown_document_column_are_no_vocabulary(tmp_path)
     written(tmp_path, "a.csv", "note_id,code", "1,I10")
     path = written(tmp_path, "b.csv", "chart,code,term", "7,B20,she has HIV")
     inputs = read_inputs([tmp_path], system="ICD10CM", notes=Corpus("ward"))
-    assert (inputs.readings, list(inputs.passed_over)) == ([], [str(path)])
+    assert (inputs.sources, list(inputs.passed_over)) == ([], [str(path)])
     with pytest.raises(InputError, match="give `document_column="):
         notes_in(path, system="ICD10CM")

@@ -84,7 +84,7 @@ def test_the_readable_copy_of_the_map_is_passed_over(tmp_path, view):
     lines = f"{header}\tmapTargetName", *(f"{row}\tIts name" for row in rows)
     copy = written(tmp_path, "release/Documentation/tls_HumanReadableMap_20240101.tsv", *lines)
     inputs = read_inputs([tmp_path / "release"])
-    ((_, parsed),) = inputs.readings
+    ((_, parsed),) = inputs.sources
     assert (parsed.name, parsed.hash) == ("release", expected.hash)
     assert "copy of the release's map" in inputs.passed_over[str(copy)]
     assert parts(read(copy).statements.edges, f"SNOMED:{DIABETIC_KIDNEY}")

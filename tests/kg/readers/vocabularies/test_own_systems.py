@@ -238,5 +238,5 @@ def test_a_table_of_patients_is_never_a_hierarchy(tmp_path):
     (tmp_path / "staff.csv").write_text("id,name\n7,Mr Secret\n")
     (tmp_path / "spans.csv").write_text("note,code,name\n7,12,Secret\n")
     inputs = read_inputs([tmp_path, ATC], system="Ward")
-    assert [kind for kind, _ in inputs.readings] == ["atc"]
+    assert [kind for kind, _ in inputs.sources] == ["atc"]
     assert len(inputs.passed_over) == 3

@@ -76,7 +76,7 @@ def test_full_snapshot_folder_and_zip_all_say_the_same(release, tmp_path, monkey
     assert reasons(full)["replaced by a later row"] == 5
 
     inputs = read_inputs([zipped(tmp_path / "both.zip", write_rf2(release, "Full"))])
-    ((_, both),) = inputs.readings
+    ((_, both),) = inputs.sources
     assert (both.statements.digest(), both.hash) == (expected.statements.digest(), expected.hash)
     assert len(inputs.passed_over) == 2 + 8
 
