@@ -87,6 +87,14 @@ class InputFile:
     def error(self, line: int | None, problem: str) -> InputError:
         return InputError(self.place, line, problem)
 
+    @contextmanager
+    def refusing(self, problem: str, *faults: type[Exception]) -> Iterator[None]:
+        """Report any of a library's `faults` as this file's `problem`."""
+        try:
+            yield
+        except faults as error:
+            raise self.error(None, problem) from error
+
     @cached_property
     def start(self) -> bytes:
         with self.open() as stream:
@@ -152,11 +160,8 @@ class InputFile:
         return text
 
     def _streamed(self, problem: str, encoding: str) -> Iterator[str]:
-        try:
-            with self.open() as stream:
-                yield from io.TextIOWrapper(stream, encoding=encoding)
-        except UnicodeDecodeError as error:
-            raise self.error(None, problem) from error
+        with self.refusing(problem, UnicodeDecodeError), self.open() as stream:
+            yield from io.TextIOWrapper(stream, encoding=encoding)
 
     def sha256(self) -> str:
         """Hash the unpacked bytes."""
@@ -173,9 +178,8 @@ class InputFile:
             problem = f"it unpacks to more than the limit of {MAX_EXPANSION} times its size."
         else:
             return
-        raise self.error(
-            None, f"{problem} No release is so large: check that it is the right file."
-        )
+        remedy = "No release is so large: check that it is the right file."
+        raise self.error(None, f"{problem} {remedy}")
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -199,11 +203,9 @@ class InputFile:
         if self.member is None:
             return self.path.open("rb")
         archive = stack.enter_context(zipfile.ZipFile(self.member.archive))
-        try:
+        problem = "the zip has a password or an unusual compression. Unpack it first."
+        with self.refusing(problem, RuntimeError):
             return archive.open(self.member.name)
-        except RuntimeError as error:
-            problem = "the zip has a password or an unusual compression. Unpack it first."
-            raise self.error(None, problem) from error
 
     @cached_property
     def _sizes(self) -> tuple[int, int]:

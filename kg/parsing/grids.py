@@ -6,7 +6,6 @@ TYPED, since it may have lost zeros.
 
 import hashlib
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -24,6 +23,7 @@ _EXACT_AS_FLOAT32 = 2**24
 _HEAD_ROWS = 100
 _ROWS_AT_ONCE = 100_000
 _LONG_ROW = f"the row is longer than the limit of {MAX_LINE_BYTES:,} bytes. Shorten it."
+_DAMAGED = "the Parquet data is damaged or cut short. Write the file again."
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class ParquetFile(Grid):
         the columns at `codes` are marked with TYPED.
         """
         total = 0
-        with self._refusing_damage():
+        with self.refusing(_DAMAGED, pl.exceptions.PolarsError):
             for first in range(0, self.scan.select(pl.len()).collect().item() or 1, size):
                 part = self._texts(first, size, positions, codes)
                 lengths = part.select(pl.sum_horizontal(pl.exclude("line").str.len_bytes() + 1))
@@ -104,18 +104,10 @@ class ParquetFile(Grid):
         return rows.with_row_index("line", first + 2 if first else 1).cast({"line": pl.Int64})
 
     def _rows(self, count: int | None) -> Iterator[Collection[str]]:
-        with self._refusing_damage():
+        with self.refusing(_DAMAGED, pl.exceptions.PolarsError):
             height = count or self.scan.select(pl.len()).collect().item() or 1
             for first in range(0, height, size := count or _ROWS_AT_ONCE):
                 yield from self._texts(first, size, None, ()).drop("line").iter_rows()
-
-    @contextmanager
-    def _refusing_damage(self) -> Iterator[None]:
-        try:
-            yield
-        except pl.exceptions.PolarsError as error:
-            problem = "the Parquet data is damaged or cut short. Write the file again."
-            raise self.error(None, problem) from error
 
 
 @dataclass(frozen=True)
@@ -178,9 +170,8 @@ def _text(cell: pl.Expr, kind: pl.DataType, marked: bool) -> pl.Expr:
     if isinstance(kind, pl.String | pl.Categorical | pl.Enum | pl.Null):
         return cell.cast(pl.String).fill_null("")
     if isinstance(kind, pl.Binary):  # as some databases write text
-        return cell.map_elements(lambda data: data.decode(errors="replace"), pl.String).fill_null(
-            ""
-        )
+        text = cell.map_elements(lambda data: data.decode(errors="replace"), pl.String)
+        return text.fill_null("")
     if kind.is_float():  # a gap in a column of whole numbers makes them floats
         exact = EXACT_AS_A_FLOAT if kind == pl.Float64 else _EXACT_AS_FLOAT32
         whole = pl.when(cell == cell.round(), cell.abs() < exact).then(cell).cast(pl.Int64)

@@ -90,6 +90,12 @@ def guess_delimiter(file: InputFile, choices: str = DELIMITERS) -> str:
     return max(choices, key=evidence)
 
 
+def first_rows(file: InputFile) -> list[Candidate]:
+    """Split the first lines at the guessed delimiter."""
+    delimiter = guess_delimiter(file)
+    return [row for row in candidates(file) if row.delimiter == delimiter]
+
+
 @dataclass(frozen=True, eq=False)
 class Layout:
     """A table's columns, each with the headers that it goes by, best first."""
@@ -131,11 +137,9 @@ class Layout:
 
     def matches(self, file: InputFile) -> bool:
         """Tell whether one line of the file has all the required columns."""
-        possible = all(has_column(file, *aliases) for aliases in self.required.values())
-        return (
-            bool(possible or self.headless or file.choices.columns)
-            and not self.header(file).missing
-        )
+        usual = all(has_column(file, *aliases) for aliases in self.required.values())
+        possible = bool(usual or self.headless or file.choices.columns)
+        return possible and not self.header(file).missing
 
     def header(self, file: InputFile) -> Header:
         """Find the first line that lacks the fewest of the required columns, once for each file."""

@@ -59,18 +59,15 @@ class Question:
         if value.isdecimal() and re.fullmatch(self.counts, words(header)):
             return HOLDS if int(value) else next(iter(self.against))
         if (flag := _flag(value)) is None:
-            return self.verdict_of_words(value) if value else HOLDS
+            if not value or re.fullmatch(self.in_favour, text := words(value)):
+                return HOLDS
+            reasons = (why for why, found in self.against.items() if re.fullmatch(found, text))
+            return next(reasons, None)
         if reason := self.ruled_out_by_true(header):
             return None if value.startswith("-") else reason if flag else HOLDS
         if re.fullmatch(self.true_in_favour, words(header)):
             return HOLDS if flag else next(iter(self.against))
         return None
-
-    def verdict_of_words(self, value: str) -> str | None:
-        text = words(value)
-        if re.fullmatch(self.in_favour, text):
-            return HOLDS
-        return next((why for why, found in self.against.items() if re.fullmatch(found, text)), None)
 
     def ruled_out_by_true(self, header: str) -> str | None:
         if has_word("not|non", header):  # not_negated, which is then no flag that kg understands

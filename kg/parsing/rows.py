@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from kg.parsing.choices import FILTER
+from kg.parsing.choices import FILTER, fold
 from kg.parsing.files import InputFile
 from kg.parsing.layout import Layout
 from kg.parsing.table import TableReader
@@ -60,8 +60,9 @@ class Rows:
     @classmethod
     def in_parts(cls, file: InputFile, layout: Layout, skipped: SkippedRows) -> Iterator["Rows"]:
         table = TableReader(file, layout)
-        titles = table.titles()
-        skipped.count("above the header", len(titles), list(map(file.position, titles)))
+        above = enumerate(file.head[: table.header.line][:-1], start=1)
+        titles = [file.position(number) for number, text in above if fold(text)]
+        skipped.count("above the header", len(titles), titles)
         table.note_usage()
         for part in table.parts():
             rows = cls(part, file, skipped, layout.private, table.others)
@@ -202,13 +203,6 @@ class Rows:
         shaped = re.fullmatch(r"[A-Za-z]?\d[\w.,+-]{0,24}", row[column])
         safe = not self.private or (shaped and not long)
         return malformed(row["code_system"], row[column] if safe else None)
-
-
-def nothing_usable(unused: list[Unused]) -> str:
-    reasons = "; ".join(
-        f"{item.reason} ({item.examples[0]})" if item.examples else item.reason for item in unused
-    )
-    return f"nothing in it can be used: {reasons or 'it has no codes'}. Check the file."
 
 
 def _who_code(identifier: str) -> str:

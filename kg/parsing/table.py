@@ -79,11 +79,6 @@ class TableReader:
             role = usage.used.get(title := header.titles[position], "").removesuffix(FILTER)
             usage.use(title, f"{role} {FILTER}".lstrip())
 
-    def titles(self) -> list[int]:
-        """List the lines above the header that are not blank."""
-        above = enumerate(self.file.head[: self.header.line][:-1], start=1)
-        return [number for number, text in above if fold(text)]
-
     def parts(self) -> Iterator[pl.DataFrame]:
         """Yield the rows, tidied and under the layout's names."""
         return map(self._columns, with_progress(self.cells(_ROWS_AT_ONCE), self.file))

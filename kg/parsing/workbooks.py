@@ -6,7 +6,6 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import islice
@@ -19,6 +18,7 @@ from kg.parsing.grids import EXACT_AS_A_FLOAT, TYPED, Grid
 UNCOMPUTED = "\x02"
 """The text of a formula whose value the workbook does not hold."""
 
+_DAMAGED = "the workbook cannot be read. Save the sheet as CSV."
 _FAULTS = (zipfile.BadZipFile, AttributeError, KeyError, OSError, SyntaxError, ValueError)
 
 
@@ -84,7 +84,7 @@ class Sheet(Grid):
         return whole if self.alone else hashlib.sha256(f"{whole}{self.title}".encode()).hexdigest()
 
     def _rows(self, count: int | None) -> Iterator[list[str]]:
-        with _refusing_damage(self):
+        with self.refusing(_DAMAGED, *_FAULTS):
             sheet, formulas = self.book.view()[self.title], set()
             if count is None and self.book.lacks_values:
                 rows = self.book.view(formulas=True)[self.title].iter_rows()
@@ -105,7 +105,7 @@ class Sheet(Grid):
 
 def sheets_of(file: InputFile) -> list[Sheet]:
     """List the sheets that are not empty, or else the first."""
-    with _refusing_damage(file):
+    with file.refusing(_DAMAGED, *_FAULTS):
         book, where = _Workbook(file), (file.path, file.member, file.choices)
         sheets = [
             Sheet(*where, book=book, title=sheet.title, hidden=sheet.sheet_state != "visible")
@@ -113,14 +113,6 @@ def sheets_of(file: InputFile) -> list[Sheet]:
         ]
     filled = [sheet for sheet in sheets if sheet.opening.strip('"\t\n')] or sheets[:1]
     return filled if len(filled) == 1 else [replace(sheet, alone=False) for sheet in filled]
-
-
-@contextmanager
-def _refusing_damage(file: InputFile) -> Iterator[None]:
-    try:
-        yield
-    except _FAULTS as error:
-        raise file.error(None, "the workbook cannot be read. Save the sheet as CSV.") from error
 
 
 def _fill_merged_rows(sheet: Any) -> None:

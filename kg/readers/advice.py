@@ -3,7 +3,7 @@
 import re
 
 from kg.parsing.files import InputFile
-from kg.parsing.layout import candidates, guess_delimiter, has_column
+from kg.parsing.layout import first_rows, has_column
 from kg.readers.formats import FORMATS
 
 FOR_ANNOTATIONS = (
@@ -31,9 +31,7 @@ def hint(file: InputFile) -> str:
 
 def columns_of(file: InputFile) -> str:
     """List the file's columns, unless its likeliest header may be a row, and so a patient's."""
-    delimiter = guess_delimiter(file)
-    rows = (row for row in candidates(file) if row.delimiter == delimiter)
-    header = max(rows, key=lambda row: len([*filter(None, row.cells)]))
+    header = max(first_rows(file), key=lambda row: len([*filter(None, row.cells)]))
     titles = [title for title in header.titles if title]
     if len(titles) < 2 or not all(re.fullmatch(r"[^\W\d]{2}[\w ()/#-]{0,40}", t) for t in titles):
         return ""

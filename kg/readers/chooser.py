@@ -43,7 +43,9 @@ class Chooser:
         with progress("Looking at files", None) as advance:
             for file in discover(path, self._choices):
                 objection = self._unwanted(file) if isinstance(file, Sheet) else None
-                kind = None if objection else self._format(file)
+                kind = None
+                if not objection:
+                    kind = self._forced or formats.recognise(file, self._system, self._corpus)
                 if objection := objection or self._objection(file, kind, named):
                     objections[file.shown] = objection
                 elif kind:
@@ -61,9 +63,6 @@ class Chooser:
                 raise KgError(nothing_found([path], causes))
             ((place, (cause, remedy)),) = objections.items()
             raise InputError(place, None, f"{cause}. {remedy}")
-
-    def _format(self, file: InputFile) -> str | None:
-        return self._forced or formats.recognise(file, self._system, self._corpus)
 
     def _unwanted(self, sheet: Sheet) -> tuple[str, str] | None:
         """Object to a sheet that is not asked for, or hidden as rejected rows and drafts are."""

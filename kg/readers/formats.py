@@ -8,7 +8,7 @@ from pathlib import Path
 from kg.cooccurrence.corpus import Corpus
 from kg.parsing.files import InputFile
 from kg.parsing.layout import Layout, candidates, has_column
-from kg.readers.notes import codiesp, gather, medcat, tables
+from kg.readers.notes import codiesp, medcat, stays, tables
 from kg.readers.notes.columns import is_identifying
 from kg.readers.vocabularies import (
     atc,
@@ -99,7 +99,7 @@ def recognise(file: InputFile, system: str | None, corpus: Corpus | None) -> str
     # A vocabulary may have several columns of codes, and only a corpus has them with no document.
     vocabulary = kind and not (corpus and kind == CODE_TABLE)
     if header is None or (vocabulary and "document" not in header.names):
-        if corpus and gather.is_companion(file):
+        if corpus and (stays.is_notes(file) or stays.is_admissions(file)):
             return COMPANION
         headless = kind is None and codiesp.matches(file, system, corpus is not None)
         return ANNOTATIONS if headless else kind

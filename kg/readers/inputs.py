@@ -9,11 +9,11 @@ from kg.cooccurrence.notes import Notes
 from kg.errors import KgError
 from kg.parsing.choices import Choices, Usage
 from kg.parsing.discovery import Given, listed
-from kg.parsing.files import InputFile
 from kg.readers import advice, formats, options
 from kg.readers.chooser import Chooser, nothing_found
 from kg.readers.formats import ANNOTATIONS, COMPANION, FORMATS
 from kg.readers.notes import gather
+from kg.readers.notes.collector import CorpusCollector
 from kg.readers.vocabularies.collector import Collector, ParsedSource
 from kg.terminology.codes import known_or_own_system
 from kg.terminology.releases import checked_release
@@ -91,31 +91,25 @@ def read_inputs(
             inputs.sources.append((kind, replace(source, release=release or source.release)))
             advance(1)
     if notes:
-        _read_notes(inputs, annotated, chooser.files(COMPANION), notes, system, choices)
+        _read_notes(inputs, chooser, CorpusCollector(notes, system), choices)
     options.check_columns(choices, inputs.tables)
     inputs.remarks += options.encoding_remarks(choices, inputs.tables)
     if system:
-        systems = {item.name: options.systems_in(item.statements) for _, item in inputs.sources}
+        ids = {item.name: options.ids_in(item.statements) for _, item in inputs.sources}
         if inputs.notes:
-            systems[f"the corpus {inputs.notes.corpus.name}"] = options.systems_of(inputs.notes.ids)
+            ids[f"the corpus {inputs.notes.corpus.name}"] = inputs.notes.ids
         guessed = any(kind == formats.ICD_DESCRIPTIONS for kind, _ in groups)
-        inputs.remarks += options.system_remarks(system, systems, guessed)
+        inputs.remarks += options.system_remarks(system, ids, guessed)
     inputs.tables = [usage for usage in inputs.tables if usage.used or usage.encoding]
     return inputs
 
 
-def _read_notes(
-    inputs: Inputs,
-    annotated: list[InputFile],
-    companions: list[InputFile],
-    corpus: Corpus,
-    system: str | None,
-    choices: Choices,
-) -> None:
-    notes, admissions = gather.tables_beside(companions, corpus, choices)
-    inputs.notes = gather.read(annotated, notes, admissions, corpus, system)
+def _read_notes(inputs: Inputs, chooser: Chooser, found: CorpusCollector, choices: Choices) -> None:
+    annotated, companions = chooser.files(ANNOTATIONS), chooser.files(COMPANION)
+    notes, admissions = gather.tables_beside(companions, found.corpus, choices)
+    inputs.notes = gather.read(annotated, notes, admissions, found)
     inputs.remarks += inputs.notes.remarks
-    inputs.tables += gather.usages([*annotated, *notes, *admissions], corpus)
+    inputs.tables += gather.usages([*annotated, *notes, *admissions], found.corpus)
     beside = {file.place.resolve() for file in (*notes, *admissions)}
     spare = (file for file in companions if file.place.resolve() not in beside)
     inputs.passed_over |= {

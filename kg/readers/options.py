@@ -7,7 +7,7 @@ import polars as pl
 from kg.errors import KgError
 from kg.parsing.choices import FILTER, Choices, Usage, fold, names_column
 from kg.terminology.codes import system_called
-from kg.terminology.columns import system_of
+from kg.terminology.columns import systems_in
 from kg.terminology.statements import Statements
 
 _EDITIONS = {"ICD9CM": "9", "ICD9PROC": "9", "ICD10CM": "10", "ICD10PCS": "10", "ICD10": "WHO"}
@@ -46,27 +46,22 @@ def encoding_remarks(choices: Choices, usages: Sequence[Usage]) -> Iterator[str]
         yield read + remedy * guessed
 
 
-def systems_in(statements: Statements) -> set[str]:
+def ids_in(statements: Statements) -> pl.Series:
     edges = statements.edges
-    return systems_of(pl.concat([statements.concepts["id"], edges["start"], edges["end"]]))
+    return pl.concat([statements.concepts["id"], edges["start"], edges["end"]])
 
 
-def systems_of(ids: pl.Series) -> set[str]:
-    return set(ids.to_frame("id").select(system_of("id").unique()).to_series())
-
-
-def system_remarks(given: str, systems: Mapping[str, set[str]], guessed: bool) -> Iterator[str]:
-    """Say which sources were not read as the `given` system. `systems` has theirs, by name.
+def system_remarks(given: str, ids: Mapping[str, pl.Series], guessed: bool) -> Iterator[str]:
+    """Say which sources were not read as the `given` system. `ids` has theirs, by name.
 
     If none was, that is refused where the user may have meant to correct kg: if they are of
     another edition of ICD, or if the system of one was `guessed` from its first line.
     """
+    systems = {name: systems_in(found) for name, found in ids.items()}
     others = {name: has for name, has in systems.items() if system_called(given, has) not in has}
-    told = "; ".join(
-        f"{name} has {' and '.join(sorted(has))}" for name, has in [*others.items()][:5]
-    )
+    told = "; ".join(f"{name} has {' and '.join(has)}" for name, has in [*others.items()][:5])
     told += f"; and {len(others) - 5:,} more" * (len(others) > 5)
-    editions = {_EDITIONS[name] for has in systems.values() for name in has & _EDITIONS.keys()}
+    editions = {_EDITIONS[name] for has in systems.values() for name in _EDITIONS.keys() & has}
     other_edition = given in _EDITIONS and editions and _EDITIONS[given] not in editions
     if len(others) == len(systems) and (other_edition or guessed):
         raise KgError(

@@ -77,12 +77,11 @@ def read_vectors(
 
 
 def _packed(file: ParquetFile) -> Iterator[tuple[int, str, Vectors]]:
-    try:
-        types = pl.Schema({"id": pl.String(), "embedding": pl.List(pl.Float64)})
+    types = pl.Schema({"id": pl.String(), "embedding": pl.List(pl.Float64)})
+    problem = "it is no Parquet table with the columns id and embedding, a list of numbers."
+    remedy = "`kg export vectors` writes an example."
+    with file.refusing(f"{problem} {remedy}", pl.exceptions.PolarsError):
         table = file.scan.select(types.names()).cast(types).collect()
-    except pl.exceptions.PolarsError as error:
-        problem = "it is no Parquet table with the columns id and embedding, a list of numbers."
-        raise file.error(None, f"{problem} `kg export vectors` writes an example.") from error
     rows = zip(table["id"].fill_null(""), table["embedding"].fill_null([]), strict=True)
     for line, (key, vector) in enumerate(rows, start=1):
         yield line, key.strip(), vector.to_numpy()

@@ -4,13 +4,12 @@ import hashlib
 
 import polars as pl
 
-from kg.cooccurrence.corpus import Corpus
 from kg.cooccurrence.strata import placement
 from kg.parsing.files import InputFile
 from kg.parsing.rows import Rows, SkippedRows
 from kg.parsing.times import with_seconds
 from kg.readers.notes import stays
-from kg.readers.notes.findings import Findings
+from kg.readers.notes.collector import CorpusCollector
 from kg.readers.notes.mentions import Mentions
 
 _TIMES = ("time", "admitted", "discharged")
@@ -30,8 +29,7 @@ def describe(
     mentions: list[Mentions],
     notes: list[InputFile],
     admissions: list[InputFile],
-    corpus: Corpus,
-    skipped: Findings,
+    collector: CorpusCollector,
 ) -> pl.DataFrame:
     """Give `document`, `patient`, `admission`, `time` and `placement`, null where unknown."""
     staged = bool(admissions) or any((item.notes["admitted"] != "").any() for item in mentions)
@@ -39,13 +37,13 @@ def describe(
     wanted = pl.concat([rows["document"] for rows in said]).unique()
     if wanted.is_empty():
         raise said[0].file.error(None, "it has no annotation with a code. Check the code column.")
-    said += [stays.read_notes(file, skipped, corpus, wanted, staged) for file in notes]
+    said += [stays.read_notes(file, collector, wanted, staged) for file in notes]
     documents = _agreed(said, "document", "note")
-    if tables := [stays.read_admissions(file, skipped, corpus) for file in admissions]:
+    if tables := [stays.read_admissions(file, collector) for file in admissions]:
         documents = _with_stays(documents, said, tables)
-    documents = _with_patients(documents, said, skipped, joined=bool(notes or admissions))
+    documents = _with_patients(documents, said, collector, joined=bool(notes or admissions))
     # A visit lasts the whole stay, so it is neither early nor late.
-    timed = ~pl.col("visit") & staged
+    timed, corpus = ~pl.col("visit") & staged, collector.corpus
     return documents.select(
         "document",
         "patient",

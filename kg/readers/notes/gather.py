@@ -18,8 +18,8 @@ from kg.parsing.discovery import listed, single_file
 from kg.parsing.files import InputFile, joint_hash
 from kg.parsing.layout import has_column
 from kg.readers.notes import codiesp, medcat, stays, tables
+from kg.readers.notes.collector import CorpusCollector
 from kg.readers.notes.documents import describe, numbered_by_hash
-from kg.readers.notes.findings import Findings
 from kg.readers.notes.mentions import Mentions
 from kg.readers.vocabularies.snomed import without_semantic_tag
 
@@ -27,11 +27,6 @@ _UNASSERTED = (
     "Annotations with no negation status count as present, and some files have none at all. There, "
     '"no diabetes" counts as diabetes, and so does a relative\'s.'
 )
-
-
-def is_companion(file: InputFile) -> bool:
-    """Tell whether the file may be a table of notes or of admissions."""
-    return stays.is_notes(file) or stays.is_admissions(file)
 
 
 def tables_beside(
@@ -52,32 +47,32 @@ def read(
     files: list[InputFile],
     notes: list[InputFile],
     admissions: list[InputFile],
-    corpus: Corpus,
-    system: str | None,
+    collector: CorpusCollector,
 ) -> Notes:
     """Read the files as one corpus: a note that is in several of them is one note.
 
     `notes` and `admissions` are the tables that describe them.
     """
+    corpus, mentions = collector.corpus, []
     _check_columns([*files, *notes, *admissions], corpus)
-    skipped, mentions = Findings(corpus.name), []
     with progress("Reading annotation files", len(files) if len(files) > 20 else 0) as advance:
         for file in files:
-            mentions.append(_mentions(file, skipped, corpus, system))
+            mentions.append(_mentions(file, collector))
             advance(1)
-    documents = describe(mentions, notes, admissions, corpus, skipped)
-    _check_choices(documents, corpus, skipped)
+    documents = describe(mentions, notes, admissions, collector)
+    _check_choices(documents, collector)
     found = pl.concat((item.found for item in mentions), how="diagonal", rechunk=False)
     if (undescribed := positions(found["document"], documents["document"]) < 0).any():
         found = found.filter(~undescribed)
     if found.is_empty():
-        reasons = "".join(f" Left out: {item.count:,} {item.reason}." for item in skipped.entries())
+        left_out = collector.entries()
+        reasons = "".join(f" Left out: {item.count:,} {item.reason}." for item in left_out)
         raise files[0].error(None, f"no annotation has a code that counts.{reasons}")
     if corpus.name_column and "name" not in found.columns:
         problem = f"`name_column={corpus.name_column!r}` is no column of names in these files."
         raise files[0].error(None, f"{problem} Give the header of one.")
-    result = _numbered(found, documents, corpus, skipped)
-    return replace(result, hash=joint_hash(files), remarks=(_UNASSERTED,) * skipped.unasserted)
+    result = _numbered(found, documents, collector)
+    return replace(result, hash=joint_hash(files), remarks=(_UNASSERTED,) * collector.unasserted)
 
 
 def usages(files: list[InputFile], corpus: Corpus) -> list[Usage]:
@@ -107,48 +102,46 @@ def _check_columns(files: list[InputFile], corpus: Corpus) -> None:
             raise KgError(f"None of the files has the column {name!r}. Check `{option}=`.")
 
 
-def _check_choices(documents: pl.DataFrame, corpus: Corpus, found: Findings) -> None:
+def _check_choices(documents: pl.DataFrame, collector: CorpusCollector) -> None:
     """Refuse an option that has no effect, and an unread column that could be the patient."""
+    corpus = collector.corpus
     if not documents["patient"].count():
         if corpus.patient_header:
             raise KgError(
                 f"No note has a patient under {corpus.patient_header!r}. Check `patient_column=`."
             )
         if not corpus.without_patients:
-            found.suspects.refuse()
+            collector.suspects.refuse()
     elif corpus.without_patients:
         raise KgError("`patient_column=` is none, but the notes name their patients. Leave it out.")
-    if not documents["placement"].count():
-        timed = corpus.early_fraction != Corpus.early_fraction
-        if (
-            option := "`early_fraction=`"
-            if timed
-            else "`literal_times=True`" * corpus.literal_times
-        ):
-            raise KgError(
-                f"{option} is for notes with a time within a stay, and these have none. Give "
-                "`notes=` and `admissions=`, or leave the option out."
-            )
+    timed = corpus.early_fraction != Corpus.early_fraction
+    if (timed or corpus.literal_times) and not documents["placement"].count():
+        option = "`early_fraction=`" if timed else "`literal_times=True`"
+        raise KgError(
+            f"{option} is for notes with a time within a stay, and these have none. Give "
+            "`notes=` and `admissions=`, or leave the option out."
+        )
 
 
-def _mentions(file: InputFile, skipped: Findings, corpus: Corpus, system: str | None) -> Mentions:
+def _mentions(file: InputFile, collector: CorpusCollector) -> Mentions:
     if medcat.matches(file):
-        return medcat.read(file, skipped, corpus, system)
-    if not tables.layout_for(file, corpus).matches(file) and codiesp.matches(file, system, True):
-        return codiesp.read(file, corpus, skipped, system)
-    return tables.read(file, skipped, corpus, system)
+        return medcat.read(file, collector)
+    headed = tables.layout_for(file, collector.corpus).matches(file)
+    if not headed and codiesp.matches(file, collector.system, True):
+        return codiesp.read(file, collector)
+    return tables.read(file, collector)
 
 
-def _numbered(
-    found: pl.DataFrame, documents: pl.DataFrame, corpus: Corpus, skipped: Findings
-) -> Notes:
+def _numbered(found: pl.DataFrame, documents: pl.DataFrame, collector: CorpusCollector) -> Notes:
     """Replace the ids of notes, patients and admissions with numbers."""
-    unit = _unit(documents)
-    person = {
-        "patients": pl.col("patient"),
-        "visits": pl.coalesce("visit " + pl.col("admission"), "document"),
-        "notes": pl.col("document"),
-    }[unit]
+    unit: Literal["patients", "visits", "notes"]
+    if documents["patient"].count():
+        unit, person = "patients", pl.col("patient")
+    elif documents["admission"].drop_nulls().is_duplicated().any():
+        # A visit's notes are one patient's, even if it is not known whose.
+        unit, person = "visits", pl.coalesce("visit " + pl.col("admission"), "document")
+    else:
+        unit, person = "notes", pl.col("document")
     documents = documents.with_columns(
         patient=numbered_by_hash(documents.select(person).to_series()),
         admission=numbered_by_hash(documents["admission"]),
@@ -159,22 +152,15 @@ def _numbered(
     if "name" in found.columns:
         texts = _texts(found.with_columns(patient=documents["patient"].gather(rows)))
     return Notes(
-        corpus,
+        collector.corpus,
         membership(rows, positions(found["concept"], ids), (len(documents), len(ids))),
         documents.drop("document"),
         ids,
         texts,
         len(found),
         unit,
-        skipped.entries(),
+        collector.entries(),
     )
-
-
-def _unit(documents: pl.DataFrame) -> Literal["patients", "visits", "notes"]:
-    """Choose what is counted. A visit's notes are one patient's, even if it is not known whose."""
-    if documents["patient"].count():
-        return "patients"
-    return "visits" if documents["admission"].drop_nulls().is_duplicated().any() else "notes"
 
 
 def _texts(found: pl.DataFrame) -> pl.DataFrame:

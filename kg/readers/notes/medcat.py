@@ -19,7 +19,7 @@ from kg.parsing.questions import MEDCAT_TASKS, NEGATED, PRESENT, REJECTED
 from kg.parsing.rows import Rows
 from kg.parsing.text import tidy
 from kg.readers.notes import columns
-from kg.readers.notes.findings import Findings
+from kg.readers.notes.collector import CorpusCollector
 from kg.readers.notes.mentions import OF_A_NOTE, Mentions
 from kg.readers.notes.tables import with_umls
 
@@ -52,10 +52,10 @@ def matches(file: InputFile) -> bool:
     return any(map(_KEY.search, (file.opening, further)))
 
 
-def read(file: InputFile, skipped: Findings, corpus: Corpus, system: str | None) -> Mentions:
+def read(file: InputFile, collector: CorpusCollector) -> Mentions:
     """Read the annotations. A document counts as a note even if none of its annotations does."""
     try:
-        return Mentions.of(_parts(file, skipped, corpus, system), system or "SNOMED")
+        return Mentions.of(_parts(file, collector), collector.system or "SNOMED")
     except json.JSONDecodeError as error:
         problem = f"this is not whole JSON, at column {error.colno}. Write it again with json.dump."
         raise file.error(error.lineno, problem) from error
@@ -67,11 +67,9 @@ def read(file: InputFile, skipped: Findings, corpus: Corpus, system: str | None)
         ) from error
 
 
-def _parts(
-    file: InputFile, skipped: Findings, corpus: Corpus, system: str | None
-) -> Iterator[Rows]:
-    wanted = fold(corpus.name_column or "")
-    name = next((key for key in _NAMES if fold(key) == wanted), None)
+def _parts(file: InputFile, collector: CorpusCollector) -> Iterator[Rows]:
+    corpus = collector.corpus
+    name = next((key for key in _NAMES if fold(key) == fold(corpus.name_column or "")), None)
     patient = columns.preferring(corpus.patient_header, columns.PATIENT)
     described = (patient, columns.VISIT, columns.TIME, columns.ADMITTED, columns.DISCHARGED)
     left_out: Counter[str] = Counter()
@@ -95,23 +93,21 @@ def _parts(
                 code, text = annotation["cui"] or "NOMAP", annotation.get(name) or ""
                 records.append((*note, document.content, str(code), str(text)))
         if len(records) >= _ROWS_AT_ONCE:
-            yield _rows(records, file, skipped, system)
+            yield _rows(records, file, collector)
             records = []
-    yield _rows(records, file, skipped, system)
+    yield _rows(records, file, collector)
     for reason, count in left_out.items():
-        skipped.count(reason, count, [])
-    skipped.unasserted |= annotated and not asserted
+        collector.count(reason, count, [])
+    collector.unasserted |= annotated and not asserted
     for key, values in fields.items():
-        skipped.suspects.see(file, key, pl.DataFrame(values, ["note", "value"], orient="row"))
+        collector.suspects.see(file, key, pl.DataFrame(values, ["note", "value"], orient="row"))
 
 
-def _rows(
-    records: list[tuple[str, ...]], file: InputFile, skipped: Findings, system: str | None
-) -> Rows:
+def _rows(records: list[tuple[str, ...]], file: InputFile, collector: CorpusCollector) -> Rows:
     frame = pl.DataFrame(records, dict.fromkeys((*OF_A_NOTE, "code", "name"), str), orient="row")
     frame = frame.with_columns(tidy(pl.all()), line=pl.lit(None, pl.Int64), system=pl.lit(""))
-    rows = Rows(frame, file, skipped, private=True)
-    return rows if system else with_umls(rows)
+    rows = Rows(frame, file, collector, private=True)
+    return rows if collector.system else with_umls(rows)
 
 
 def _objection(annotation: dict[str, Any]) -> str | None:

@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import polars as pl
 
-from kg.cooccurrence.corpus import Corpus
 from kg.parsing.files import InputFile
 from kg.parsing.layout import Layout
 from kg.parsing.rows import Rows
 from kg.parsing.times import with_seconds
 from kg.readers.notes import columns
-from kg.readers.notes.findings import Findings
+from kg.readers.notes.collector import CorpusCollector
 
 _ADMISSIONS = Layout(
     required={
@@ -61,10 +60,10 @@ def is_admissions(file: InputFile) -> bool:
 
 
 def read_notes(
-    file: InputFile, skipped: Findings, corpus: Corpus, wanted: pl.Series, with_stays: bool
+    file: InputFile, collector: CorpusCollector, wanted: pl.Series, with_stays: bool
 ) -> Rows:
     """Read `document`, `patient`, `admission` and `time` of the `wanted` notes, but no text."""
-    layout = _notes_layout(corpus.document_column, corpus.patient_header)
+    layout = _notes_layout(collector.corpus.document_column, collector.corpus.patient_header)
     names = layout.header(file).names
     if list(names) == ["document"]:
         raise file.error(
@@ -73,11 +72,11 @@ def read_notes(
             "does, such as MIMIC-IV-Note's discharge.csv.gz, or give `patient_column=`.",
         )
     frames = []
-    for part in Rows.in_parts(file, layout, skipped):
+    for part in Rows.in_parts(file, layout, collector):
         if "patient" not in names:
-            skipped.suspects.see_others(part, "document")
+            collector.suspects.see_others(part, "document")
         frames.append(part.frame.drop(part.others))
-    rows = Rows(pl.concat(frames), file, skipped, private=True)
+    rows = Rows(pl.concat(frames), file, collector, private=True)
     rows = columns.with_plain_ids(rows, "document", "patient", "admission")
     rows = with_seconds(rows, "time", needed=with_stays)
     document, known = pl.col("document"), wanted.implode()
@@ -88,13 +87,13 @@ def read_notes(
     return rows
 
 
-def read_admissions(file: InputFile, skipped: Findings, corpus: Corpus) -> Rows:
+def read_admissions(file: InputFile, collector: CorpusCollector) -> Rows:
     """Read `admission`, `patient`, `admitted` and `discharged`."""
-    patient = columns.preferring(corpus.patient_header, columns.PATIENT)
+    patient = columns.preferring(collector.corpus.patient_header, columns.PATIENT)
     layout = replace(_ADMISSIONS, optional={"patient": patient})
     layout = _SYNTHEA_ENCOUNTERS if _SYNTHEA_ENCOUNTERS.matches(file) else layout
-    rows = columns.with_plain_ids(Rows.read(file, layout, skipped), "admission", "patient")
+    rows = columns.with_plain_ids(Rows.read(file, layout, collector), "admission", "patient")
     if "patient" not in layout.header(file).names:
-        skipped.suspects.see_others(rows, "admission")
+        collector.suspects.see_others(rows, "admission")
     rows = replace(rows, frame=rows.frame.drop(rows.others).filter(pl.col("admission") != ""))
     return with_seconds(rows, "admitted", "discharged")

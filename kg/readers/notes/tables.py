@@ -16,7 +16,7 @@ from kg.parsing.rows import Rows
 from kg.parsing.table import TableReader
 from kg.readers.notes import code_columns, columns, synthea
 from kg.readers.notes.code_columns import CodeColumn
-from kg.readers.notes.findings import Findings
+from kg.readers.notes.collector import CorpusCollector
 from kg.readers.notes.mentions import UNCODED, Mentions
 from kg.readers.vocabularies import icd9, mimic
 from kg.terminology.codes import system_called
@@ -109,15 +109,14 @@ class _Plan:
         return cells >= synthea.COLUMNS and bool(cells & {"start", "date"})
 
 
-def read(file: InputFile, found: Findings, corpus: Corpus, system: str | None) -> Mentions:
+def read(file: InputFile, collector: CorpusCollector) -> Mentions:
     """Read a table's annotations. No text is kept but that of the corpus's `name_column`."""
-    plan = _plan(file, corpus, system)
+    plan = _plan(file, collector.corpus, collector.system)
     if (name := plan.header.names.get("name")) and _identifies(name, plan.header):
         problem = f"`name_column={name!r}` is no column of names in this file."
         raise file.error(plan.header.line, f"{problem} Give the header of one.")
-    parts = _parts(file, plan, found, bool(corpus.code_columns))
     systems = [column.system for column in plan.codes.values() if column.system]
-    return Mentions.of(parts, plan.system, plan.visits, systems)
+    return Mentions.of(_parts(file, plan, collector), plan.system, plan.visits, systems)
 
 
 def _identifies(name: str, header: Header) -> bool:
@@ -176,16 +175,16 @@ def _default_system(file: InputFile, header: Header, given: str | None) -> str |
     return given or ("SNOMED" if code in _SNOMED_UNLESS_SAID else None)
 
 
-def _parts(file: InputFile, plan: _Plan, found: Findings, named: bool) -> Iterator[Rows]:
-    """Yield a row for each code. `named` is whether the user has said which columns hold them."""
+def _parts(file: InputFile, plan: _Plan, collector: CorpusCollector) -> Iterator[Rows]:
+    """Yield a row for each code."""
     header, judge, versions = plan.header, Judge(PRESENT, "document"), None
-    for rows in Rows.in_parts(file, plan.layout, found):
+    for rows in Rows.in_parts(file, plan.layout, collector):
         rows = _usable(rows, plan)
         rows = rows.with_columns(verdict=judge.verdicts(rows))
-        if not (named or plan.is_synthea):
+        if not (collector.corpus.code_columns or plan.is_synthea):
             code_columns.refuse_unread_codes(rows, plan.system)
         if "patient" not in header.names and not _is_spanish_cases(header):
-            found.suspects.see_others(rows, "document")
+            collector.suspects.see_others(rows, "document")
         if "version" in header.names and len(rows.frame):
             rows = mimic.with_versions(rows)
             versions = versions or _versions(rows, plan)
@@ -200,13 +199,13 @@ def _parts(file: InputFile, plan: _Plan, found: Findings, named: bool) -> Iterat
         for reason in PRESENT.against:
             rows = rows.blank("code", pl.col("verdict").eq_missing(reason), reason)
         yield rows
-    found.unasserted |= not (judge.honoured or plan.visits or file.choices.where)
+    collector.unasserted |= not (judge.honoured or plan.visits or file.choices.where)
 
 
 def _versions(rows: Rows, plan: _Plan) -> dict[str, str]:
     """Map ICD versions to systems. The edition is enough if each header tells the kind."""
     if all(column.pairing for column in plan.codes.values()):
-        return {"9": "ICD9CM", "10": "ICD10CM"}
+        return mimic.DIAGNOSES
     given = "ICD9PROC" if plan.header.cells == _MIMIC_PROCEDURES else plan.given
     return mimic.systems_by_version(rows, given)
 
@@ -252,6 +251,6 @@ def _usable(rows: Rows, plan: _Plan) -> Rows:
         problem = f"the {header.names[column]} cell is empty. Fill it, or remove the row."
         rows.refuse(pl.col(column) == "", problem)
     # DisTEMIST writes the same case with and without this prefix.
-    return (
-        rows.with_columns(document.str.strip_prefix("es-")) if _is_spanish_cases(header) else rows
-    )
+    if _is_spanish_cases(header):
+        rows = rows.with_columns(document.str.strip_prefix("es-"))
+    return rows

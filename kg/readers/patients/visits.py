@@ -1,7 +1,6 @@
 """Works out when each visit began and ended, and whether and when its patient died."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import polars as pl
 
@@ -66,7 +65,7 @@ def _one_row_each(rows: Rows, key: str) -> Rows:
 def _with_deaths(rows: Rows, patients: Rows) -> Rows:
     """Add the day of `death`: the patient's own, or else the end of a visit that ended in death."""
     deaths = with_seconds(patients, "death").frame.select("patient", "death", listed=True)
-    rows = replace(rows, frame=rows.frame.join(deaths, "patient", "left", maintain_order="left"))
+    rows = rows.join(deaths, "patient")
     rows.refuse(
         pl.col("listed").is_null(),
         f"the patient is not in {patients.file.path.name}, so a death would go unseen. Use tables "

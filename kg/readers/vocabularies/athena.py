@@ -17,8 +17,6 @@ from kg.terminology.codes import system_called
 from kg.terminology.statements import VALUE, Authority
 from kg.terminology.systems import PREFIX_HIERARCHIES, SYSTEMS
 
-SOURCE = "OMOP"
-
 
 def _layout(**headers: str) -> Layout:
     optional = {"invalid": ("invalid_reason",), "language": ("language_concept_id",)}
@@ -144,4 +142,4 @@ def _state_maps(found: Collector, rows: Rows) -> None:
     rows = rows.skip(pl.col("other_id").is_null(), _NOT_LOADED, "key")
     part = part_of_map(pl.col("several"), pl.col("place"))
     value = pl.when(_IS_VALUE).then(pl.lit(VALUE))
-    found.edges(rows, "MAPS_TO", "id", "other_id", source=SOURCE, association=value, **part)
+    found.edges(rows, "MAPS_TO", "id", "other_id", source="OMOP", association=value, **part)

@@ -9,7 +9,7 @@ import polars as pl
 from kg.errors import InputError
 from kg.parsing.files import InputFile, joint_hash
 from kg.parsing.layout import Layout
-from kg.parsing.rows import Rows, SkippedRows, nothing_usable
+from kg.parsing.rows import Rows, SkippedRows
 from kg.terminology.code_cells import ERROR_CELL
 from kg.terminology.columns import conformed
 from kg.terminology.releases import compare_releases, release_in, release_key
@@ -53,11 +53,17 @@ class Collector:
         self._edges: list[pl.DataFrame] = []
 
     def error(self, problem: str) -> InputError:
-        return (
-            self.file.error(None, problem)
-            if self._is_file
-            else InputError(self.place, None, problem)
+        if self._is_file:
+            return self.file.error(None, problem)
+        return InputError(self.place, None, problem)
+
+    def nothing_usable(self) -> InputError:
+        reasons = "; ".join(
+            f"{item.reason} ({item.examples[0]})" if item.examples else item.reason
+            for item in self.skipped.entries()
         )
+        problem = f"nothing in it can be used: {reasons or 'it has no codes'}. Check the file."
+        return self.error(problem)
 
     def table(self, layout: Layout) -> Rows:
         return Rows.read(self.file, layout, self.skipped)
@@ -104,7 +110,7 @@ class Collector:
         statements = Statements(self._concept_table(), edge_table(*self._edges), tuple(self.lists))
         unused, release = self.skipped.entries(), self.release
         if statements.concepts.is_empty() and statements.edges.is_empty():
-            raise self.error(nothing_usable(unused))
+            raise self.nothing_usable()
         archive = self.file.member.archive.name if self.file.member else ""
         named = release_in(self.file.label) or release_in(archive)
         if release is None or compare_releases(named, release) == 0:  # a name may add the month

@@ -9,8 +9,6 @@ from kg.readers.vocabularies.fixed import follows, matching_rows
 from kg.readers.vocabularies.map_parts import part_of_map
 from kg.terminology.code_cells import best_fits, fitting
 
-SOURCE = "GEM"
-
 _GAP = r"""[\s,;|"']+"""
 # The flags: approximate, no map, combination, scenario and choice list.
 _LINE = (
@@ -44,7 +42,7 @@ def read(found: Collector) -> None:
     rows = rows.with_columns(approximate=(pl.col("approximate") == "1").all().over(entry))
     rows = rows.distinct(*entry, reason="repeats a pair")
     properties = {name: pl.col(name) for name in ("approximate", *part)}
-    found.edges(rows, "MAPS_TO", "id", "target_id", source=SOURCE, **properties)
+    found.edges(rows, "MAPS_TO", "id", "target_id", source="GEM", **properties)
 
 
 def _direction(rows: Rows, given: str | None) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from kg.parsing.files import InputFile
 from kg.parsing.layout import Layout
 from kg.parsing.qualifiers import Judge
 from kg.parsing.questions import AGAINST_LINKS, INDICATED
-from kg.parsing.rows import Rows, nothing_usable
+from kg.parsing.rows import Rows
 from kg.readers.vocabularies import icd_column as icd
 from kg.readers.vocabularies.collector import Collector
 from kg.readers.vocabularies.ndc_map import with_ingredients
@@ -92,7 +92,7 @@ def _diagnoses(found: Collector, layout: Layout, drug: str) -> Rows:
     lacking = is_placeholder(pl.col("code")) | is_placeholder(pl.col(drug))
     rows = rows.skip(lacking, "a placeholder for the drug or the ICD code")
     if rows.frame.is_empty():
-        raise found.error(nothing_usable(found.skipped.entries()))
+        raise found.nothing_usable()
     rows = icd.with_ranges(_without_procedures(_with_systems(rows, layout, found.system)))
     no_code = pl.lit(rows.try_identify("code", pl.col("system"))["id"].is_null())
     rows.refuse(

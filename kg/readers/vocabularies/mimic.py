@@ -16,8 +16,10 @@ LAYOUT = Layout(
 
 MIMIC_III = Layout(required={"code": ("icd9_code",), "name": ("long_title",)}, text_codes=("code",))
 
-_ICD9_BESIDE = {"ICD10CM": "ICD9CM", "ICD10PCS": "ICD9PROC"}
-_ICD10_BESIDE = {nine: ten for ten, nine in _ICD9_BESIDE.items()}
+DIAGNOSES, PROCEDURES = {"9": "ICD9CM", "10": "ICD10CM"}, {"9": "ICD9PROC", "10": "ICD10PCS"}
+"""The system of each ICD version."""
+
+_ICD9_BESIDE = {kind["10"]: kind["9"] for kind in (DIAGNOSES, PROCEDURES)}
 
 
 def read(found: Collector) -> None:
@@ -45,15 +47,11 @@ def with_versions(rows: Rows) -> Rows:
 
 
 def systems_by_version(rows: Rows, given: str | None) -> dict[str, str]:
-    nine = _icd9_system(rows, given)
-    return {"9": nine, "10": _ICD10_BESIDE[nine]}
-
-
-def _icd9_system(rows: Rows, given: str | None) -> str:
     """Tell whether a table is all diagnoses or all procedures, which its ICD-10 codes show best."""
     newer, older = (rows.where(pl.col("version") == version) for version in ("10", "9"))
     fits = best_fits({system: fitting(system, newer["code"]) for system in _ICD9_BESIDE})
     if len(fits) == 1:
-        return _ICD9_BESIDE[fits[0]]
+        return DIAGNOSES if fits[0] == "ICD10CM" else PROCEDURES
     given = _ICD9_BESIDE.get(given or "", given)
-    return diagnoses_or_procedures(rows if older.frame.is_empty() else older, given)
+    nine = diagnoses_or_procedures(rows if older.frame.is_empty() else older, given)
+    return DIAGNOSES if nine == "ICD9CM" else PROCEDURES

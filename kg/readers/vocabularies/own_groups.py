@@ -72,16 +72,12 @@ def state_groups(found: Collector, rows: Rows, system: str, columns: list[str]) 
         shared = pl.col("above").n_unique().over("group") > 1
         taken = pl.col("group").is_in(rows["code"].implode())
         prefix = pl.coalesce("above", pl.lit(rows.others.get(code, "group")))
-        group = (
-            pl.when(shared | taken).then(pl.format("{} / {}", prefix, "group")).otherwise("group")
-        )
-        rows = rows.with_columns(group=group)
+        group = pl.when(shared | taken).then(pl.format("{} / {}", prefix, "group"))
+        rows = rows.with_columns(group=group.otherwise("group"))
         groups = rows.where(pl.col("group").is_not_null()).with_columns(
-            code=pl.col("group"), name=pl.col(name)
+            code=pl.col("group"), name=pl.col(name), parent=f"{system}:" + pl.col("above")
         )
-        groups = own_codes.with_ids(groups, system).with_columns(
-            parent=f"{system}:" + pl.col("above")
-        )
+        groups = own_codes.with_ids(groups, system)
         found.concepts(groups, Authority.OFFICIAL)
         found.edges(groups.where(pl.col("above").is_not_null()), "IS_A", "id", "parent")
         above = pl.coalesce("group", "above")

@@ -14,8 +14,6 @@ from kg.readers.vocabularies.snomed import FSN_TAG, UNTAGGED_FSN
 from kg.terminology.releases import release_in, release_key
 from kg.terminology.statements import Authority
 
-SOURCE = "SNOMED CT"
-
 _FSN, _SYNONYM = "900000000000003001", "900000000000013009"
 _IS_A, _INFERRED = "116680003", "900000000000011006"
 _PREFERRED = "900000000000548007"
@@ -108,7 +106,7 @@ class _Release:
             rows = rows.with_columns(several=pl.col("group").n_unique().over("id", "refset") > 1)
             rows = _certain_targets(rows).distinct("id", "target_id", "group")
             part = part_of_map(pl.col("several"), pl.col("group"))
-            self.found.edges(rows, "MAPS_TO", "id", "target_id", source=SOURCE, **part)
+            self.found.edges(rows, "MAPS_TO", "id", "target_id", source="SNOMED CT", **part)
 
     def _preferred(self) -> pl.DataFrame:
         """List the `key` of each preferred description, and the `rank` of its best dialect."""

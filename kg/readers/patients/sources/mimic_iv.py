@@ -37,10 +37,7 @@ _ICD = Layout(
 _PRESCRIPTIONS = Layout(
     {"visit": ("hadm_id",), "code": ("ndc",)}, {"route": ("route",)}, whole_codes=("code",)
 )
-_SYSTEMS = {
-    "diagnoses": {"9": "ICD9CM", "10": "ICD10CM"},
-    "procedures": {"9": "ICD9PROC", "10": "ICD10PCS"},
-}
+_SYSTEMS = {"diagnoses": mimic.DIAGNOSES, "procedures": mimic.PROCEDURES}
 
 
 def _detect(folder: Folder) -> bool:
