@@ -14,6 +14,7 @@ from kg.parsing.qualifiers import Judge
 from kg.parsing.questions import PRESENT
 from kg.parsing.rows import Rows
 from kg.parsing.table import TableReader
+from kg.parsing.workbooks import Sheet
 from kg.readers.notes import code_columns, columns, synthea
 from kg.readers.notes.code_columns import CodeColumn
 from kg.readers.notes.collector import CorpusCollector
@@ -242,7 +243,9 @@ def _usable(rows: Rows, plan: _Plan) -> Rows:
     header = plan.header
     rows = rows.skip(pl.all_horizontal(pl.col(list(plan.codes)) == ""), UNCODED)
     if "document" not in header.names:
-        table = hashlib.sha256(rows.file.start).hexdigest()[:16]
+        file = rows.file  # the sheets of a workbook all start with its bytes
+        sheet = file.title if isinstance(file, Sheet) and not file.alone else ""
+        table = hashlib.sha256(file.start + sheet.encode()).hexdigest()[:16]
         rows = rows.with_columns(document=pl.format(f"{table} {{}}", "line"))
     document = pl.col("document")
     if plan.visits:

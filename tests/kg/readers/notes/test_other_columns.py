@@ -311,3 +311,13 @@ def test_times_as_people_and_workbooks_write_them(tmp_path, time):
 def test_an_option_without_effect_is_refused(tmp_path, choices, message):
     with pytest.raises(KgError, match=message):
         read(mentions(tmp_path, "span", "a", "b"), corpus=choices)
+
+
+def test_rows_of_two_sheets_are_different_visits(tmp_path):
+    book = openpyxl.Workbook()
+    for title, codes in (("2023", ["I10", "E11.9"]), ("2024", ["I10", "N18.30"])):
+        sheet = book.create_sheet(title)
+        sheet.append(["dx1", "dx2"])
+        sheet.append(codes)
+    book.save(path := tmp_path / "visits.xlsx")
+    assert sorted(held(read(path).notes)) == [[SUGAR, PRESSURE], [PRESSURE, KIDNEY]]
