@@ -53,6 +53,12 @@ class CodeColumn:
         return self.system or self.pairing.get(table or "", table)
 
 
+def is_code_header(text: str) -> bool:
+    """Recognise a header such as dx1, which has the shape of an ICD-10-CM code too."""
+    parts = _OF_CODES.fullmatch(fold(text))
+    return parts is not None and any(parts.groups()[1:])
+
+
 def _stem(header: str) -> str:
     return re.sub(r" ?\d+$", "", words(header))
 

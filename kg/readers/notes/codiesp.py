@@ -12,6 +12,7 @@ import polars as pl
 from kg.parsing.files import InputFile
 from kg.parsing.layout import Candidate, first_rows
 from kg.parsing.rows import Rows
+from kg.readers.notes.code_columns import is_code_header
 from kg.readers.notes.collector import CorpusCollector
 from kg.readers.notes.mentions import UNCODED, Mentions
 from kg.readers.notes.tables import LAYOUT
@@ -30,6 +31,8 @@ def matches(file: InputFile, system: str | None, with_notes: bool) -> bool:
     rows = _pairs(first)
     if _has_cases(rows) or _has_kinds(first):
         return True
+    if rows and is_code_header(rows[0][1]):
+        return False
     codes = pl.Series([code for _, code in rows], dtype=pl.String)
     wanted = system if system in SYSTEMS else "ICD10CM"
     return with_notes and fitting(wanted, codes[:1]) == 1 and fitting(wanted, codes) == len(rows)

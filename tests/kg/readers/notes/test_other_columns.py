@@ -321,3 +321,10 @@ def test_rows_of_two_sheets_are_different_visits(tmp_path):
         sheet.append(codes)
     book.save(path := tmp_path / "visits.xlsx")
     assert sorted(held(read(path).notes)) == [[SUGAR, PRESSURE], [PRESSURE, KIDNEY]]
+
+
+def test_a_header_that_is_shaped_like_a_code_is_no_code(tmp_path):
+    path = written(tmp_path, "visits.csv", "visit_id,dx1", "1,I10", "1,E11.9")
+    with pytest.raises(InputError, match="`code_column=`"):
+        read(path)
+    assert held(read(path, corpus={"code_column": "dx1"}).notes) == [[SUGAR, PRESSURE]]
