@@ -3,18 +3,71 @@
 Those of all corpora together, to one decimal, are WEIGHTS in kg/suggestions/scoring.py.
 """
 
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 from graphs import files, real_graph
+from scipy import optimize, special
 from scratch import print_table
 from suggestions import CORPORA
 
+from hcoe.common.arrays import Floats, Integers
 from kg.analysis.setting import read_setting
 from kg.cooccurrence.corpus import Corpus
+from kg.cooccurrence.notes import Notes
 from kg.readers.inputs import read_inputs
 from kg.store.connection import Graph
-from kg.suggestions.fitting import Cases, fitted, training_cases
-from kg.suggestions.meaning import name_vectors
 from kg.suggestions.scoring import WEIGHTS
-from kg.suggestions.trial import Background
+from kg.suggestions.trial import MAX_HIDDEN, Background, drawn, held_out
+
+FOLDS = 10
+
+Cases = tuple[Floats, Integers]
+"""Terms × hidden concepts × candidates, NaN for one that is ruled out; and each right candidate."""
+
+
+def training_cases(notes: Notes, background: Background) -> Iterator[Cases]:
+    """Hide each concept of each fold's notes in turn, and score it from the other folds.
+
+    A hidden concept that is no candidate says nothing of the weights, and is left out.
+    """
+    training, fold = ~held_out(notes), notes.documents["patient"].to_numpy() % FOLDS
+    for number in range(FOLDS):
+        scorer = background.scorer(notes, training & (fold != number))
+        terms, truths = [], []
+        for row in np.flatnonzero(training & (fold == number)):
+            if len(note := notes.concepts_of(int(row))) < 2 or not scorer.notes[note].any():
+                continue
+            hidden = drawn(note, MAX_HIDDEN)
+            given = (note != hidden[:, None]).astype(np.float32)
+            excluded = scorer.excluded(note, given)
+            case, truth = np.nonzero((scorer.candidates == hidden[:, None]) & ~excluded)
+            terms.append(np.where(excluded, np.nan, scorer.terms(note, given))[:, case])
+            truths.append(truth)
+        if truths:
+            yield np.concatenate(terms, axis=1), np.concatenate(truths)
+
+
+def fitted(corpora: Sequence[Sequence[Cases]]) -> Floats:
+    """Find the weights under which a softmax over the candidates best predicts what is hidden.
+
+    Each corpus counts the same, however many cases it has. The loss is convex.
+    """
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        value, slope = 0.0, np.zeros(len(weights))
+        for corpus in corpora:
+            size = sum(len(truth) for _, truth in corpus)
+            for terms, truth in corpus:
+                scores = np.nan_to_num(np.tensordot(weights, terms, 1), nan=-np.inf)
+                chances, right = special.log_softmax(scores, axis=1), (np.arange(len(truth)), truth)
+                value -= chances[right].sum() / size
+                error = np.exp(chances)
+                error[right] -= 1
+                slope += np.nansum(terms * error, axis=(1, 2)) / size
+        return value, slope
+
+    return np.asarray(optimize.minimize(loss, np.zeros(len(WEIGHTS)), jac=True).x)
 
 
 def cases_of(graph: Graph, patterns: list[str], options: list[str]) -> list[Cases]:
@@ -22,18 +75,14 @@ def cases_of(graph: Graph, patterns: list[str], options: list[str]) -> list[Case
     chosen = dict(zip(options[::2], options[1::2], strict=True))
     corpus = Corpus("notes", name_column=chosen.get("--name-column"))
     setting = read_setting(graph, read_inputs(files(*patterns), notes=corpus))
-    concepts = setting.concepts
-    names, encoder = concepts["fsn"].fill_null(concepts["name"]), chosen.get("--encoder", "minilm")
-    vectors = name_vectors(list(names), encoder, private=list(concepts["from_notes"]))
-    from_notes, unlisted = concepts.select("from_notes", "unlisted").to_numpy().T
     return list(
-        training_cases(setting.notes, Background(vectors, from_notes, unlisted, setting.hierarchy))
+        training_cases(setting.notes, setting.background(chosen.get("--encoder", "minilm")))
     )
 
 
 def main() -> None:
     with real_graph("icd") as graph:
-        cases = {name: cases_of(graph, *reading) for name, reading in CORPORA.items()}
+        cases = {name: cases_of(graph, *given) for name, given in CORPORA.items()}
     fits = {name: [own] for name, own in cases.items()} | {"All four": list(cases.values())}
     rows = [
         (

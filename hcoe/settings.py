@@ -70,23 +70,10 @@ def recipe_settings(
         >>> recipe_settings(dimension=32, loss="triplet").curvature
         0.03125
     """
-    name = _name_of(recipe, RECIPES)
+    given = dict(locals())  # the arguments, by name
+    given |= given.pop("options")
+    name = _name_of(given.pop("recipe"), RECIPES)
     own = recipe_called(name)
-    given = options | {
-        "encoder": encoder,
-        "pooling": pooling,
-        "epochs": epochs,
-        "seed": seed,
-        "dimension": dimension,
-        "serve": serve,
-        "sides": sides,
-        "learning_rate": learning_rate,
-        "geometry": geometry,
-        "curvature": curvature,
-        "loss": loss,
-        "batch_size": batch_size,
-        "weight_decay": weight_decay,
-    }
     chosen: dict[str, Any] = {**_USUAL, "geometry": own.geometries[0], **own.defaults}
     chosen |= own.options
     chosen |= {key: _plain(value) for key, value in given.items() if value is not None}

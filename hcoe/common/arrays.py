@@ -1,5 +1,6 @@
 """The types of arrays, and sets as the rows of a sparse matrix. This imports no torch."""
 
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,13 @@ def marks(rows: Integers, columns: Integers, shape: tuple[int, int]) -> Matrix:
     """Build a matrix that is true at each given place, however often it is given."""
     places = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
     return sparse.csr_array((np.ones(len(rows), np.bool_), places), shape=shape)
+
+
+def keyed(sets: Sequence[Collection[str]]) -> tuple[Matrix, NDArray[np.str_]]:
+    """Build a matrix with a row for each set, and return it with the sorted keys of its columns."""
+    keys, columns = np.unique([key for own in sets for key in own], return_inverse=True)
+    rows = np.repeat(np.arange(len(sets)), [len(own) for own in sets])
+    return marks(rows, columns, (len(sets), len(keys))), keys
 
 
 def only(matrix: Matrix, columns: Flags) -> Matrix:

@@ -43,9 +43,7 @@ class Checkpoints:
 
     def resume(self, stage: str, generator: Generator) -> State | None:
         """Return the stage's last state if it is sound, and set the generators as they were."""
-        if self.folder is None:
-            return None
-        if not (path := self.folder / f"{stage}.safetensors").exists():
+        if self.folder is None or not (path := self.folder / f"{stage}.safetensors").exists():
             return None
         if (state := _sound_state(path)) is None:
             log.warning(f"The checkpoint {path} is damaged, so its stage starts again.")

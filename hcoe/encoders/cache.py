@@ -10,7 +10,7 @@ from torch import Tensor
 
 from hcoe.common.progress import progress
 from hcoe.encoders.encoder import Encoder
-from hcoe.encoders.shards import Shard, key_of, read_shard, write_shard
+from hcoe.encoders.shards import key_of, read_shard, write_shard
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +19,8 @@ def encode_cached(encoder: Encoder, texts: Sequence[str], cache: Path) -> Tensor
     """Return a row for each text. Each batch is saved at once, so an interruption loses none."""
     folder = cache / encoder.fingerprint[:32]
     keys = {text: key_of(text) for text in texts}
-    vectors = _read(folder, set(keys.values()))
+    wanted, shards = set(keys.values()), map(read_shard, sorted(folder.glob("*.safetensors")))
+    vectors = {key: vector for shard in shards for key, vector in shard.items() if key in wanted}
     new = [text for text, key in keys.items() if key not in vectors]
     log.info(f"Names: {len(keys) - len(new):,} from the cache, {len(new):,} to encode")
     with progress("Encoding names", len(new)) as advance:
@@ -29,8 +30,3 @@ def encode_cached(encoder: Encoder, texts: Sequence[str], cache: Path) -> Tensor
             vectors |= shard
             advance(len(batch))
     return torch.from_numpy(np.stack([vectors[keys[text]] for text in texts]))
-
-
-def _read(folder: Path, wanted: set[bytes]) -> Shard:
-    shards = map(read_shard, sorted(folder.glob("*.safetensors")))
-    return {key: vector for shard in shards for key, vector in shard.items() if key in wanted}

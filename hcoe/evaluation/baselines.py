@@ -20,7 +20,6 @@ from hcoe.data.hierarchy import CONCEPT, training_edges
 from hcoe.errors import HcoeError
 from hcoe.evaluation.methods import Method, Question
 from hcoe.evaluation.spaces import distance_scores, in_chunks, nearness
-from hcoe.evaluation.split import Split
 
 DIMENSION = 64
 EPOCHS = 30
@@ -37,15 +36,27 @@ def check_installed(baseline: Baseline) -> None:
         )
 
 
-def train_baseline(baseline: Baseline, split: Split, epochs: int) -> Method:
-    kinds: dict[Baseline, Callable[[HeteroData, int], Method]] = {
-        "poincare": partial(Poincare, seed=split.seed),
+class GraphEmbedding(Method):
+    """A baseline with `vectors` for the concepts, which by default lie in the unit ball."""
+
+    kind: Kind = "baseline"
+    vectors: Tensor
+
+    def answer(self, question: Question) -> dict[str, Tensor]:
+        return distance_scores(self.vectors, 1.0, question)
+
+
+def train_baseline(baseline: Baseline, data: HeteroData, seed: int, epochs: int) -> GraphEmbedding:
+    kinds: dict[Baseline, Callable[[HeteroData, int], GraphEmbedding]] = {
+        "poincare": partial(Poincare, seed=seed),
         "cones": Cones,
         "rotate": Rotations,
     }
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(split.seed)
-        return kinds[baseline](split.training, epochs)
+        torch.manual_seed(seed)
+        method = kinds[baseline](data, epochs)
+    checked(method.vectors, f"The vectors of {method.name}")
+    return method
 
 
 def _descend(
@@ -66,10 +77,8 @@ def _descend(
             advance(1)
 
 
-class Poincare(Method):
+class Poincare(GraphEmbedding):
     """Nickel and Kiela's embeddings, as gensim trains them."""
-
-    kind: Kind = "baseline"
 
     def __init__(self, data: HeteroData, epochs: int, seed: int) -> None:
         from gensim.models.poincare import PoincareModel
@@ -84,18 +93,13 @@ class Poincare(Method):
             for _ in range(epochs):
                 model.train(epochs=1, batch_size=50)
                 advance(1)
-        self.points = torch.zeros(data[CONCEPT].num_nodes, DIMENSION, dtype=torch.float64)
-        self.points[list(map(int, model.kv.index_to_key))] = torch.from_numpy(model.kv.vectors)
-        checked(self.points, f"The vectors of {self.name}")
-
-    def answer(self, question: Question) -> dict[str, Tensor]:
-        return distance_scores(self.points, 1.0, question)
+        self.vectors = torch.zeros(data[CONCEPT].num_nodes, DIMENSION, dtype=torch.float64)
+        self.vectors[list(map(int, model.kv.index_to_key))] = torch.from_numpy(model.kv.vectors)
 
 
-class Cones(Method):
+class Cones(GraphEmbedding):
     """Ganea's hyperbolic entailment cones: a descendant lies in the cone of its ancestor."""
 
-    kind: Kind = "baseline"
     _K, _INNER, _OUTER, _MARGIN = 0.1, 0.1, 0.99, 0.5
 
     def __init__(self, data: HeteroData, epochs: int) -> None:
@@ -115,8 +119,7 @@ class Cones(Method):
             return torch.mean(energy[:, 0] + apart.mean(1))
 
         _descend("entailment cones", edges.T, loss, self.table, 0.02, epochs)
-        points = self._points(torch.arange(concepts.num_nodes)).detach().double()
-        self.points = checked(points, f"The vectors of {self.name}")
+        self.vectors = self._points(torch.arange(concepts.num_nodes)).detach().double()
 
     def _points(self, rows: Tensor) -> Tensor:
         values = self.table(rows)
@@ -134,17 +137,15 @@ class Cones(Method):
         return cosine.clamp(-1 + 1e-6, 1 - 1e-6).acos() - aperture
 
     def answer(self, question: Question) -> dict[str, Tensor]:
-        answers = distance_scores(self.points, 1.0, question)
+        answers = super().answer(question)
         if question.relation == "ancestor":
-            points = self.points
+            points = self.vectors
             answers["cone"] = -in_chunks(lambda a, b: self.outside(points[a], points[b]), question)
         return answers
 
 
-class Rotations(Method):
+class Rotations(GraphEmbedding):
     """RotatE from PyG, with one relation for the hierarchy and one for the training links."""
-
-    kind: Kind = "baseline"
 
     def __init__(self, data: HeteroData, epochs: int) -> None:
         links = data[CONCEPT, "INDICATED_FOR", CONCEPT].edge_index.unique(dim=1)
@@ -157,8 +158,7 @@ class Rotations(Method):
         size = data[CONCEPT].num_nodes
         self.model = model = RotatE(size, len(edges), DIMENSION, margin=3.0, sparse=True)
         _descend("RotatE", triples, lambda batch: model.loss(*batch.T), model, 0.02, epochs)
-        parts = [model.node_emb.weight, model.node_emb_im.weight]
-        self.vectors = checked(torch.cat(parts, dim=1).detach(), f"The vectors of {self.name}")
+        self.vectors = torch.cat([model.node_emb.weight, model.node_emb_im.weight], dim=1).detach()
 
     @torch.no_grad()
     def answer(self, question: Question) -> dict[str, Tensor]:

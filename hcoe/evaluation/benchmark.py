@@ -111,8 +111,8 @@ def _methods(
     del last
     for baseline in plan.baselines:
         epochs, start = plan.epochs or baselines.EPOCHS, time.perf_counter()
-        method = baselines.train_baseline(baseline, held, epochs)
-        yield method, {"seconds": time.perf_counter() - start, "epochs": epochs}
+        trained = baselines.train_baseline(baseline, held.training, held.seed, epochs)
+        yield trained, {"seconds": time.perf_counter() - start, "epochs": epochs}
     names = encode(*next(iter(plan.frozen().values())))
     untrained = [*frozen.values(), *(Fixed.of(table, held) for table in tables)]
     for method in (*untrained, *rules(held, names, held.training_names(names))):
@@ -128,7 +128,7 @@ def _measure(
         record.setdefault(key, []).append(value)
     with progress(f"Scoring {method.name}", None) as advance:
         for test, task in tasks:
-            takes_part = test.paper_task or not method.paper_tasks_only
+            takes_part = "HCOE" in test.published or not method.paper_tasks_only
             if takes_part and (outcome := task.measure(method)):
                 tally.outcomes.setdefault(test.key, {}).setdefault(method.name, []).append(outcome)
             advance(1)

@@ -17,14 +17,7 @@ from hcoe.data.hierarchy import (
 from hcoe.data.pairs import NONE, PairSet, matches
 from hcoe.evaluation.methods import Placing, Question, Relation, Vectors
 from hcoe.evaluation.split import TEST, TRAINING, VALIDATION, Split, parts
-from hcoe.evaluation.tasks import (
-    Indications,
-    Items,
-    OneHop,
-    Placement,
-    UnavailableError,
-    YesOrNo,
-)
+from hcoe.evaluation.tasks import Indications, Items, OneHop, Placement, UnavailableError, YesOrNo
 
 NEGATIVES = 10
 MAX_POSITIVES = 5000
@@ -74,7 +67,7 @@ class Cases:
         generator, members = self._generator(), self._members(*systems)
         edges = training_edges(self.data)
         edges = edges[:, torch.isin(edges[0], members)]
-        part = parts(self._ids(edges[0]), 0.5, self.split.seed)
+        part = parts((self.concepts.id[row] for row in edges[0].tolist()), 0.5, self.split.seed)
         level = self.concepts.level[edges[0]]
         chosen = torch.cat([_sample(part * (level == n), generator) for n in range(2, LEVELS + 1)])
         child, parent = edges[:, chosen]
@@ -163,11 +156,8 @@ class Cases:
         mine = torch.isin(known[0], self._members(system)) & torch.isin(known[1], candidates)
         placing = Placing(rows, candidates, known[:, mine & (known[0] != known[1])], among, level)
         truth = torch.stack([item, torch.searchsorted(candidates, parent)])
-        return Placement(
-            placing,
-            truth,
-            self._items(split.part[rows], numbered(full.family)[rows], len(candidates)),
-        )
+        items = self._items(split.part[rows], numbered(full.family)[rows], len(candidates))
+        return Placement(placing, truth, items)
 
     @cached_property
     def _related(self) -> PairSet:
@@ -176,9 +166,6 @@ class Cases:
 
     def _generator(self) -> Generator:
         return Generator().manual_seed(self.split.seed)
-
-    def _ids(self, rows: Tensor) -> list[str]:
-        return [self.concepts.id[row] for row in rows.tolist()]
 
     def _items(self, part: Tensor, group: Tensor, candidates: int | None = None) -> Items:
         return Items(part, group, self.reported, self.split.seed, candidates)

@@ -1,8 +1,9 @@
 """The benchmark's tests, with the figures that the paper gives for its own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import compress
 
 from torch_geometric.data import HeteroData
 
@@ -36,31 +37,14 @@ class Test:
     published: dict[str, dict[str, float]] = field(default_factory=dict)
     uses_links: bool = False
 
-    @property
-    def paper_task(self) -> bool:
-        return "HCOE" in self.published
-
 
 def catalogue(data: HeteroData) -> list[Test]:
     """List the tests, with one for each DAG. Diagnoses are of the first ICD that is loaded."""
     concepts = data[CONCEPT]
-    named = {s for s, name in zip(concepts.system, concepts.name, strict=True) if name}
-    free = {
-        s
-        for s, fixed in zip(concepts.system, concepts.fixed_levels.tolist(), strict=True)
-        if not fixed
-    }
+    named = set(compress(concepts.system, concepts.name))
+    free = set(compress(concepts.system, (~concepts.fixed_levels).tolist()))
     icd = next((system for system in _DIAGNOSES if system in named), _DIAGNOSES[0])
-    dags = [
-        Test(
-            f"parents_{system}",
-            f"Parents of {system} terms",
-            _PLACEMENT.format("leaves"),
-            partial(Cases.placement, system=system, level=None),
-        )
-        for system in sorted(free & named)
-    ]
-    return [*_paper_tests(icd), *_harder_tests(icd), *dags]
+    return [*_paper_tests(icd), *_harder_tests(icd, sorted(free & named))]
 
 
 def _paper_tests(icd: str) -> list[Test]:
@@ -106,36 +90,25 @@ def _paper_tests(icd: str) -> list[Test]:
     ]
 
 
-def _harder_tests(icd: str) -> list[Test]:
-    placements = (
+def _harder_tests(icd: str, dags: list[str]) -> Iterator[Test]:
+    for label, systems in (("ICD", (icd, "CCSDX")), ("ATC", _ATC)):
+        title = f"Same-depth ancestors on node vectors, {label}"
+        draw = partial(Cases.same_depth, systems=systems)
+        yield Test(f"same_depth_{label.lower()}", title, _SAME_DEPTH, draw)
+    for key, label, what, system, level in (
         ("icd_category", "ICD category", "families", icd, 4),
         ("ccs_category", "CCS category", "families", icd, 3),
         ("atc_class", "ATC level 4", "substances", "ATC", 4),
+    ):
+        place = partial(Cases.placement, system=system, level=level)
+        yield Test(f"placement_{key}", f"Placement, {label}", _PLACEMENT.format(what), place)
+    yield Test(
+        "indications",
+        "Indications of held-out ingredients",
+        "Ranks all diagnoses that any drug is linked to. The drug keeps its place in ATC.",
+        lambda cases: cases.indications(icd),
+        uses_links=True,
     )
-    return [
-        *(
-            Test(
-                f"same_depth_{label.lower()}",
-                f"Same-depth ancestors on node vectors, {label}",
-                _SAME_DEPTH,
-                partial(Cases.same_depth, systems=systems),
-            )
-            for label, systems in (("ICD", (icd, "CCSDX")), ("ATC", _ATC))
-        ),
-        *(
-            Test(
-                f"placement_{key}",
-                f"Placement, {label}",
-                _PLACEMENT.format(what),
-                partial(Cases.placement, system=system, level=level),
-            )
-            for key, label, what, system, level in placements
-        ),
-        Test(
-            "indications",
-            "Indications of held-out ingredients",
-            "Ranks all diagnoses that any drug is linked to. The drug keeps its place in ATC.",
-            lambda cases: cases.indications(icd),
-            uses_links=True,
-        ),
-    ]
+    for dag in dags:
+        place = partial(Cases.placement, system=dag, level=None)
+        yield Test(f"parents_{dag}", f"Parents of {dag} terms", _PLACEMENT.format("leaves"), place)

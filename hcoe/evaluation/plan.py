@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import get_args
 
 from hcoe.common.settings import Baseline, Pooling, Settings, Sides
 from hcoe.errors import HcoeError
@@ -68,6 +69,8 @@ class Plan:
                 raise HcoeError(f"A `{option}=` is given twice. Give each once.")
         if not (self.seeds and self.recipes and self.dimensions):
             raise HcoeError("Give at least one seed, one recipe and one dimension.")
+        if not set(self.baselines) <= set(get_args(Baseline)):
+            raise HcoeError(f"Give each `baseline=` as one of {', '.join(get_args(Baseline))}.")
         for seed in self.seeds:  # a bad setting fails now, and not after the first model
             for model in self.models():
                 replace(model.settings, seed=seed)

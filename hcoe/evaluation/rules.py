@@ -89,10 +89,8 @@ class Popularity(Method):
         return {"": _untied(counts[self.links.column], self.seed)[question.right]}
 
     def place(self, placing: Placing) -> Tensor:
-        sizes = torch.bincount(placing.known[1], minlength=len(self.variant_group))[
-            placing.candidates
-        ]
-        return _untied(sizes, self.seed).expand(len(placing.rows), -1)
+        sizes = torch.bincount(placing.known[1], minlength=len(self.variant_group))
+        return _untied(sizes[placing.candidates], self.seed).expand(len(placing.rows), -1)
 
 
 class Classmates(Method):

@@ -1,7 +1,6 @@
 """The four shapes of a test, each of which turns a method's scores into figures."""
 
-from dataclasses import dataclass, field, replace
-from typing import Protocol
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -12,7 +11,6 @@ from hcoe.evaluation import metrics
 from hcoe.evaluation.methods import Method, Placing, Question
 from hcoe.evaluation.split import VALIDATION
 
-PLAIN_F1 = "plain_f1"
 _QUERIES_AT_ONCE = 1024
 
 
@@ -28,38 +26,22 @@ class Outcome:
     scoring: str = ""
 
 
-@dataclass(frozen=True)
 class Items:
-    """The part and bootstrap group of each item. A ranking has `candidates`."""
+    """The items of a test: masks of those for `tuning`, and of those whose figures are `shown`.
 
-    part: Tensor
-    group: Tensor
-    reported: int
-    seed: int
-    candidates: int | None = None
-    bootstrap: Bootstrap = field(init=False)
+    `part` and `group` have each item's part and bootstrap group. A ranking has `candidates`.
+    """
 
-    def __post_init__(self) -> None:
+    def __init__(
+        self, part: Tensor, group: Tensor, reported: int, seed: int, candidates: int | None
+    ) -> None:
+        self.part, self.candidates = part, candidates
+        self.tuning, self.shown = part == VALIDATION, part == reported
         if not (self.tuning.any() and self.shown.any()):
             raise UnavailableError("the graph has too few such cases to hold any out")
-        if self.candidates is not None and self.candidates < 2:
+        if candidates is not None and candidates < 2:
             raise UnavailableError("there is only one candidate")
-        object.__setattr__(self, "bootstrap", Bootstrap(self.group[self.shown], self.seed))
-
-    @property
-    def tuning(self) -> Tensor:
-        return self.part == VALIDATION
-
-    @property
-    def shown(self) -> Tensor:
-        return self.part == self.reported
-
-
-class Task(Protocol):
-    @property
-    def items(self) -> Items: ...
-
-    def measure(self, method: Method) -> Outcome | None: ...
+        self.bootstrap = Bootstrap(group[self.shown], seed)
 
 
 def _answers(method: Method, question: Question) -> dict[str, Tensor]:
@@ -96,7 +78,7 @@ class YesOrNo:
         best, plain = max(tuned, key=lambda way: tuned[way][1]), next(iter(tuned))
         found = figures(best)
         if self.question.relation == "ancestor" and method.kind != "rule":
-            found[PLAIN_F1] = figures(plain)["f1"]
+            found["plain_f1"] = figures(plain)["f1"]
         return Outcome(found, best)
 
 
@@ -186,3 +168,6 @@ class Indications:
         recalls = torch.tensor([metrics.recall_at(*row, 10) for row in rows])
         share = self.items.bootstrap.share
         return Outcome({"auroc": share(aurocs), "recall_at_10": share(recalls)}, way)
+
+
+Task = YesOrNo | OneHop | Placement | Indications

@@ -10,32 +10,14 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from hcoe.common.arrays import Flags, Integers, Matrix, marks, sizes
+from hcoe.common.arrays import Flags, Integers, Matrix
 
 _ROWS_FOR_SCALE = 50_000
 
 
 @dataclass(frozen=True)
-class Dense:
-    values: Tensor
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.values.shape
-
-    def __getitem__(self, rows: Integers) -> "Dense":
-        return Dense(self.values[torch.from_numpy(rows)])
-
-    def times(self, weights: Tensor) -> Tensor:
-        return self.values @ weights
-
-    def transposed_times(self, errors: Tensor) -> Tensor:
-        return self.values.T @ errors
-
-
-@dataclass(frozen=True)
 class MultiHot:
-    """The features (`present` − `mean`) × `scale`, which act as Dense without being formed."""
+    """The features (`present` − `mean`) × `scale`, which act as a tensor without being formed."""
 
     present: Matrix
     mean: Tensor
@@ -48,7 +30,7 @@ class MultiHot:
     def __getitem__(self, rows: Integers) -> "MultiHot":
         return MultiHot(self.present[rows], self.mean, self.scale)
 
-    def times(self, weights: Tensor) -> Tensor:
+    def __matmul__(self, weights: Tensor) -> Tensor:
         return sums(self.present, weights).sub_(self.mean @ weights).mul_(self.scale)
 
     def transposed_times(self, errors: Tensor) -> Tensor:
@@ -60,7 +42,7 @@ class MultiHot:
         return self.present.T.tocsr()
 
 
-Features = Dense | MultiHot
+Features = Tensor | MultiHot
 Featuriser = Callable[[Matrix], Features]
 
 
@@ -91,7 +73,7 @@ def pooling(vectors: Tensor, known: Flags, training: Matrix) -> Featuriser:
     variances, axes = torch.linalg.eigh(centred.T @ centred / len(centred))
     scale = float(variances.sum()) ** -0.5 if variances.sum() > 1e-12 * mean.square().sum() else 0
     turned = ((vectors - mean) @ axes * scale).float()
-    return lambda history: Dense(mean_pooled(history, turned, known))
+    return lambda history: mean_pooled(history, turned, known)
 
 
 def multi_hot(groups: Matrix, training: Matrix) -> Featuriser:
@@ -103,11 +85,3 @@ def multi_hot(groups: Matrix, training: Matrix) -> Featuriser:
     variance = float((mean * (1 - mean)).sum())
     scale = variance**-0.5 if variance else 0
     return lambda history: MultiHot(history @ columns, mean, scale)
-
-
-def grouping(keys: list[str | None]) -> tuple[Matrix, Flags]:
-    """Build codes × groups from each code's group, and mark the codes that have one."""
-    rows = np.array([row for row, key in enumerate(keys) if key], np.int64)
-    names, columns = np.unique([key for key in keys if key], return_inverse=True)
-    groups = marks(rows, columns, (len(keys), len(names)))
-    return groups, sizes(groups) > 0

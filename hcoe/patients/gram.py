@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, embedding_bag
 from torch_geometric.utils import softmax
 
-from hcoe.common.arrays import Integers, Matrix, marks, sizes
+from hcoe.common.arrays import Integers, Matrix, keyed, sizes
 from hcoe.patients import features
 from hcoe.patients.head import log_loss, parts, prior
 from hcoe.patients.methods import Fold, Method
@@ -33,13 +33,8 @@ class Gram(Method):
     def __init__(self, ancestries: list[list[str]], seed: int) -> None:
         remark = f"Attention over ancestors, trained on each task, in {DIMENSION} dimensions"
         super().__init__("gram", remark, np.ones(len(ancestries), np.bool_))
-        keys, columns = np.unique(
-            [key for ancestry in ancestries for key in ancestry], return_inverse=True
-        )
-        lengths = np.array(list(map(len, ancestries)))
-        rows = np.repeat(np.arange(len(ancestries)), lengths)
-        self._ancestries = marks(rows, columns, (len(ancestries), len(keys)))
-        self._own, self._seed = columns[np.cumsum(lengths) - lengths], seed
+        self._ancestries, keys = keyed(ancestries)
+        self._own, self._seed = keys.searchsorted([own[0] for own in ancestries]), seed
 
     def featuriser(self, fold: Fold) -> features.Featuriser:
         with torch.random.fork_rng(devices=[]):

@@ -36,7 +36,7 @@ class Head:
     def logits(self, features: Features) -> Iterator[tuple[Integers, Tensor]]:
         """Yield the logits in parts, each with its rows."""
         for rows in parts(np.arange(features.shape[0])):
-            yield rows, checked(features[rows].times(self.weights), "The predictions") + self.bias
+            yield rows, checked(features[rows] @ self.weights, "The predictions") + self.bias
 
 
 def fit_head(
@@ -54,14 +54,17 @@ def fit_head(
     best = None
     for spread in SPREADS:
         _descend(weights, bias, batches, size, spread)
-        loss = sum(log_loss(x.times(weights) + bias, y) for x, y in checks) / validation.shape[0]
+        loss = sum(log_loss(x @ weights + bias, y) for x, y in checks) / validation.shape[0]
         if best is not None and loss > best.loss * (1 + _MIN_GAIN):
             break
         if best is None or loss < best.loss:
             best = Head(weights.clone(), bias.clone(), spread, loss)
     assert best is not None
     del weights, batches
-    return _for_all(best, torch.from_numpy(seen).long(), labels.shape[1])
+    columns, outcomes = torch.from_numpy(seen).long(), labels.shape[1]
+    weights = torch.zeros(len(best.weights), outcomes).index_copy_(1, columns, best.weights)
+    bias = torch.full((outcomes,), -math.inf).index_copy_(0, columns, best.bias)
+    return Head(weights, bias, best.spread, best.loss)
 
 
 def parts(rows: Integers, most: int = BATCH) -> list[Integers]:
@@ -91,17 +94,15 @@ def _descend(
     steps = max(_MIN_STEPS, 2 * len(batches))
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: (1 - step / steps) ** 2)
     for features, labels in islice(cycle(batches), steps):
-        errors = features.times(weights).add_(bias).sigmoid_()
+        errors = (features @ weights).add_(bias).sigmoid_()
         errors.numpy()[labels.nonzero()] -= 1
         errors *= size / len(errors)
         weights.grad = None
-        weights.grad, bias.grad = features.transposed_times(errors), errors.sum(0)
+        if isinstance(features, Tensor):
+            weights.grad = features.T @ errors
+        else:
+            weights.grad = features.transposed_times(errors)
+        bias.grad = errors.sum(0)
         optimiser.step()
         schedule.step()
     weights.grad = None
-
-
-def _for_all(head: Head, seen: Tensor, outcomes: int) -> Head:
-    weights = torch.zeros(len(head.weights), outcomes).index_copy_(1, seen, head.weights)
-    bias = torch.full((outcomes,), -math.inf).index_copy_(0, seen, head.bias)
-    return Head(weights, bias, head.spread, head.loss)

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hcoe.common.arrays import Flags, Matrix
+from hcoe.common.arrays import Flags, Matrix, keyed, sizes
 from hcoe.common.methods import Kind, checked
 from hcoe.patients import features
 from hcoe.patients.samples import Samples
@@ -58,8 +58,8 @@ class Grouped(Method):
     """A column for each group, which is 1 if the history has one of its codes."""
 
     def __init__(self, name: str, remark: str, keys: list[str | None]) -> None:
-        self.groups, covered = features.grouping(keys)
-        super().__init__(name, remark, covered)
+        self.groups, _ = keyed([[key] if key else [] for key in keys])
+        super().__init__(name, remark, sizes(self.groups) > 0)
 
     def featuriser(self, fold: Fold) -> features.Featuriser:
         return features.multi_hot(self.groups, fold.history)

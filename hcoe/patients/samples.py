@@ -28,13 +28,8 @@ class Samples:
 
     def __getitem__(self, chosen: Flags) -> "Samples":
         kept = np.flatnonzero(chosen)
-        return replace(
-            self,
-            visit=self.visit[kept],
-            patient=self.patient[kept],
-            labels=self.labels[kept],
-            rows=self.rows[kept],
-        )
+        visit, patient, rows = self.visit[kept], self.patient[kept], self.rows[kept]
+        return Samples(visit, patient, self.labels[kept], self.histories, rows)
 
     def history(self) -> Matrix:
         """Return samples × codes, which is all that a method may see."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from hcoe.common.settings import GeometryName, Settings
@@ -10,6 +11,11 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from hcoe.recipes.model import Fit, Model, Training
+
+
+def deferred(name: str) -> Callable[..., Any]:
+    """Return the function "module:name", which is imported, and torch with it, only when called."""
+    return lambda *arguments: resolve_name(name)(*arguments)
 
 
 @dataclass(frozen=True)

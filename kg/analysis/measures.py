@@ -47,12 +47,8 @@ class Measure:
 
 def cosine(vectors: Floats) -> Measure:
     units = unit_rows(vectors)
-    return Measure(
-        "cosine",
-        Bins(-1, 1, 200),
-        np.asarray(units.any(axis=1)),
-        lambda some: units[some] @ units.T,
-    )
+    known = np.asarray(units.any(axis=1))
+    return Measure("cosine", Bins(-1, 1, 200), known, lambda some: units[some] @ units.T)
 
 
 def hyperbolic_distance(ball: Ball) -> Measure:

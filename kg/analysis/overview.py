@@ -65,8 +65,3 @@ def stages(notes: Notes) -> pl.DataFrame:
     rows += [("neither", reason, count) for reason, count in summary["neither"].items()]
     schema = {"stratum": pl.String, "reason": pl.String, "notes": pl.Int64}
     return pl.DataFrame(rows, schema, orient="row")
-
-
-def frequencies(concepts: pl.DataFrame) -> pl.DataFrame:
-    """Count the `concepts` that are in each number of `notes`."""
-    return concepts.group_by("notes").len("concepts").sort("notes")

@@ -87,7 +87,7 @@ def study_pairs(
         common,
         named.rows().drop("key").fill_nan(None),
         _histogram_table(histogram),
-        pl.concat([_JOINT.to_frame(), *map(_joint_table, measures, joint)]),
+        pl.concat(map(_joint_table, measures, joint)),
         _correlations(sample.rows().fill_nan(None), measures, min_count),
     )
 
@@ -103,20 +103,13 @@ def _histogram_table(histogram: Integers) -> pl.DataFrame:
     return pl.DataFrame({"band": pl.Series(BANDS).gather(band), **columns})
 
 
-_JOINT = pl.Schema(
-    {"measure": pl.String()}
-    | dict.fromkeys(("npmi_low", "npmi_high", "low", "high"), pl.Float64())
-    | {"pairs": pl.Int64()}
-)
-
-
 def _joint_table(measure: Measure, cells: Integers) -> pl.DataFrame:
     row, column = cells.nonzero()
     npmi, own = NPMI_BINS.edges(), measure.bins.edges()
-    edges = npmi[row], npmi[row + 1], own[column], own[column + 1]
-    return pl.DataFrame(
-        [[measure.name] * len(row), *edges, cells[row, column]], _JOINT, orient="col"
-    )
+    across = {"npmi_low": npmi[row], "npmi_high": npmi[row + 1]}
+    up = {"low": own[column], "high": own[column + 1]}
+    table = pl.DataFrame({**across, **up, "pairs": cells[row, column]})
+    return table.select(pl.lit(measure.name).alias("measure"), pl.all())
 
 
 def _correlations(

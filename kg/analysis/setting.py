@@ -20,6 +20,8 @@ from kg.readers.vocabularies.snomed import UNTAGGED_FSN
 from kg.store.connection import Graph
 from kg.store.locks import read_lock
 from kg.suggestions.ancestor_index import AncestorIndex
+from kg.suggestions.meaning import name_vectors
+from kg.suggestions.trial import Background
 from kg.terminology.columns import system_of
 from kg.terminology.edges import HIERARCHICAL
 
@@ -48,6 +50,13 @@ class Setting:
     concepts: pl.DataFrame
     hierarchy: AncestorIndex
     ball: Ball | None
+
+    def background(self, encoder: str, device: str = "cpu") -> Background:
+        """Encode the concepts' names, each by its `fsn` if it has one."""
+        texts = self.concepts["fsn"].fill_null(self.concepts["name"])
+        from_notes, unlisted = self.concepts.select("from_notes", "unlisted").to_numpy().T
+        vectors = name_vectors(list(texts), encoder, device, list(from_notes))
+        return Background(vectors, from_notes, unlisted, self.hierarchy)
 
 
 def read_setting(graph: Graph, inputs: Inputs) -> Setting:

@@ -5,16 +5,15 @@ from typing import Any
 
 import polars as pl
 
-from hcoe.common.arrays import Floats
 from hcoe.encoders.aliases import encoder_called
 from kg.analysis import contrasts, measures, overview
 from kg.analysis.clusters import cluster
 from kg.analysis.pairs import PairStudy, study_pairs
 from kg.analysis.setting import Setting
+from kg.cooccurrence.notes import Notes
 from kg.cooccurrence.strata import ALL
 from kg.cooccurrence.withholding import Withholding
 from kg.suggestions import trial
-from kg.suggestions.meaning import name_vectors
 from kg.suggestions.scoring import Method
 
 Tables = dict[str, pl.DataFrame]
@@ -47,9 +46,8 @@ def study(setting: Setting, encoder: str = "minilm", device: str = "cpu") -> Stu
         study(read_setting(graph, inputs)).tables["correlations"]
     """
     notes, concepts = setting.notes, _counted(setting)
-    texts = concepts["fsn"].fill_null(concepts["name"])
-    vectors = name_vectors(list(texts), encoder, device, list(concepts["from_notes"]))
-    nearness = [measures.cosine(vectors)]
+    background = setting.background(encoder, device)
+    nearness = [measures.cosine(background.vectors)]
     if setting.ball:
         nearness.append(measures.hyperbolic_distance(setting.ball))
     strata = {
@@ -62,16 +60,16 @@ def study(setting: Setting, encoder: str = "minilm", device: str = "cpu") -> Stu
         )
         for name, chosen in notes.strata().items()
     }
-    clustered = cluster(vectors)
+    clustered = cluster(background.vectors)
     common = concepts.filter("common").select("position", "id", "name", "notes", "patients")
     tables = {
         "table_1": overview.table_one(notes, strata[ALL]),
         "strata": overview.stages(notes),
         "concepts": common.drop("position").sort(-pl.col("notes"), "id"),
-        "concept_frequencies": overview.frequencies(concepts),
+        "concept_frequencies": concepts.group_by("notes").len("concepts").sort("notes"),
         **_pair_tables(strata, setting),
         **({} if clustered is None else _cluster_tables(clustered, common)),
-        **_suggestion_tables(setting, vectors, common),
+        **_suggestion_tables(notes, background, common),
     }
     facts = {
         **notes.summary(),
@@ -146,12 +144,10 @@ def _cluster_tables(clustered: pl.DataFrame, common: pl.DataFrame) -> Tables:
     }
 
 
-def _suggestion_tables(setting: Setting, vectors: Floats, common: pl.DataFrame) -> Tables:
-    from_notes, unlisted = setting.concepts.select("from_notes", "unlisted").to_numpy().T
-    background = trial.Background(vectors, from_notes, unlisted, setting.hierarchy)
-    methods: list[Method] = ["default", "paper"] if vectors.any() else ["default"]
-    tally = trial.most_suggested(setting.notes, background.scorer(setting.notes), methods)
+def _suggestion_tables(notes: Notes, background: trial.Background, common: pl.DataFrame) -> Tables:
+    methods: list[Method] = ["default", "paper"] if background.vectors.any() else ["default"]
+    tally = trial.most_suggested(notes, background.scorer(notes), methods)
     return {
-        "suggestion_quality": trial.measure(setting.notes, background, [*methods, "popularity"]),
+        "suggestion_quality": trial.measure(notes, background, [*methods, "popularity"]),
         "most_suggested": tally.join(common.select("id", "name"), on="id", maintain_order="left"),
     }

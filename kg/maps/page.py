@@ -1,15 +1,11 @@
 """Renders a map as one interactive HTML file, which needs no network."""
 
-from typing import TYPE_CHECKING
-
 from kg.common.templates import render_page
 from kg.maps import style
-
-if TYPE_CHECKING:
-    from kg.maps.layout import Map
+from kg.maps.layout import Map
 
 
-def page(found: "Map") -> bytes:
+def page(found: Map) -> bytes:
     colours, parents = style.colours(found.nodes), dict(found.lines)
     dots = [
         {

@@ -3,7 +3,6 @@
 import io
 import textwrap
 import warnings
-from typing import TYPE_CHECKING
 
 import matplotlib
 import numpy as np
@@ -16,9 +15,7 @@ from matplotlib.transforms import Bbox
 
 from hcoe.geometry.clusters import Points
 from kg.maps import labels, style
-
-if TYPE_CHECKING:
-    from kg.maps.layout import Map
+from kg.maps.layout import Map
 
 _WIDTH, _HEIGHT, _RADIUS = 920, 800, 330
 _CENTRE = np.array([460, 410])
@@ -27,7 +24,7 @@ _LABELS = 30
 _APART = 50
 
 
-def picture(found: "Map", kind: str) -> bytes:
+def picture(found: Map, kind: str) -> bytes:
     """Draw the map in the format `kind`, which is png or svg."""
     drawing = io.BytesIO()
     with (
@@ -39,7 +36,7 @@ def picture(found: "Map", kind: str) -> bytes:
     return drawing.getvalue()
 
 
-def figure_of(found: "Map") -> Figure:
+def figure_of(found: Map) -> Figure:
     """Draw a map with its labels and caption.
 
     Args:
@@ -77,7 +74,7 @@ def figure_of(found: "Map") -> Figure:
     return figure
 
 
-def _label(axes: Axes, found: "Map", dots: Points, colours: list[str]) -> None:
+def _label(axes: Axes, found: Map, dots: Points, colours: list[str]) -> None:
     rows = _labelled(found, dots)
     texts = [
         axes.text(
@@ -108,7 +105,7 @@ def _label(axes: Axes, found: "Map", dots: Points, colours: list[str]) -> None:
             axes.plot(*ends.T, color=style.INK, linewidth=0.6, linestyle=":", zorder=2)
 
 
-def _labelled(found: "Map", dots: Points) -> list[int]:
+def _labelled(found: Map, dots: Points) -> list[int]:
     """Choose the root, its children, and then the largest concepts that stand apart from those."""
     if len(found.nodes) <= _LABELS:
         return style.by_prominence(found.nodes)

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy import sparse
 
-from hcoe.common.arrays import Flags, Matrix
-from kg.cooccurrence.counts import membership
+from hcoe.common.arrays import Flags, Matrix, keyed
 
 CLOSE_STEPS = 2
 
@@ -33,11 +32,7 @@ class AncestorIndex:
 
         An ancestor weighs the more, the fewer concepts of `among` lie below it.
         """
-        keys, columns = np.unique(
-            [key for ancestry in self.ancestries for key in ancestry], return_inverse=True
-        )
-        rows = np.repeat(np.arange(len(self.ids)), [len(ancestry) for ancestry in self.ancestries])
-        ancestors = membership(rows, columns, (len(self.ids), len(keys)))
+        ancestors = keyed(self.ancestries)[0].astype(np.int32)
         below = among.astype(np.float32) @ ancestors
         weighted = ancestors @ sparse.diags_array(np.log((among.sum() + 2) / (below + 1)))
         lengths = np.sqrt(weighted.power(2).sum(axis=1))

@@ -11,13 +11,9 @@ from kg.common.run_record import names_cache
 
 
 def name_vectors(
-    names: Sequence[str | None],
-    encoder: str,
-    device: str = "cpu",
-    private: Sequence[bool] | None = None,
+    names: Sequence[str | None], encoder: str, device: str, private: Sequence[bool]
 ) -> Floats:
     """Encode each name, with zeros for None. A `private` name is not written to the cache."""
-    flags = [False] * len(names) if private is None else private
     if not any(names):
         return np.zeros((len(names), 1), np.float32)
     # torch is slow to import, and not needed without names.
@@ -26,9 +22,7 @@ def name_vectors(
     from hcoe.recipes.training import checked_device
 
     model = Encoder(encoder_called(encoder), "words", checked_device(device))
-    public = sorted(
-        {name for name, hidden in zip(names, flags, strict=True) if name and not hidden}
-    )
+    public = sorted({name for row, name in enumerate(names) if name and not private[row]})
     vectors: dict[str, Floats] = {}
     if public:
         rows = encode_cached(model, public, names_cache()).numpy()

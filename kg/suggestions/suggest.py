@@ -1,7 +1,7 @@
 """Suggests concepts for one note from the graph, each with its evidence."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import polars as pl
@@ -54,6 +54,8 @@ def suggest(
         suggest(graph, ["E11.9", "I10"], "ward", k=5)
     """
     check_k(k)
+    if method not in get_args(Method):
+        raise KgError(f"`method=` is {method!r}. Give {', '.join(get_args(Method))}.")
     check_corpus(graph, corpus)
     read_state(graph).require_loaded()
     (row,) = graph.read("internal/read_corpus", key=f"corpus:{corpus}")

@@ -4,29 +4,12 @@ A direction has two blocks. The hierarchy block points towards a concept's ances
 relation block brings linked concepts together across systems.
 """
 
-from typing import TYPE_CHECKING
-
-from hcoe.common.settings import Settings
-from hcoe.recipes.recipe import Recipe
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-    from hcoe.recipes.model import Fit, Model, Training
-
-
-def _fit(training: "Training") -> "Fit":
-    from hcoe.recipes.default.training import fit  # torch is slow to import
-
-    return fit(training)
-
-
-def _restore(weights: "dict[str, Tensor]", features: int, settings: Settings) -> "Model":
-    from hcoe.recipes.default.model import TextModel
-
-    return TextModel.restore(weights, features, settings)
-
+from hcoe.recipes.recipe import Recipe, deferred
 
 DEFAULT = Recipe(
-    "default", geometries=("poincare", "euclidean"), fit=_fit, restore=_restore, takes_loss=True
+    "default",
+    geometries=("poincare", "euclidean"),
+    fit=deferred("hcoe.recipes.default.training:fit"),
+    restore=deferred("hcoe.recipes.default.model:TextModel.restore"),
+    takes_loss=True,
 )

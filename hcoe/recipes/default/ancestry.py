@@ -85,10 +85,8 @@ class _Builder:
         maps = self.maps[:, members[self.maps[1]] & ~members[self.maps[0]]]
         through, row = matches(maps[1], concept)
         mapped = torch.arange(len(concept) + len(row)) >= len(concept)
-        concept, targets = (
-            torch.cat([concept, maps[0, through]]),
-            torch.cat([targets, targets[row]]),
-        )
+        concept = torch.cat([concept, maps[0, through]])
+        targets = torch.cat([targets, targets[row]])
 
         name, row = matches(self.owner, concept)
         (again,) = torch.where(self.parents[concept])

@@ -12,7 +12,7 @@ from hcoe.data.hierarchy import CONCEPT, named_paths, numbered, training_edges
 from hcoe.data.pairs import PairSet, WeightedPairs
 from hcoe.recipes.default.ancestry import usable_maps
 
-HIERARCHY = "kin"  # a key of the losses in run.json
+HIERARCHY = "kin"
 """The name of the relation between a concept and its ancestors, as runs record it."""
 
 _OWN_LINKS = 2.0  # against the weight of 1 for the links of a concept's nearest class

@@ -1,7 +1,5 @@
 """Refines the hierarchy blocks that names give, with each concept's ancestors and siblings."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Generator, Tensor
 from torch.nn.functional import normalize
@@ -23,10 +21,16 @@ _TO_CHILDREN = 0.4
 def refine(
     hierarchy: Tensor, ancestries: list[Ancestry], movable: Tensor, generator: Generator
 ) -> None:
-    """Fit the concepts in the mask `movable` to their ancestors, in place."""
+    """Move each `movable` concept towards its ancestors, in place, if its name embeds far off.
+
+    A name cannot tell where its concept belongs if several share it, as a drug's routes do.
+    """
     with progress("Refining concepts", None) as advance:
         for ancestry in ancestries:
-            _descend(hierarchy, ancestry, movable, generator, advance)
+            own = (ancestry.name == ancestry.owner) & ~ancestry.as_parent & ~ancestry.mapped
+            for rows in torch.where(own & movable[ancestry.owner])[0].split(_ROWS_AT_ONCE):
+                _descend(hierarchy, ancestry, rows, ancestry.negatives(rows, generator))
+                advance(len(rows))
 
 
 def smoothed(hierarchy: Tensor, data: HeteroData, edges: Tensor) -> Tensor:
@@ -50,35 +54,17 @@ def _centres(vectors: Tensor, group: Tensor, groups: int) -> Tensor:
     return normalize(vectors.new_zeros(groups, vectors.size(1)).index_add_(0, group, vectors))
 
 
-def _descend(
-    hierarchy: Tensor,
-    ancestry: Ancestry,
-    movable: Tensor,
-    generator: Generator,
-    advance: Callable[[int], None],
-) -> None:
-    """Move each concept towards its ancestors, in place, if its name embeds far from them.
-
-    A name cannot tell where its concept belongs if several share it, as a drug's routes do.
-    """
-    own = (ancestry.name == ancestry.owner) & ~ancestry.as_parent & ~ancestry.mapped
-    (candidates,) = torch.where(own & movable[ancestry.owner])
-    for rows in candidates.split(_ROWS_AT_ONCE):
-        negatives = ancestry.negatives(rows, generator)
-        vectors = [hierarchy[concepts] for concepts in negatives]
-        done = len(rows)
-        for _ in range(_STEPS):
-            concepts, position = ancestry.owner[rows].unique(return_inverse=True)
-            start = hierarchy[concepts].requires_grad_()
-            losses = hierarchy_losses(
-                ancestry, rows, normalize(start)[position], negatives, vectors
-            )
-            # A concept with n parents cannot have more than 1/n of each softmax.
-            floor = torch.bincount(position)[position].log()
-            misplaced = torch.isin(position, position[losses > _LOW_LOSS + 2 * floor])
-            if not misplaced.any():
-                break
-            (gradient,) = torch.autograd.grad(losses[misplaced].sum(), start)
-            hierarchy[concepts] = normalize(start.detach() - _STRIDE * normalize(gradient))
-            rows = rows[misplaced]
-        advance(done)
+def _descend(hierarchy: Tensor, ancestry: Ancestry, rows: Tensor, negatives: list[Tensor]) -> None:
+    vectors = [hierarchy[concepts] for concepts in negatives]
+    for _ in range(_STEPS):
+        concepts, position = ancestry.owner[rows].unique(return_inverse=True)
+        start = hierarchy[concepts].requires_grad_()
+        losses = hierarchy_losses(ancestry, rows, normalize(start)[position], negatives, vectors)
+        # A concept with n parents cannot have more than 1/n of each softmax.
+        floor = torch.bincount(position)[position].log()
+        misplaced = torch.isin(position, position[losses > _LOW_LOSS + 2 * floor])
+        if not misplaced.any():
+            break
+        (gradient,) = torch.autograd.grad(losses[misplaced].sum(), start)
+        hierarchy[concepts] = normalize(start.detach() - _STRIDE * normalize(gradient))
+        rows = rows[misplaced]

@@ -45,12 +45,9 @@ class Stages:
                 if not math.isfinite(loss):
                     raise HcoeError(f"Training diverged. {DIVERGED}")
                 losses.append(loss)
-                if self.checkpoints.folder and (
-                    optimiser.done % per_epoch == 0 or len(losses) == count
-                ):
-                    state = optimiser.state() | {
-                        "losses": torch.tensor(losses, dtype=torch.float64)
-                    }
-                    self.checkpoints.save(stage, state, self.generator)
+                ends_epoch = optimiser.done % per_epoch == 0 or len(losses) == count
+                if ends_epoch and self.checkpoints.folder:
+                    so_far = {"losses": torch.tensor(losses, dtype=torch.float64)}
+                    self.checkpoints.save(stage, optimiser.state() | so_far, self.generator)
                 advance(1)
         return fmean(losses[-math.ceil(count / 10) :])

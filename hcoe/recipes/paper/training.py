@@ -9,13 +9,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from hcoe.common.checkpoint import (
-    State,
-    named,
-    optimiser_state,
-    part,
-    restore_optimiser,
-)
+from hcoe.common.checkpoint import State, named, optimiser_state, part, restore_optimiser
 from hcoe.common.progress import progress
 from hcoe.data.hierarchy import CONCEPT, ancestor_pairs
 from hcoe.data.pairs import NONE

@@ -10,7 +10,6 @@ import polars as pl
 import torch
 from torch import Tensor
 
-from hcoe.common.methods import Kind
 from hcoe.common.settings import MASKED
 from hcoe.data.hierarchy import CONCEPT, named_paths, training_edges
 from hcoe.data.names import Names
@@ -72,14 +71,15 @@ class Methods:
         for name, encoder in self.encoders.items():
             if name not in RECIPES:
                 remark = f"{encoder.name} on each name, with {encoder.pooling} pooling"
-                yield self._of_concepts(name, remark, self._names(encoder).features)
+                yield self._pooled(name, remark, self._names(encoder).features)
         if self._trainable(["rotate"]):
-            yield self._rotate()
+            epochs = self.plan.epochs or baselines.EPOCHS
+            model = baselines.train_baseline("rotate", self.vocabulary.data, self.plan.seed, epochs)
+            yield self._pooled("rotate", f"RotatE by {model.remark}", model.vectors)
+            del model
         for table in self.tables:
-            vectors = _flat(table.vectors, table.curvature)
             remark = "From elsewhere: it must not have been trained on these patients"
-            index = {key: row for row, key in enumerate(table.ids)}
-            yield self._pooled(table.name, remark, vectors, index)
+            yield self._pooled(table.name, remark, _flat(table.vectors, table.curvature), table.ids)
         yield from self._without_vectors()
 
     def _without_vectors(self) -> Iterator[Method]:
@@ -116,13 +116,7 @@ class Methods:
         if settings.serve == "path":
             points = geometry_of(settings).path_sums(points, named_paths(data))
         remark = f"HCOE's {settings.serve} vectors by the {name} recipe, on {settings.encoder}"
-        return self._of_concepts(name, remark, _flat(points, settings.curvature), "model")
-
-    def _rotate(self) -> Method:
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(self.plan.seed)
-            model = baselines.Rotations(self.vocabulary.data, self.plan.epochs or baselines.EPOCHS)
-        return self._of_concepts("rotate", f"RotatE by {model.remark}", model.vectors)
+        return self._pooled(name, remark, _flat(points, settings.curvature))
 
     def _saved(self, record: RunRecord) -> Method:
         """Pool a saved run. A code that it knows no ancestor of is embedded from its name."""
@@ -142,22 +136,15 @@ class Methods:
         vectors = _flat(points, space.curvature).float()
         return Pooled(f"run {record.name}", remark, vectors, covered, "model")
 
-    def _of_concepts(
-        self, name: str, remark: str, vectors: Tensor, kind: Kind = "baseline"
-    ) -> Method:
-        """Pool `vectors`, which start with one for each concept that is trained on."""
-        concepts = self.vocabulary.data[CONCEPT]
-        index = {key: row for row, key in enumerate(concepts.id) if concepts.name[row]}
-        return self._pooled(name, remark, vectors, index, kind)
-
     def _pooled(
-        self,
-        name: str,
-        remark: str,
-        vectors: Tensor,
-        index: dict[str, int],
-        kind: Kind = "baseline",
+        self, name: str, remark: str, vectors: Tensor, ids: list[str] | None = None
     ) -> Method:
+        """Pool the `vectors` of `ids`, or else those of the named concepts that are trained on."""
+        concepts = self.vocabulary.data[CONCEPT]
+        if ids is None:
+            index = {key: row for row, key in enumerate(concepts.id) if concepts.name[row]}
+        else:
+            index = {key: row for row, key in enumerate(ids)}
         rows = self.vocabulary.rows_in(index)
         own = torch.cat([vectors.float(), torch.zeros(1, vectors.size(1))])[rows]
-        return Pooled(name, remark, own, rows != MASKED, kind)
+        return Pooled(name, remark, own, rows != MASKED, "model" if name in RECIPES else "baseline")

@@ -123,12 +123,14 @@ def test_ablations_and_dimensions_are_settings():
     ]
     with pytest.raises(HcoeError, match="`seed=` is given twice"):
         replace(Plan(), seeds=(1, 1))
+    with pytest.raises(HcoeError, match="each `baseline=` as one of poincare, cones, rotate"):
+        Plan(baselines=["RotatE"])
 
 
 @pytest.mark.parametrize("baseline", ["poincare", "cones", "rotate"])
 def test_each_baseline_learns_the_edges(held, baseline):
     task = Cases(held, TEST).one_hop(("ICD10CM", "CCSDX"))
-    method = baselines.train_baseline(baseline, held, 25)
+    method = baselines.train_baseline(baseline, held.training, held.seed, 25)
     assert task.measure(method).figures["level_5"].value > 80
     assert Cases(held, TEST).placement("ATC", 4).measure(method) is None
 

@@ -7,7 +7,6 @@ from scipy import sparse
 from sklearn import metrics as reference
 
 from hcoe.patients import metrics, samples
-from hcoe.patients.features import Dense
 from hcoe.patients.head import Head
 from hcoe.patients.splits import splits
 from hcoe.patients.tasks import Binary, Drugs, Fitted, RareDrugs
@@ -41,11 +40,11 @@ def scored(task, logits_of):
     """The task's figures for logits that the test chooses, through a head that changes nothing."""
     _, validation, test = task.splits[0].of(task.samples)
     size = test.labels.shape[1]
-    features = [Dense(torch.tensor(logits_of(part)).float()) for part in (validation, test)]
+    features = [torch.tensor(logits_of(part)).float() for part in (validation, test)]
     head = Head(torch.eye(size), torch.zeros(size), 1, 0)
     outcome = task.outcome(task.score(Fitted(head, validation, features[0], test, features[1])))
     figures = {key: estimate.value / 100 for key, estimate in outcome.figures.items()}
-    return figures, test.labels.toarray(), features[1].values.numpy()
+    return figures, test.labels.toarray(), features[1].numpy()
 
 
 def noisy(part):

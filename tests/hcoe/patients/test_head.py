@@ -34,7 +34,7 @@ def test_the_head_is_as_good_as_a_tuned_logistic_regression(kind, size):
     (training, labels), (validation, truth) = histories(size), histories(2000)
     read = featuriser(kind, training)
     head = fit_head(read(training), labels, read(validation), truth)
-    x, checks = (read(part).times(torch.eye(len(head.weights))) for part in (training, validation))
+    x, checks = (read(part) @ torch.eye(len(head.weights)) for part in (training, validation))
     models = (LogisticRegression(C=spread**2, solver="newton-cholesky") for spread in SPREADS)
     fitted = (model.fit(x, labels.toarray().ravel()) for model in models)
     best = min(log_loss(truth.toarray(), model.predict_proba(checks)) for model in fitted)

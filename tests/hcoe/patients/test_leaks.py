@@ -50,7 +50,7 @@ def test_nothing_that_is_fitted_depends_on_the_test_patients(method, task):
         cohort = cohort_of(visits, 72, DRUGS)
         given = benchmark.draw_tasks(cohort, Plan(tasks=[task]))[task].samples
         found = benchmark.fit(cohort, METHODS[method](72), given, split, 0)
-        return found.head.loss, found.validation_features.times(found.head.weights).tolist()
+        return found.head.loss, (found.validation_features @ found.head.weights).tolist()
 
     original = fitted(np.zeros(100, bool))
     assert fitted(split.test) == original

@@ -31,6 +31,8 @@ def test_suggestions_come_with_true_evidence(graph, tmp_path, checkpoint, caplog
     assert all(f"Left out {code!r}" in caplog.text for code in ("9.9", "NoDx", ""))
     with pytest.raises(KgError, match="Choose from ward"):
         suggest(graph, ["1.0"], "other")
+    with pytest.raises(KgError, match="Give default, paper, popularity"):
+        suggest(graph, ["1.0"], "ward", method="Paper")
 
 
 def test_nameless_concepts_need_no_encoder_and_a_rare_one_is_passed_over(graph):
