@@ -1,20 +1,23 @@
-"""Where kg keeps its files."""
+"""Where kg keeps its files, and closes its own folders to other users."""
 
 import logging
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
 from filelock import FileLock, Timeout
 
-from kg.common.privacy import make_private
-
 log = logging.getLogger(__name__)
 
+PRIVATE_FILE = 0o600
+PRIVATE_FOLDER = 0o700
+
 _APPLICATION = "clinical-kg"
+_LEFT_BY_SYSTEMS = {".DS_Store", "lost+found"}
 
 _FOLDERS = {
     "neo4j": r"server\.lock",
@@ -33,7 +36,7 @@ def home() -> Path:
     """
     folder = _folder("KG_HOME", platformdirs.user_data_path(_APPLICATION))
     own = "|".join([*_FOLDERS, r".+\.(lock|dump)", "cache"])
-    if not make_private(folder, lambda names: all(re.fullmatch(own, name) for name in names)):
+    if not _make_private(folder, lambda names: all(re.fullmatch(own, name) for name in names)):
         for name, mark in _FOLDERS.items():
             _make_private_if_marked(folder / name, mark)
     return folder
@@ -49,8 +52,26 @@ def cache() -> Path:
     return folder
 
 
+def _make_private(folder: Path, is_own: Callable[[set[str]], bool]) -> bool:
+    """Create or close `folder`, if `is_own` takes the names of its entries for kg's.
+
+    Returns whether it is private. Nothing is raised: whatever then writes there reports the fault.
+    """
+    with suppress(OSError, RuntimeError):  # the latter, for a user without a home directory
+        folder.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+        mode = folder.stat().st_mode
+        if not mode & (stat.S_IRWXG | stat.S_IRWXO):
+            return True
+        names = {entry.name for entry in folder.iterdir()} - _LEFT_BY_SYSTEMS
+        shared = mode & stat.S_ISVTX or folder == Path.home().resolve()
+        if not shared and is_own(names):
+            folder.chmod(mode & stat.S_IRWXU)
+            return True
+    return False
+
+
 def _make_private_if_marked(folder: Path, mark: str) -> None:
-    make_private(folder, lambda names: not names or any(re.fullmatch(mark, n) for n in names))
+    _make_private(folder, lambda names: not names or any(re.fullmatch(mark, n) for n in names))
 
 
 def _folder(variable: str, default: Path) -> Path:

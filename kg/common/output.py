@@ -9,8 +9,6 @@ from typing import BinaryIO
 from hcoe.common.atomic import atomic, remove
 from kg.errors import KgError
 
-_USUAL_MODE = 0o666
-
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
@@ -24,7 +22,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def streaming(path: Path, mode: int = _USUAL_MODE) -> Iterator[BinaryIO]:
+def streaming(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     """Do as `replacing`, but straight to the disk, with the permissions `mode` from the start."""
     if path.exists() and not path.is_file():
         raise KgError(f"{path} is not an ordinary file. Give the name of a file to write.")

@@ -18,12 +18,12 @@ from hcoe.evaluation.cases import UNSEEN_GROUPER
 from hcoe.evaluation.plan import Plan
 from hcoe.recipes.training import check_trainable, checked_device
 from kg.evaluation.vectors import read_tables
-from kg.export.tables import to_tables
 from kg.export.tensors import from_tables
 from kg.query.lookup import loaded_system, resolve
 from kg.runs.embedding import encode_names
 from kg.store.connection import Graph
 from kg.store.state import read_state
+from kg.store.tables import to_tables
 from kg.terminology.columns import system_of
 
 log = logging.getLogger(__name__)

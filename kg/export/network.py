@@ -2,8 +2,8 @@
 
 import networkx as nx
 
-from kg.export.tables import to_tables
 from kg.store.connection import Graph
+from kg.store.tables import to_tables
 from kg.terminology.codes import split_id
 
 

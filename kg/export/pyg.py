@@ -8,11 +8,11 @@ import torch
 
 from hcoe.data.graph import ConceptGraph
 from hcoe.geometry.poincare import tangents
-from kg.export.tables import to_tables
 from kg.export.tensors import from_tables
 from kg.export.vectors import vectors_of
 from kg.store.connection import Graph
 from kg.store.locks import read_lock
+from kg.store.tables import to_tables
 from kg.terminology.columns import GRAPH_CONCEPTS, GRAPH_EDGES
 from kg.terminology.contents import Contents
 
@@ -39,8 +39,7 @@ def to_pyg(
         256
     """
     with read_lock(graph) as state:
-        contents = to_tables(graph)
-        contents = contents.only(contents.in_scope(systems, under))
+        contents = to_tables(graph, systems, under)
         if state.run is None:
             return from_tables(contents, typed=typed)
         served = vectors_of(graph, contents.concepts["id"].to_list()).drop_nulls("embedding")

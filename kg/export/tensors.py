@@ -27,10 +27,8 @@ def from_tables(
 ) -> ConceptGraph:
     """Build the HeteroData, with its nodes in the order of their ids.
 
-    Args:
-        contents: The concepts, and the edges between them.
-        tangents: `id` and `x` of the concepts that have a vector. With None, `x` marks the level.
-        typed: Whether each system is a node type of its own.
+    `tangents` has `id` and `x` of the concepts that have a vector. With None, `x` marks the level.
+    If `typed`, each system is a node type of its own.
     """
     contents = contents.ordered()
     upward = contents.upward

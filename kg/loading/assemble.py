@@ -135,10 +135,6 @@ def _unlisted(stated: pl.DataFrame, sources: list[Source]) -> Callable[[str], pl
     return lambda column: ~pl.col(column).is_in(vouched) & system_of(column).is_in(listed)
 
 
-def _best(stated: pl.DataFrame, column: str) -> pl.DataFrame:
-    return stated.select("id", column).drop_nulls().unique("id", keep="first")
-
-
 def _status(stated: pl.DataFrame) -> pl.DataFrame:
     """Tell which codes are retired: those whose best source says so, or whose latest does."""
     known = stated.select("id", "retired", "rank").drop_nulls()
@@ -150,7 +146,8 @@ def _concepts(ids: pl.Series, stated: pl.DataFrame, retired: pl.Series) -> pl.Da
     """Take each property from the best source that has it, and the synonyms from all."""
     concepts = ids.to_frame("id")
     for column in ("name", "semantic_tag", "fsn"):
-        concepts = concepts.join(_best(stated, column), on="id", how="left")
+        best = stated.select("id", column).drop_nulls().unique("id", keep="first")
+        concepts = concepts.join(best, on="id", how="left")
     terms = stated.select("id", "synonyms").drop_nulls().explode("synonyms").unique()
     terms = terms.join(concepts.select("id", synonyms="name"), on=["id", "synonyms"], how="anti")
     synonyms = terms.sort("synonyms").group_by("id").agg("synonyms")

@@ -40,7 +40,8 @@ def _add(
             and (old.places & source.places or not selected)
         ):
             follows |= sources.pop(old.key).follows
-            source = _in_place_of(source, old)
+            places, release = source.places | old.places, source.release or old.release
+            source = replace(source, places=places, release=release)
         elif _is_same_product(source, old) and old.places & source.places:
             follows |= _take_place(sources, old, source)
         elif fresh and old.key not in new and _is_edit_elsewhere(source, old):
@@ -67,10 +68,6 @@ def _is_reread(source: Source, old: Source) -> bool:
         return False
     own = [set(item.statements.subjects["system"]) - SYSTEMS.keys() for item in (old, source)]
     return own[0] <= own[1] and (old.format == source.format or bool(old.places & source.places))
-
-
-def _in_place_of(source: Source, old: Source) -> Source:
-    return replace(source, places=source.places | old.places, release=source.release or old.release)
 
 
 def _take_place(sources: dict[str, Source], old: Source, source: Source) -> set[str]:

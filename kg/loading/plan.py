@@ -12,6 +12,7 @@ from kg.loading.assemble import Assembly, assemble
 from kg.loading.note_text import remove_note_text
 from kg.loading.report import Report, SourceSummary
 from kg.loading.sources import Source
+from kg.loading.versioning import superseded_systems
 from kg.runs.freshness import adopt_bases, assess
 from kg.store.connection import Graph
 from kg.store.leftovers import expect_leftovers
@@ -42,7 +43,7 @@ class Plan:
         with ThreadPoolExecutor(1) as reader:
             present = reader.submit(lambda: read_contents(graph) if graph else Contents.empty())
             wanted = assemble(everything)
-            summaries = {source.key: SourceSummary.of(source, everything) for source in everything}
+            summaries = {source.key: _summary(source, everything) for source in everything}
         change = sync.difference(present.result(), wanted)
         if graph:
             sync.check_nothing_is_lost(graph, change)
@@ -55,7 +56,28 @@ class Plan:
 
     def report(self, keys: Sequence[str] = ()) -> Report:
         """Report the change. `keys` are those of the sources that the user gave."""
-        return Report.of(self.change, self.wanted, {key: self.summaries[key] for key in keys})
+        change, wanted = self.change, self.wanted
+        # A load can hold the rows of earlier sources or release some, and then those show too.
+        released = set(change.new_edges["source"].unique())
+        unused = [
+            item
+            for key in dict.fromkeys([*keys, *wanted.waiting])
+            for item in wanted.waiting[key]
+            if key in keys or item.source in released or not change.stale_edges.is_empty()
+        ]
+        changes = sync.concept_changes(change, wanted), sync.edge_changes(change, wanted)
+        report = Report([self.summaries[key] for key in dict.fromkeys(keys)], *changes, unused)
+        if nameless := change.new_concepts.remove("retired")["name"].null_count():
+            report.notes.append(
+                f"{nameless:,} new concepts have no name, and get no vector until a loaded file "
+                "names them."
+            )
+        return report
+
+
+def _summary(source: Source, sources: list[Source]) -> SourceSummary:
+    later = sorted(new.name for new in sources if superseded_systems(new, source))
+    return SourceSummary(source.name, source.format, source.release, source.hash, later)
 
 
 def carry_out(

@@ -5,7 +5,6 @@ cannot matter, and why a source can be replaced or taken out.
 """
 
 import hashlib
-import io
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, Literal
@@ -16,7 +15,7 @@ from kg.cooccurrence.withholding import without_telling_edges
 from kg.readers.formats import ANNOTATIONS, LINK_FORMATS, PHECODE_MAP
 from kg.readers.vocabularies.collector import ParsedSource
 from kg.store.connection import Graph
-from kg.terminology.columns import conformed
+from kg.terminology.columns import conformed, packed
 from kg.terminology.releases import without_release
 from kg.terminology.statements import STATED_CONCEPTS, STATED_EDGES, Statements
 
@@ -78,14 +77,14 @@ class Source:
         return described | {
             **{name: sorted(described[name]) for name in _SETS},
             "lists": list(self.statements.lists),
-            "concepts": _parquet(self.statements.concepts),
-            "edges": _parquet(self.statements.edges),
+            "concepts": packed(self.statements.concepts),
+            "edges": packed(self.statements.edges),
         }
 
     @classmethod
     def from_properties(cls, node: dict[str, Any]) -> "Source":
         """Read a stored source. Columns that were added since it was stored are null."""
-        concepts, edges = (pl.read_parquet(io.BytesIO(node[key])) for key in ("concepts", "edges"))
+        concepts, edges = (pl.read_parquet(node[key]) for key in ("concepts", "edges"))
         if "scenario" not in edges.columns:  # format version 1, which withheld no counts
             edges = without_telling_edges(edges)
         tables = conformed(STATED_CONCEPTS, [concepts]), conformed(STATED_EDGES, [edges])
@@ -103,9 +102,3 @@ def place_of(path: str) -> str:
 def stored_sources(graph: Graph) -> dict[str, Source]:
     rows = graph.read("internal/read_sources")
     return {row["source"]["key"]: Source.from_properties(row["source"]) for row in rows}
-
-
-def _parquet(table: pl.DataFrame) -> bytes:
-    buffer = io.BytesIO()
-    table.write_parquet(buffer)
-    return buffer.getvalue()

@@ -7,7 +7,7 @@ import polars as pl
 from kg.errors import KgError
 from kg.loading.assemble import Assembly
 from kg.store import tables
-from kg.store.batches import Batches
+from kg.store.batches import Batches, write_rows
 from kg.store.connection import Graph
 from kg.terminology.columns import EDGE_KEY, GRAPH_CONCEPTS, GRAPH_EDGES, system_of
 from kg.terminology.contents import Contents
@@ -76,9 +76,11 @@ def check_nothing_is_lost(graph: Graph, change: Difference) -> None:
 
 def apply(graph: Graph, change: Difference) -> None:
     tables.delete_edges(graph, change.stale_edges)
-    tables.delete_concepts(graph, change.stale_concepts)
-    tables.update_concepts(graph, change.changed_concepts)
-    tables.create_concepts(graph, change.new_concepts)
+    stale = change.stale_concepts["id"].to_list()
+    write_rows(graph, "internal/delete_concepts", stale, "Removing concepts")
+    changed, new = change.changed_concepts, change.new_concepts
+    tables.write_concepts(graph, "internal/update_concepts", changed, "Updating concepts")
+    tables.write_concepts(graph, "internal/create_concepts", new, "Writing concepts")
     tables.create_edges(graph, change.new_edges)
 
 

@@ -11,13 +11,14 @@ import neo4j
 from kg.common.cypher import Query, query_called, shipped_queries
 from kg.common.limits import MAX_K
 from kg.errors import KgError
-from kg.query.lookup import Concept, check_text, find, known_system, resolve
+from kg.query.lookup import Concept, find, known_system, resolve
 from kg.query.related import check_corpus, embedded, warn_of
 from kg.store.connection import Graph, Rows
 from kg.store.faults import explained
 from kg.store.state import read_state
 from kg.store.stored_staleness import read_staleness
 from kg.terminology.codes import possible_ids, split_id
+from kg.terminology.unknown import check_text
 
 _ONLY_TELLS = re.compile(r"dbms\.(components|info|list\w+|queryJmx|showCurrentUser)")
 _MAX_WORDS = 100

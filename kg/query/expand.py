@@ -2,16 +2,17 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
-from kg.common.limits import MAX_K, check_k
+from kg.common.limits import check_k
 from kg.errors import KgError
-from kg.query.folding import WIDENING
+from kg.query.folding import widened
 from kg.query.lookup import Concept, find, loaded_system, successors_of
 from kg.query.related import nearest, warn_of
-from kg.store.connection import Graph
+from kg.store.connection import Graph, Rows
 from kg.store.search_aids import LISTED
 from kg.store.state import one_run, read_state
 from kg.terminology.codes import split_id
@@ -74,22 +75,22 @@ def expand(
     read_state(graph).require_loaded()
     kept = {loaded_system(graph, system) for system in systems}
     members = {seed.id: Member(seed.id, seed.name, "seed", retired=seed.retired) for seed in seeds}
-    for seed in seeds:
-        for member in _descendants(graph, seed):
+
+    def add(found: Iterable[Member]) -> None:
+        for member in found:
             members.setdefault(member.id, member)
+
+    for seed in seeds:
+        add(_descendants(graph, seed))
     later = successors_of(graph, [seed.id for seed in seeds if seed.retired])
     successors = find(graph, sorted(set(later.values()) - members.keys()))
     for successor in successors:  # a retired seed stands for what has replaced it
         via = min(old for old, new in later.items() if new == successor.id)
         detail = "its successor: replaced by"
-        members.setdefault(
-            successor.id, Member(successor.id, successor.name, "mapped", via, detail)
-        )
-        for member in _descendants(graph, successor):
-            members.setdefault(member.id, member)
+        add([Member(successor.id, successor.name, "mapped", via, detail)])
+        add(_descendants(graph, successor))
     seeds = [*seeds, *successors]
-    for member in (*_mapped(graph, list(members)), *_inherited(graph, seeds)):
-        members.setdefault(member.id, member)
+    add([*_mapped(graph, list(members)), *_inherited(graph, seeds)])
     found = [*members.values(), *(_neighbours(graph, seeds, members, k, kept) if k else [])]
     return [m for m in found if not kept or m.reason == "seed" or split_id(m.id)[0] in kept]
 
@@ -177,14 +178,8 @@ def _systems_of(seed: Concept, members: dict[str, Member]) -> set[str]:
     return {split_id(key)[0] for key in codes} - _GROUPERS
 
 
-def _beyond(
-    graph: Graph, seed: Concept, system: str, known: set[str], k: int
-) -> list[dict[str, Any]]:
+def _beyond(graph: Graph, seed: Concept, system: str, known: set[str], k: int) -> Rows:
     """Find the `k` nearest that are not `known`, as far as the MAX_K nearest have them."""
-    asked = LISTED
-    while True:
-        rows = nearest(graph, [seed], asked, system)
-        new = [row for row in rows if row["id"] not in known]
-        if len(new) >= k or len(rows) < asked or asked == MAX_K:
-            return new[:k]
-        asked = min(MAX_K, WIDENING * asked)
+    ranked = partial(nearest, graph, [seed], system=system)
+    _, new = widened(ranked, LISTED, lambda rows: [r for r in rows if r["id"] not in known], k)
+    return new[:k]

@@ -10,10 +10,10 @@ from hcoe.common.settings import LEVELS
 from kg.errors import AbsentError, KgError
 from kg.store.connection import Graph
 from kg.store.state import read_state
+from kg.terminology import unknown
 from kg.terminology.codes import checked_system, possible_ids, systems_and_code
 from kg.terminology.paths import Paths
 from kg.terminology.systems import SYSTEMS, system_of_id
-from kg.terminology.unknown import ambiguous, explanation, is_code_shaped, is_placeholder
 
 log = logging.getLogger(__name__)
 
@@ -51,36 +51,30 @@ def resolve(graph: Graph, text: str) -> Concept:
     """
     found = resolve_substance(graph, text)
     if len(found) > 1:
-        raise ambiguous(text, [(concept.id, concept.name) for concept in found])
+        raise unknown.ambiguous(text, [(concept.id, concept.name) for concept in found])
     return found[0]
 
 
 def resolve_substance(graph: Graph, text: str) -> list[Concept]:
     """Like `resolve`, but a substance's name gives all its codes, one for each route or use."""
-    check_text(text)
+    unknown.check_text(text)
     state = read_state(graph)
     found = _by_code(graph, text, state.systems) or _by_name(graph, text)
     if len(found) > 1 and not _one_substance(found):
-        raise ambiguous(text, [(concept.id, concept.name) for concept in found])
+        raise unknown.ambiguous(text, [(concept.id, concept.name) for concept in found])
     if not found:
         state.require_loaded()
         raise _absent(graph, text, state.systems)
     return found
 
 
-def check_text(code: object) -> None:
-    """Refuse a code that is given as a number, in which 250.40 and 250.4 are the same."""
-    if not isinstance(code, str):
-        raise KgError(f"The code {code!r} is not text. As a number, a code loses its zeros.")
-
-
 def _absent(graph: Graph, text: str, loaded: list[str]) -> AbsentError:
     """Say why there is no such concept. `kg search` is advised for words, and not for codes."""
     start = f"The graph has no concept with the code {text!r}"
-    if is_placeholder(text):
+    if unknown.is_placeholder(text):
         return AbsentError(f"{start}, which is a placeholder.")
     is_id = len(systems_and_code(text, loaded)[0]) == 1
-    if not (is_id or is_code_shaped(text) or re.fullmatch(r"\S*\d\S*", text.strip())):
+    if not (is_id or unknown.is_code_shaped(text) or re.fullmatch(r"\S*\d\S*", text.strip())):
         return AbsentError(
             f"{start}, and none with that name. Check its spelling, or try `kg search`; "
             "`kg status` shows what is loaded."
@@ -89,7 +83,7 @@ def _absent(graph: Graph, text: str, loaded: list[str]) -> AbsentError:
     def names_of(ids: list[str]) -> dict[str, str | None]:
         return {concept.id: concept.name for concept in find(graph, ids)}
 
-    return AbsentError(f"{start}. {explanation(text, loaded, names_of, releases(graph))}")
+    return AbsentError(f"{start}. {unknown.explanation(text, loaded, names_of, releases(graph))}")
 
 
 def resolve_batch(

@@ -7,11 +7,11 @@ from functools import cached_property
 
 import polars as pl
 
-from kg.errors import AbsentError, KgError
+from kg.errors import AbsentError
 from kg.runs.run import Run
+from kg.terminology import unknown
 from kg.terminology.codes import possible_ids, split_id, systems_and_code
 from kg.terminology.systems import SYSTEMS
-from kg.terminology.unknown import ambiguous, ancestors_by_spelling, explanation, is_code_shaped
 
 _EXPLAINED = 10
 
@@ -47,9 +47,8 @@ class CodeIndex:
         """Return the rows of all concepts that an id or a bare code may stand for."""
         if code in self.index:
             return [self.index[code]]
-        loosely = (
-            self._by_loose_code.get((system, _loose(bare)), []) for system, bare in self._own(code)
-        )
+        systems, bare = systems_and_code(code, self._systems)
+        loosely = (self._by_loose_code.get((system, _loose(bare)), []) for system in systems)
         for ids in (possible_ids(code, self._systems), (key for keys in loosely for key in keys)):
             current = {self.successors.get(key, key) for key in ids}
             if rows := sorted(self.index[key] for key in current if key in self.index):
@@ -58,10 +57,9 @@ class CodeIndex:
 
     def row(self, code: str) -> int | None:
         """Return the row of a code, or None if it is unknown. An ambiguous one is an error."""
-        if not isinstance(code, str):
-            raise KgError(f"The code {code!r} is not text. As a number, a code loses its zeros.")
+        unknown.check_text(code)
         if len(rows := self.rows(code)) > 1:
-            raise ambiguous(code, self._concepts[rows].select("id", "name").rows())
+            raise unknown.ambiguous(code, self._concepts[rows].select("id", "name").rows())
         return rows[0] if rows else None
 
     def absent(self, codes: Sequence[str]) -> AbsentError:
@@ -73,7 +71,7 @@ class CodeIndex:
 
         lines = [
             f"The run {record.name} has no vector for {code!r}. "
-            + explanation(code, self._systems, names_of, record.releases)
+            + unknown.explanation(code, self._systems, names_of, record.releases)
             for code in codes[:_EXPLAINED]
         ]
         if rest := codes[_EXPLAINED:]:
@@ -93,7 +91,7 @@ class CodeIndex:
             return Query(text, [])
         rows = self.rows(token)
         rows = [row for row in rows if split_id(ids[row])[0] == system] or rows
-        is_code = is_code_shaped(token) or _shape(token) in self._own_shapes
+        is_code = unknown.is_code_shaped(token) or _shape(token) in self._own_shapes
         if rows and (is_code or ":" in token or token.lower() not in self._words):
             return Query(self._concepts["name"][rows[0]], rows)
         if is_code and token.lower() not in self._words:
@@ -104,7 +102,7 @@ class CodeIndex:
         """Return a concept's parents. In a run with no basis, the code's spelling gives one."""
         if identifier in self._upward:
             return self._upward[identifier][0]
-        return [key for key in ancestors_by_spelling(identifier) if key in self.index][:1]
+        return [key for key in unknown.ancestors_by_spelling(identifier) if key in self.index][:1]
 
     def path(self, identifier: str) -> list[str]:
         """Return the concept, its ancestors and its own CCS categories, where levels are fixed."""
@@ -120,7 +118,7 @@ class CodeIndex:
         inner = {parent for key in in_use for parent in self.parents(key)}
         for key in in_use:  # whatever lies between has no name
             if not all(parent in self.index for parent in self.parents(key)):
-                inner.update(ancestors_by_spelling(key))
+                inner.update(unknown.ancestors_by_spelling(key))
         return ~self._concepts["id"].is_in(inner)
 
     @cached_property
@@ -129,10 +127,6 @@ class CodeIndex:
             return {}
         rows = basis.select("id", "parents", "category").iter_rows()
         return {key: (parents, category) for key, parents, category in rows}
-
-    def _own(self, code: str) -> list[tuple[str, str]]:
-        systems, bare = systems_and_code(code, self._systems)
-        return [(system, bare) for system in systems if system not in SYSTEMS]
 
     @cached_property
     def _own_codes(self) -> list[tuple[str, str]]:

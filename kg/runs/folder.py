@@ -3,14 +3,16 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
 
 from hcoe.common.atomic import PARTIAL, remove
 from hcoe.common.damage import are_sound, checksum, has_blank_sector
@@ -44,35 +46,69 @@ def read_arrays(path: Path) -> Arrays:
     return arrays
 
 
+@dataclass(frozen=True)
+class StoredEmbeddings:
+    """A run's concepts, names and vectors, as its folder holds them.
+
+    `concepts` has `id`, `name`, `level`, `retired` and `parent` for each named concept. `names` has
+    the `text` and the concept's `row` of each name and synonym. `arrays` has each concept's `node`
+    and `path` vectors in float64, and the encoder's `features` for each name in float16.
+    """
+
+    concepts: pl.DataFrame
+    names: pl.DataFrame
+    arrays: Arrays
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        concepts, names = read_table(folder / CONCEPTS), read_table(folder / NAMES)
+        return cls(concepts, names, read_arrays(folder / VECTORS))
+
+    def write(self, folder: Path) -> None:
+        save_file(self.arrays, folder / VECTORS)
+        self.concepts.write_parquet(folder / CONCEPTS)
+        self.names.write_parquet(folder / NAMES)
+
+    def only(self, mask: pl.Series) -> Self:
+        """Return the concepts in `mask`, with their names."""
+        kept = mask.gather(owner := self.names["row"])
+        names = self.names.with_columns(row=mask.cum_sum().cast(pl.Int64).gather(owner) - 1)
+        rows = {"node": mask, "path": mask, "features": kept}
+        arrays = {key: array[rows[key].to_numpy()] for key, array in self.arrays.items()}
+        return type(self)(self.concepts.filter(mask), names.filter(kept), arrays)
+
+
 def remove_partial_runs(parent: Path) -> None:
     """Delete what a killed kg left half written. The caller holds the folder's lock."""
     for leftover in parent.glob(f"{PARTIAL}/"):
         remove(leftover)
 
 
-def seal(folder: Path) -> None:
-    """Put the checksum of each file into run.json."""
-    fields = json.loads((folder / RECORD_FILE).read_bytes())
-    fields[CHECKSUMS] = _checksums(folder, fields)
-    (folder / RECORD_FILE).write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
+def read_fields(folder: Path) -> Any:
+    """Read run.json as it is, in whatever format version."""
+    return json.loads((folder / RECORD_FILE).read_bytes())
 
 
-def is_sealed(folder: Path) -> bool:
-    """Tell whether it should have checksums, as all but a run of format version 1 do."""
-    fields = json.loads((folder / RECORD_FILE).read_bytes())
+def write_fields(folder: Path, fields: dict[str, Any]) -> None:
+    """Write run.json, with the checksums of the files that are already in `folder`."""
+    sums = {CHECKSUMS: _checksums(folder, fields)} if is_sealed(fields) else {}
+    (folder / RECORD_FILE).write_text(json.dumps(fields | sums, indent=2) + "\n", encoding="utf-8")
+
+
+def is_sealed(fields: dict[str, Any]) -> bool:
+    """Tell whether a run should have checksums, as all but one of format version 1 do."""
     return CHECKSUMS in fields or bool(fields["format_version"] > 1)
 
 
 def verify(folder: Path) -> None:
     """Refuse a damaged run. Format version 1 has no checksums, so its numbers are inspected."""
     with reading(folder):
-        fields = json.loads((folder / RECORD_FILE).read_bytes())
-        if is_sealed(folder):
+        if is_sealed(fields := read_fields(folder)):
             for name, found in _checksums(folder, fields).items():
                 if found != fields[CHECKSUMS][name]:
                     raise ValueError(f"{name} does not match its checksum")
         else:
-            _inspect_vectors(folder, fields["settings"]["dimension"])
+            _inspect_vectors(StoredEmbeddings.read(folder), fields["settings"]["dimension"])
             _inspect_model(folder)
 
 
@@ -121,8 +157,8 @@ def _checksums(folder: Path, fields: dict[str, Any]) -> dict[str, str]:
     return sums
 
 
-def _inspect_vectors(folder: Path, dimension: int) -> None:
-    concepts, names = read_table(folder / CONCEPTS), read_table(folder / NAMES)
+def _inspect_vectors(stored: StoredEmbeddings, dimension: int) -> None:
+    concepts, names = stored.concepts, stored.names
     own = names.head(len(concepts))
     if not (
         own["text"].equals(concepts["name"])
@@ -132,9 +168,8 @@ def _inspect_vectors(folder: Path, dimension: int) -> None:
         and concepts["id"].is_unique().all()
     ):
         raise ValueError(f"{CONCEPTS} and {NAMES} do not agree")
-    arrays = read_arrays(folder / VECTORS)
     for key, table in (("node", concepts), ("path", concepts), ("features", names)):
-        rows = arrays[key]
+        rows = stored.arrays[key]
         if len(rows) != len(table) or has_blank_sector(rows) or not are_sound(rows):
             raise ValueError(f"{VECTORS} has missing, blank or wild {key} vectors")
         if key != "features" and np.einsum("ij,ij->i", rows, rows).max() >= dimension:

@@ -1,6 +1,5 @@
 """Takes names that were text from notes out of the runs and the cache. This needs no torch."""
 
-import json
 import logging
 import shutil
 from pathlib import Path
@@ -21,21 +20,7 @@ from kg.common.run_record import (
     training_folder,
 )
 from kg.errors import KgError
-from kg.runs.folder import (
-    BASIS,
-    CONCEPTS,
-    MODEL,
-    NAMES,
-    VECTORS,
-    Arrays,
-    is_sealed,
-    read_table,
-    reading,
-    remove_partial_runs,
-    seal,
-    verify,
-    writing,
-)
+from kg.runs import folder as files
 
 log = logging.getLogger(__name__)
 
@@ -44,8 +29,9 @@ _CLEAN = ".clean-"
 
 
 def forget(names: pl.DataFrame, texts: set[str]) -> list[str]:
-    """Remove the concepts that have these `id`s and `name`s from each run, and `texts` from the
-    cache. Returns what was done. If it is interrupted, the same call finishes it.
+    """Remove the concepts with these `id`s and `name`s from each run, and `texts` from the cache.
+
+    Returns what was done. If it is interrupted, the same call finishes it.
     """
     notes = _drop_checkpoints()
     cleaned = []
@@ -87,7 +73,7 @@ def _recover(parent: Path) -> None:
     for copy in parent.glob(f"{_CLEAN}*"):
         if not (folder := parent / copy.name.removeprefix(_CLEAN)).exists():
             copy.rename(folder)
-    remove_partial_runs(parent)
+    files.remove_partial_runs(parent)
     for pattern in (".deleting-*", f"{_CLEAN}*"):
         for leftover in parent.glob(pattern):
             shutil.rmtree(leftover)
@@ -98,68 +84,56 @@ def _clean(folder: Path, names: pl.DataFrame, label: str) -> bool | str:
     if not (folder / RECORD_FILE).exists():
         return False
     try:
-        with reading(folder):
-            held = read_table(folder / CONCEPTS).join(names, on=["id", "name"], how="semi")["id"]
+        with files.reading(folder):
+            concepts = files.read_table(folder / files.CONCEPTS)
+            held = concepts.join(names, on=["id", "name"], how="semi")["id"]
         if held.is_empty():
             return False
         read_folder(folder)
-        verify(folder)  # or the new checksums would vouch for the damage
+        files.verify(folder)  # or the new checksums would vouch for the damage
     except KgError as error:
         return f"Text from notes may stay in {folder}, so delete that folder. {error}"
     log.info(f"Taking text from notes out of {label}")
     try:
-        with writing(folder):
-            if (weights := _weights_without(folder, held)) is not None:
-                with atomic(folder.with_name(_CLEAN + folder.name)) as copy:
-                    _write_without(folder, held, weights, copy)
+        with files.writing(folder):
+            survives = _copy_without(folder, held)
             folder.rename(folder.with_name(f".deleting-{folder.name}"))
     finally:
         _recover(folder.parent)
-    if weights is None:
+    if not survives:
         return f"Deleted {label}, which was trained on nothing but text from notes."
     return True
 
 
-def _weights_without(folder: Path, ids: pl.Series) -> Arrays | None:
-    """Return the weights less the n-grams of these concepts alone, or None if nothing is left."""
+def _copy_without(folder: Path, ids: pl.Series) -> bool:
+    """Write a clean copy beside the run, without these concepts. Return False if nothing is left.
+
+    The n-grams of their names alone go too, since a hash would confirm a guess at the word.
+    """
     from hcoe.recipes.default.pieces import hashed  # scikit-learn is slow to import
 
-    names, weights = read_table(folder / NAMES), load_file(folder / MODEL)
-    gone = read_table(folder / CONCEPTS)["id"].is_in(ids.implode()).gather(names["row"])
-    if gone.all():
-        return None
-    if "spelling.keys" in weights:  # a piece's hash would confirm a guess at the word
-        own, others = (hashed(names["text"].filter(x).to_list()).indices for x in (gone, ~gone))
+    stored, weights = files.StoredEmbeddings.read(folder), load_file(folder / files.MODEL)
+    if (is_gone := stored.concepts["id"].is_in(ids.implode())).all():
+        return False
+    gone, rest = stored.only(is_gone), stored.only(~is_gone)
+    if "spelling.keys" in weights:
+        own, others = (hashed(part.names["text"].to_list()).indices for part in (gone, rest))
         if not (pieces := ~np.isin(weights["spelling.keys"], np.setdiff1d(own, others))).any():
-            return None
+            return False
         weights |= {key: x[pieces] for key, x in weights.items() if key.startswith("spelling.")}
-    return weights
-
-
-def _write_without(folder: Path, ids: pl.Series, weights: Arrays, copy: Path) -> None:
-    """Copy the run without these concepts."""
-    concepts, names = read_table(folder / CONCEPTS), read_table(folder / NAMES)
-    kept = ~concepts["id"].is_in(ids.implode())
-    kept_names, written = kept.gather(names["row"]), (MODEL, VECTORS, CONCEPTS, NAMES)
-    copy.mkdir()
-    for other in folder.iterdir():
-        if other.is_file() and other.name not in written and not other.match(PARTIAL):
-            shutil.copy(other, copy)
-    save_file(weights, copy / MODEL)
-    vectors = load_file(folder / VECTORS)
-    for key, rows in (("node", kept), ("path", kept), ("features", kept_names)):
-        vectors[key] = vectors[key][rows.to_numpy()]
-    save_file(vectors, copy / VECTORS)
-    concepts.filter(kept).write_parquet(copy / CONCEPTS)
-    renumbered = names.with_columns(row=kept.cum_sum().cast(pl.Int64).gather(names["row"]) - 1)
-    renumbered.filter(kept_names).write_parquet(copy / NAMES)
-    if (folder / BASIS).exists():
-        unnamed(read_table(folder / BASIS), ids).write_parquet(copy / BASIS)
-    fields = json.loads((folder / RECORD_FILE).read_bytes())
-    fields["metrics"]["concepts"] = int(kept.sum())
-    (copy / RECORD_FILE).write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
-    if is_sealed(folder):
-        seal(copy)
+    with atomic(folder.with_name(_CLEAN + folder.name)) as copy:
+        copy.mkdir()
+        save_file(weights, copy / files.MODEL)
+        rest.write(copy)
+        for other in folder.iterdir():
+            if other.is_file() and not ((copy / other.name).exists() or other.match(PARTIAL)):
+                shutil.copy(other, copy)
+        if (folder / files.BASIS).exists():
+            unnamed(files.read_table(folder / files.BASIS), ids).write_parquet(copy / files.BASIS)
+        fields = files.read_fields(folder)
+        fields["metrics"]["concepts"] = len(rest.concepts)
+        files.write_fields(copy, fields)
+    return True
 
 
 def unnamed(basis: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:

@@ -1,6 +1,5 @@
 """Keeps the account of stale vectors true across a load. This needs no torch."""
 
-import io
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,18 +10,12 @@ from hcoe.common.atomic import atomic
 from kg.common.run_record import list_runs, run_folder, scope_of, served_folder
 from kg.errors import KgError
 from kg.runs.basis import basis_of, changes, checksums
-from kg.runs.folder import BASIS, CONCEPTS, is_sealed, read_table, reading, writing
+from kg.runs.folder import BASIS, CONCEPTS, is_sealed, read_fields, read_table, reading, writing
 from kg.store.connection import Graph
 from kg.store.staleness import Reason, Staleness
 from kg.store.stored_staleness import write_staleness
-from kg.terminology.columns import system_of
+from kg.terminology.columns import packed, system_of
 from kg.terminology.contents import Contents
-
-
-def packed(basis: pl.DataFrame) -> bytes:
-    buffer = io.BytesIO()
-    basis.write_parquet(buffer)
-    return buffer.getvalue()
 
 
 def served_basis(graph: Graph) -> pl.DataFrame | None:
@@ -45,7 +38,8 @@ def adopt_bases(graph: Graph, served: dict[str, Any] | None, present: Contents) 
         store_basis(graph, _assumed(names.filter(_has_vector(graph)), present))
     for record in list_runs():
         folder = run_folder(record.name)
-        if (folder / BASIS).exists() or is_sealed(folder) or (names := _names(folder)) is None:
+        settled = (folder / BASIS).exists() or is_sealed(read_fields(folder))
+        if settled or (names := _names(folder)) is None:
             continue
         is_served = served is not None and served.get("created") == record.created
         if is_served or names["id"].is_in(present.concepts["id"].implode()).all():

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable
-from itertools import chain
 from typing import Any, get_args
 
 import polars as pl
@@ -17,7 +16,7 @@ from hcoe.recipes.training import Parents
 from kg.common.limits import check_k
 from kg.errors import AbsentError, KgError
 from kg.runs.code_index import Query
-from kg.runs.search import Matches, similarity, warn_of
+from kg.runs.search import Matches, similarity
 from kg.runs.vectors import Vectors
 from kg.terminology.code_system import Domain
 from kg.terminology.systems import PATH_GROUPERS, SYSTEMS, code_system
@@ -91,25 +90,14 @@ def placements(
             for parents in _rankings(space, batch, rankers):
                 rankings.append(list(map(space.staleness.marked, parents[:k])))
             advance(len(batch))
-    warn_of(space, chain.from_iterable(rankings), [ranker.system for ranker in rankers])
+    shown = (parent["id"] for ranking in rankings for parent in ranking)
+    space.staleness.warn(shown, [ranker.system for ranker in rankers], by_text=True)
     placed = iter(rankings)
     return [next(placed) if isinstance(query, Query) else query for query in read]
 
 
 def problem_of(space: Vectors, term: str) -> str | None:
-    """Say why a term gets no parents.
-
-    Args:
-        space: The run.
-        term: As given to `place`.
-
-    Returns:
-        The reason, or None if the term can be placed.
-
-    Example:
-        >>> "placeholder" in problem_of(space, "NoDx")
-        True
-    """
+    """Say why `place` gives a term no parents, or return None if it can be placed."""
     return str(found) if isinstance(found := _query(space, term), KgError) else None
 
 

@@ -17,13 +17,11 @@ from hcoe.data.names import Names
 from hcoe.recipes.training import checked_device
 from kg.common.run_record import RECORD_FILE, read_record, run_folder, snapshots_folder
 from kg.errors import KgError
-from kg.export.tables import to_tables
 from kg.export.tensors import from_tables
 from kg.query.lookup import releases
 from kg.runs.basis import basis_of, changes, republished
 from kg.runs.embedding import concept_table, embeddings_of, encode_names, encoder_of
 from kg.runs.folder import UNPUBLISHED
-from kg.runs.freshness import packed
 from kg.runs.resuming import unpublished_runs
 from kg.runs.run import Embeddings, Run
 from kg.store import vectors
@@ -31,6 +29,8 @@ from kg.store.connection import Graph
 from kg.store.locks import write_lock
 from kg.store.staleness import Reason
 from kg.store.state import read_state
+from kg.store.tables import to_tables
+from kg.terminology.columns import packed
 
 log = logging.getLogger(__name__)
 
@@ -133,8 +133,7 @@ def _current(
 ) -> tuple[Embeddings, pl.DataFrame, dict[str, Reason]]:
     """Return vectors for the graph as it is now, their basis, and those that stay out of date."""
     settings = run.record.settings
-    contents = to_tables(graph)
-    contents = contents.only(contents.in_scope(run.record.systems, run.record.under)).ordered()
+    contents = to_tables(graph, run.record.systems, run.record.under).ordered()
     data = from_tables(contents)
     if not data[CONCEPT].named.any():
         raise KgError(

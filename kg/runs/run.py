@@ -3,6 +3,7 @@
 Opening one imports no torch.
 """
 
+import json
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +19,6 @@ from hcoe.recipes import RECIPES, recipe_called
 from hcoe.recipes.recipe import Recipe
 from kg.common.home import exclusive
 from kg.common.run_record import (
-    RECORD_FILE,
     RunRecord,
     name_taken,
     read_folder,
@@ -41,18 +41,8 @@ def as_tensor(array: NDArray[Any]) -> "Tensor":
     return torch.from_numpy(array)
 
 
-@dataclass(frozen=True)
-class Embeddings:
-    """A run's concepts, names and vectors.
-
-    `concepts` has `id`, `name`, `level`, `retired` and `parent` for each named concept. `names` has
-    the `text` and the concept's `row` of each name and synonym. `arrays` has each concept's `node`
-    and `path` vectors in float64, and the encoder's `features` for each name in float16.
-    """
-
-    concepts: pl.DataFrame
-    names: pl.DataFrame
-    arrays: files.Arrays
+class Embeddings(files.StoredEmbeddings):
+    """A run's concepts, names and vectors, with the arrays as tensors too."""
 
     @property
     def node(self) -> "Tensor":
@@ -68,14 +58,6 @@ class Embeddings:
 
     def vectors(self, kind: Vector) -> "Tensor":
         return as_tensor(self.arrays[kind])
-
-    def only(self, mask: pl.Series) -> "Embeddings":
-        """Return the concepts in `mask`, with their names."""
-        kept = mask.gather(owner := self.names["row"])
-        names = self.names.with_columns(row=mask.cum_sum().cast(pl.Int64).gather(owner) - 1)
-        rows = {"node": mask, "path": mask, "features": kept}
-        arrays = {key: array[rows[key].to_numpy()] for key, array in self.arrays.items()}
-        return Embeddings(self.concepts.filter(mask), names.filter(kept), arrays)
 
 
 @dataclass(frozen=True)
@@ -147,13 +129,10 @@ class Run:
         with files.writing(folder), atomic(folder) as partial:
             partial.mkdir()
             save_file(self.weights, partial / files.MODEL)
-            save_file(self.embeddings.arrays, partial / files.VECTORS)
-            self.embeddings.concepts.write_parquet(partial / files.CONCEPTS)
-            self.embeddings.names.write_parquet(partial / files.NAMES)
+            self.embeddings.write(partial)
             if self.basis is not None:
                 self.basis.write_parquet(partial / files.BASIS)
-            (partial / RECORD_FILE).write_text(self.record.to_json(), encoding="utf-8")
-            files.seal(partial)
+            files.write_fields(partial, json.loads(self.record.to_json()))
             if unpublished:
                 (partial / files.UNPUBLISHED).write_text(unpublished, encoding="ascii")
 
@@ -164,8 +143,7 @@ class Run:
         record = read_folder(run) if isinstance(run, Path) else read_record(run)
         files.verify(folder)
         with files.reading(folder):
-            concepts, names = (files.read_table(folder / n) for n in (files.CONCEPTS, files.NAMES))
-            embeddings = Embeddings(concepts, names, files.read_arrays(folder / files.VECTORS))
+            embeddings = Embeddings.read(folder)
             weights, path = files.read_arrays(folder / files.MODEL), folder / files.BASIS
             basis = files.read_table(path) if path.exists() else None
         return cls(record, weights, embeddings, basis).with_recipe(recipe)

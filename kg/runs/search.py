@@ -1,8 +1,7 @@
 """Concepts for free text, by their names and by where the text lands in the ball."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import polars as pl
 import torch
@@ -11,11 +10,9 @@ from torch.nn.functional import normalize
 
 from hcoe.data.names import Names
 from kg.common.limits import MAX_K, check_k
-from kg.query.folding import folded
+from kg.query.folding import Rows, folded
 from kg.runs.code_index import Query
 from kg.runs.vectors import Vectors
-
-Rows = list[dict[str, Any]]
 
 _SHORTLIST = 2000
 _MISMATCH = 0.1
@@ -47,7 +44,7 @@ def search(
     query = space.codes.query(text, system) if isinstance(text, str) else Query(text, [])
     matches = Matches(space, space.encode([query.words]), rows, query.rows)
     found = folded(matches.best, k)[0] if fold else matches.best(k)
-    warn_of(space, found, [system] if system else None)
+    space.staleness.warn((row["id"] for row in found), [system] if system else None, by_text=True)
     return found
 
 
@@ -58,11 +55,6 @@ def nearest_to_all(space: Vectors, ids: list[str], system: str) -> Callable[[int
     table = space.concepts[rows.numpy()].select("id", "name", "retired")
     table = table.insert_column(2, pl.Series("distance", distances.numpy())).sort("distance", "id")
     return lambda k: list(map(space.staleness.marked, table.head(k).to_dicts()))
-
-
-def warn_of(space: Vectors, found: Iterable[dict[str, Any]], systems: list[str] | None) -> None:
-    """Say if stale or missing vectors affect what was `found` in `systems`, or in all."""
-    space.staleness.warn((row["id"] for row in found), systems, by_text=True)
 
 
 class Matches:

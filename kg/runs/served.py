@@ -21,27 +21,6 @@ def served_space(graph: Graph, recipe: Recipe | None = None) -> Space:
 
     `recipe` is the user's own, if the run was trained by one.
     """
-    run = _served_run(graph).with_recipe(recipe)
-    (columns,) = graph.read("internal/read_embedded")
-    now = pl.DataFrame(columns, {"id": pl.String, "name": pl.String, "retired": pl.Boolean})
-    concepts = run.embeddings.concepts.drop("retired").join(
-        now, on=["id", "name"], how="left", maintain_order="left"
-    )
-    present = concepts["retired"].is_not_null()
-    if not present.any():
-        raise KgError(f"None of the concepts of {run.record.name} is left. Run `kg train`.")
-    embeddings, staleness = replace(run.embeddings, concepts=concepts), read_staleness(graph)
-    if not present.all():
-        renamed = now.join(concepts.filter(~present), on="id", how="semi")["id"]
-        staleness = replace(
-            staleness, changed=staleness.changed | dict.fromkeys(renamed, "renamed")
-        )
-        embeddings = embeddings.only(present)
-    record = replace(run.record, releases=run.record.releases or releases(graph))
-    return Space(replace(run, record=record, embeddings=embeddings), staleness)
-
-
-def _served_run(graph: Graph) -> Run:
     wanted = read_state(graph).served_run()
     name = wanted["name"]
     if (folder := served_folder(wanted)) is None:
@@ -50,4 +29,21 @@ def _served_run(graph: Graph) -> Run:
             f"{run_folder(name).parent} and run `kg publish {name}`, or run `kg train`."
         )
     run = Run.open(folder)
-    return replace(run, record=replace(run.record, name=name))
+    record = replace(run.record, name=name, releases=run.record.releases or releases(graph))
+    run = replace(run, record=record).with_recipe(recipe)
+    (columns,) = graph.read("internal/read_embedded")
+    now = pl.DataFrame(columns, {"id": pl.String, "name": pl.String, "retired": pl.Boolean})
+    concepts = run.embeddings.concepts.drop("retired").join(
+        now, on=["id", "name"], how="left", maintain_order="left"
+    )
+    present = concepts["retired"].is_not_null()
+    if not present.any():
+        raise KgError(f"None of the concepts of {name} is left. Run `kg train`.")
+    embeddings, staleness = replace(run.embeddings, concepts=concepts), read_staleness(graph)
+    if not present.all():
+        renamed = now.join(concepts.filter(~present), on="id", how="semi")["id"]
+        staleness = replace(
+            staleness, changed=staleness.changed | dict.fromkeys(renamed, "renamed")
+        )
+        embeddings = embeddings.only(present)
+    return Space(replace(run, embeddings=embeddings), staleness)

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 from itertools import chain, count
+from typing import Any
 
 from hcoe.common.checkpoint import NO_CHECKPOINTS, Checkpoints
 from hcoe.common.settings import Settings
@@ -18,7 +19,6 @@ from hcoe.geometry.poincare import clamped_share
 from hcoe.recipes import checked_recipe
 from hcoe.recipes.training import check_trainable, checked_device, fit
 from kg.common.run_record import RunRecord, name_taken, run_folder
-from kg.export.tables import to_tables
 from kg.export.tensors import from_tables
 from kg.query.lookup import loaded_system, releases, resolve
 from kg.runs.basis import basis_of
@@ -28,6 +28,7 @@ from kg.runs.resuming import checkpoints_of, fingerprint, unpublished_runs
 from kg.runs.run import Run
 from kg.store.connection import Graph
 from kg.store.state import read_state
+from kg.store.tables import to_tables
 from kg.terminology.contents import Contents
 
 log = logging.getLogger(__name__)
@@ -70,20 +71,13 @@ def train(
     encoder = load_encoder(settings, device)
     log.info("Exporting the graph")
     saw_sample = any(row["origin"] == "sample" for row in graph.read("internal/list_sources"))
-    contents = to_tables(graph)
-    contents = contents.only(contents.in_scope(systems, under))
+    contents = to_tables(graph, systems, under)
     origin = Origin(systems, under, saw_sample, releases(graph))
     return train_contents(contents, settings, encoder, origin, name=name)
 
 
 def train_and_publish(
-    graph: Graph,
-    settings: Settings,
-    *,
-    name: str | None = None,
-    systems: Sequence[str] = (),
-    under: Sequence[str] = (),
-    device: str = "cpu",
+    graph: Graph, settings: Settings, *, device: str = "cpu", **options: Any
 ) -> tuple[Run, int]:
     """Do as `train` and then `publish`, and return what both do.
 
@@ -91,7 +85,7 @@ def train_and_publish(
     """
     check_publishable(settings)
     version, finished_before = graph_version(graph), unpublished_runs()
-    run = train(graph, settings, name=name, systems=systems, under=under, device=device)
+    run = train(graph, settings, device=device, **options)
     trained_on = None if run.record.name in finished_before else version
     return run, publish(graph, run, device, trained_on=trained_on)
 

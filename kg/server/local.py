@@ -15,9 +15,8 @@ from typing import BinaryIO
 
 import psutil
 
-from kg.common.home import exclusive, home
+from kg.common.home import PRIVATE_FILE, PRIVATE_FOLDER, exclusive, home
 from kg.common.output import streaming
-from kg.common.privacy import PRIVATE_FILE, PRIVATE_FOLDER
 from kg.errors import KgError
 from kg.server.config import USUAL_PORTS, Ports, free_ports, write_config
 from kg.server.java import java_command, java_environment

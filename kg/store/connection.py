@@ -127,7 +127,9 @@ def connect(address: Address | None = None) -> Iterator[Graph]:
         'ATC:A'
     """
     with closing(Graph(address or own_server() or local_server())) as graph:
-        _check_version(graph.agent())
+        agent = graph.agent()
+        if tuple(map(int, re.findall(r"\d+", agent.partition("/")[2])[:2])) < OLDEST_NEO4J:
+            raise too_old(agent)
         yield graph
 
 
@@ -161,12 +163,6 @@ def _driver(address: Address) -> neo4j.Driver:
             f"NEO4J_URI is {address.uri!r}, which is no Neo4j address. Write it as "
             "neo4j://HOST:7687, or neo4j+s://HOST for TLS."
         ) from error
-
-
-def _check_version(agent: str) -> None:
-    version = tuple(int(number) for number in re.findall(r"\d+", agent.partition("/")[2])[:2])
-    if version < OLDEST_NEO4J:
-        raise too_old(agent)
 
 
 def server_status() -> dict[str, Any]:

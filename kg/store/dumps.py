@@ -4,8 +4,8 @@ import logging
 from contextlib import nullcontext
 from pathlib import Path
 
+from kg.common.home import PRIVATE_FILE
 from kg.common.output import streaming
-from kg.common.privacy import PRIVATE_FILE
 from kg.errors import KgError
 from kg.server.local import DATABASE, LocalServer
 from kg.store.address import Address, own_server
@@ -64,20 +64,15 @@ def restore(path: Path) -> str | None:
         if not server.has_started():
             server.start()
         try:
-            with server.replacing_database():
-                _load(server, path)
+            with server.replacing_database(), path.open("rb") as file:
+                log.info("Reading the dump")
+                server.traceless.unlink(missing_ok=True)
+                failure = f"Cannot read {path}, which may be cut short or from a newer Neo4j."
+                server.admin(failure, "database", "load", "--from-stdin", DATABASE, given=file)
                 run = _check_restored(server, path).run
         except KgError as error:
             raise KgError(f"{error} The graph from before is still there.") from error
     return run["name"] if run else None
-
-
-def _load(server: LocalServer, path: Path) -> None:
-    log.info("Reading the dump")
-    server.traceless.unlink(missing_ok=True)
-    with path.open("rb") as file:
-        failure = f"Cannot read {path}, which may be cut short or from a newer Neo4j."
-        server.admin(failure, "database", "load", "--from-stdin", DATABASE, given=file)
 
 
 def _check_restored(server: LocalServer, path: Path) -> State:

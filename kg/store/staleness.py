@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from kg.common.run_record import runs_folder
 from kg.terminology.codes import split_id
@@ -16,8 +16,6 @@ log = logging.getLogger(__name__)
 
 Reason = Literal["renamed", "moved", "relinked", "reworded"]
 """What a load did to a concept that has a vector. `reworded` is to its synonyms alone."""
-
-REASONS: tuple[Reason, ...] = ("renamed", "moved", "relinked", "reworded")
 
 _EXAMPLES = 3
 
@@ -49,25 +47,19 @@ class Staleness:
         return {
             "stale": bool(self.changed or self.added),
             "partial": bool(self.outside),
-            **{reason: counts[reason] for reason in REASONS},
+            **{reason: counts[reason] for reason in get_args(Reason)},
             "added": self.added,
             "outside": self.outside,
-            "notes": self.notes(self.changed, None, by_text=True),
+            "notes": [*self._on_vectors(self.changed), *self._on_gaps(None, by_text=True)],
         }
-
-    def notes(
-        self, ids: Iterable[str], systems: Collection[str] | None = (), by_text: bool = False
-    ) -> list[str]:
-        """Return the warnings that bear on one answer.
-
-        It used the vectors of `ids`, and searched `systems` (None for all), by name if `by_text`.
-        """
-        return [*self._on_vectors(ids), *self._on_gaps(systems, by_text)]
 
     def warn(
         self, ids: Iterable[str], systems: Collection[str] | None = (), by_text: bool = False
     ) -> None:
-        """Log the notes. Those that would be the same for each call of a loop are logged once."""
+        """Log the warnings that bear on one answer. Those on missing vectors are logged only once.
+
+        It used the vectors of `ids`, and searched `systems` (None for all), by name if `by_text`.
+        """
         gaps = [note for note in self._on_gaps(systems, by_text) if note not in self._said]
         self._said.update(gaps)
         for note in (*self._on_vectors(ids), *gaps):

@@ -59,9 +59,3 @@ def write_staleness(graph: Graph, staleness: Staleness, created: str | None) -> 
     if runs_folder().is_dir():
         with replacing(copy_path()) as file:
             file.write(json.dumps(asdict(staleness) | {"created": created}).encode())
-
-
-def delete_staleness(graph: Graph) -> None:
-    """Delete it and the basis, when no run is served any more."""
-    graph.write("internal/delete_basis")
-    copy_path().unlink(missing_ok=True)

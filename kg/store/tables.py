@@ -3,23 +3,35 @@
 They travel as columns and not as a map for each row, which costs several times as much.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from kg.errors import KgError
-from kg.store.batches import Batches, write_rows
+from kg.store.batches import Batches
 from kg.store.connection import Graph, Rows
+from kg.store.locks import read_lock
 from kg.terminology.columns import EDGE_KEY, EDGE_PROPERTIES, GRAPH_CONCEPTS, system_of
 from kg.terminology.contents import Contents
+from kg.terminology.statements import WIDE_RANGE
 
 _ROWS_PER_BATCH = 10_000
 _ROWS_PER_PAGE = 100_000
 """Concepts and edges together."""
 
 _PROPERTIES = pl.Schema({**EDGE_PROPERTIES, "managed": pl.Boolean()})
+
+
+def to_tables(graph: Graph, systems: Sequence[str] = (), under: Sequence[str] = ()) -> Contents:
+    """Read the concepts in this scope and their edges, from which every export is made."""
+    with read_lock(graph) as state:
+        state.require_loaded()
+        contents = read_contents(graph)
+    # A graph of format version 1 has the links of wide ranges until its next load.
+    contents = Contents(contents.concepts, contents.edges.remove(WIDE_RANGE).drop("managed"))
+    return contents.only(contents.in_scope(systems, under)) if systems or under else contents
 
 
 def read_contents(graph: Graph) -> Contents:
@@ -68,16 +80,15 @@ def _edge_page(groups: Rows) -> pl.DataFrame:
     )
 
 
-def create_concepts(graph: Graph, concepts: pl.DataFrame) -> None:
-    _write_concepts(graph, "internal/create_concepts", concepts, "Writing concepts")
+def write_concepts(graph: Graph, name: str, concepts: pl.DataFrame, activity: str) -> None:
+    """Run the statement `name` on the concepts, one system at a time."""
 
+    def write(batch: pl.DataFrame) -> Rows:
+        system = batch["system"][0]
+        columns = {column: batch[column].to_list() for column in GRAPH_CONCEPTS}
+        return graph.write(name, system, system=system, **columns)
 
-def update_concepts(graph: Graph, concepts: pl.DataFrame) -> None:
-    _write_concepts(graph, "internal/update_concepts", concepts, "Updating concepts")
-
-
-def delete_concepts(graph: Graph, concepts: pl.DataFrame) -> None:
-    write_rows(graph, "internal/delete_concepts", concepts["id"].to_list(), "Removing concepts")
+    _in_batches(concepts.with_columns(system_of("id")).partition_by("system"), write, activity)
 
 
 def create_edges(graph: Graph, edges: pl.DataFrame) -> None:
@@ -96,15 +107,6 @@ def delete_edges(graph: Graph, edges: pl.DataFrame) -> None:
         lambda batch: graph.write("internal/delete_edges", rows=batch.to_dicts()),
         "Removing edges",
     )
-
-
-def _write_concepts(graph: Graph, name: str, concepts: pl.DataFrame, activity: str) -> None:
-    def write(batch: pl.DataFrame) -> Rows:
-        system = batch["system"][0]
-        columns = {column: batch[column].to_list() for column in GRAPH_CONCEPTS}
-        return graph.write(name, system, system=system, **columns)
-
-    _in_batches(concepts.with_columns(system_of("id")).partition_by("system"), write, activity)
 
 
 def _in_batches(

@@ -8,8 +8,8 @@ from kg.errors import KgError
 from kg.store.batches import Batches, write_rows
 from kg.store.connection import Graph
 from kg.store.search_aids import Lists, SearchAids
-from kg.store.staleness import Reason, Staleness
-from kg.store.stored_staleness import delete_staleness, without_vectors, write_staleness
+from kg.store.staleness import Reason, Staleness, copy_path
+from kg.store.stored_staleness import without_vectors, write_staleness
 from kg.terminology.codes import split_id
 
 _BATCH = 1000
@@ -68,7 +68,8 @@ def withdraw(graph: Graph) -> None:
 def _clear(graph: Graph, next_run: str | None, overwritten: set[str]) -> None:
     """Stop serving, and take the vectors off all concepts but those about to be overwritten."""
     graph.write("internal/withdraw_run", next=next_run)
-    delete_staleness(graph)
+    graph.write("internal/delete_basis")
+    copy_path().unlink(missing_ok=True)
     clusters = [row["id"] for row in graph.read("internal/list_clusters")]
     write_rows(graph, "internal/delete_clusters", clusters, "Removing old clusters")
     stale = {row["id"] for row in graph.read("internal/list_embedded")} - overwritten

@@ -18,9 +18,6 @@ PLACEHOLDER = (
 )
 """Matches what stands for a missing code: -, ?, UNK, NoDx, 00000. ICD-9's 00 and 00.0 are codes."""
 
-OWN_SYSTEM = r"[A-Za-z][A-Za-z0-9_]{0,39}"
-"""The name of an OBO ontology's or a user's system, which is also a label in Neo4j."""
-
 _ALWAYS_BUILT_IN = "ATC CCSDX CCSPR ICD10 ICD10CM ICD10PCS ICD9CM ICD9PROC PHECODE PHECODEX SNOMED"
 
 _RESERVED_LABELS = frozenset(
@@ -67,8 +64,9 @@ def may_be_own(text: str) -> bool:
 
 
 def can_name_own_system(text: str) -> bool:
+    """Tell whether an ontology or a user may call a system so. It is also a label in Neo4j."""
     taken = system_called(text) or _fold(text) in _RESERVED_LABELS
-    return not taken and re.fullmatch(OWN_SYSTEM, text) is not None
+    return not taken and re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,39}", text) is not None
 
 
 def known_or_own_system(text: str) -> str:

@@ -1,5 +1,6 @@
 """The columns of the tables of concepts and edges."""
 
+import io
 from collections.abc import Iterable
 
 import polars as pl
@@ -28,3 +29,10 @@ def conformed(schema: pl.Schema, tables: Iterable[pl.DataFrame]) -> pl.DataFrame
     """Stack `tables` in the columns of `schema`, with null for a column that one lacks."""
     together = pl.concat([schema.to_frame(), *tables], how="diagonal_relaxed")
     return together.select(schema.names()).cast(schema)
+
+
+def packed(table: pl.DataFrame) -> bytes:
+    """Return the table as Parquet, which a node of the graph can hold."""
+    buffer = io.BytesIO()
+    table.write_parquet(buffer)
+    return buffer.getvalue()

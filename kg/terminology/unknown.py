@@ -35,6 +35,12 @@ def ambiguous(text: str, candidates: Iterable[tuple[str, str | None]]) -> KgErro
     return KgError(f"{text!r} is ambiguous. Give one of these ids:{lines}")
 
 
+def check_text(code: object) -> None:
+    """Refuse a code that is given as a number, in which 250.40 and 250.4 are the same."""
+    if not isinstance(code, str):
+        raise KgError(f"The code {code!r} is not text. As a number, a code loses its zeros.")
+
+
 def is_code_shaped(text: str) -> bool:
     """Tell whether `text` reads as a code, an id or a range, not as words or an acronym (T2DM)."""
     if ": " in text and len(systems_and_code(text, [])[0]) > 1:  # "stage: 3"

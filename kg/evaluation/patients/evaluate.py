@@ -18,10 +18,10 @@ from kg.errors import KgError
 from kg.evaluation.patients.methods import Methods, encoders_for, saw_a_corpus
 from kg.evaluation.patients.vocabulary import coverage, place_codes
 from kg.evaluation.vectors import read_tables
-from kg.export.tables import to_tables
 from kg.readers.patients.records import Records
 from kg.store.connection import Graph
 from kg.store.state import read_state
+from kg.store.tables import to_tables
 
 log = logging.getLogger(__name__)
 

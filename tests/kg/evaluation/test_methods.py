@@ -19,7 +19,7 @@ from hcoe.recipes.recipe import Recipe
 from hcoe.recipes.training import fit as fit_recipe
 from kg.evaluation.patients.methods import Methods, encoders_for
 from kg.evaluation.patients.vocabulary import coverage, place_codes
-from kg.export.tables import to_tables
+from kg.store.tables import to_tables
 from kg.terminology.columns import GRAPH_CONCEPTS, GRAPH_EDGES
 from kg.terminology.contents import Contents
 from tests.cohorts import INFINITY, cohort_of, visit
