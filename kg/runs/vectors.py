@@ -71,7 +71,7 @@ class Vectors:
         """
         if isinstance(codes, str | int | float):
             return self.vectors([codes], kind)[0]
-        return as_tensor(self.points(kind)[self._rows(codes)])
+        return as_tensor(self.points(kind)[self._rows(list(codes))])
 
     def embed(self, texts: str | Iterable[str]) -> "Tensor":
         """Embed free text, as if it were the name of a specific concept.
@@ -141,6 +141,7 @@ class Vectors:
         from torch import nn
 
         points, unknown = self.points(kind), []
+        codes = [codes] if isinstance(codes, str) else codes
         known = list(self.index if codes is None else dict.fromkeys(codes))
         if codes is None:
             self.staleness.warn(known, None)

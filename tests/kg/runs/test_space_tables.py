@@ -80,3 +80,15 @@ def test_padding_takes_row_0_and_the_unknown_codes(space, caplog):
     assert caplog.messages == ["1 of 2 codes are unknown, and get row 0."]
     with pytest.raises(KgError, match="ambiguous"):
         space.torch_embedding(["A01"], padding=True)
+
+
+def test_a_lone_code_and_a_generator_of_codes_are_taken_whole(space):
+    assert space.torch_embedding("E11.21", padding=True)[1] == {"E11.21": 1}
+    codes = ["E11.21", "A10BA02"]
+    assert torch.equal(space.vectors(iter(codes)), space.vectors(codes))
+
+
+@pytest.mark.parametrize("k", [0, 2.0, "2", 1001])
+def test_k_is_a_whole_number_in_range(space, k):
+    with pytest.raises(KgError, match="Give 1 to 1000, as a whole number"):
+        space.search("sugar", k)
