@@ -23,7 +23,8 @@ kg.api.trained.Trained kg.api.poincare_map.PoincareMap kg.api.analysis.Analysis
 kg.api.benchmark.Benchmark kg.readers.patients.records.Records
 """
 RECORDS = """
-hcoe.settings.recipe_settings hcoe.recipes.recipe.Recipe kg.terminology.code_system.CodeSystem
+hcoe.settings.recipe_settings hcoe.recipes.recipe.Recipe hcoe.recipes.model.Training
+hcoe.recipes.model.Model kg.terminology.code_system.CodeSystem
 kg.terminology.edge_type.EdgeType kg.readers.patients.source.PatientSource
 """
 LIBRARY = """

@@ -1,6 +1,7 @@
 """The manual says what the product does. Its examples run on the demo, page by page."""
 
 import doctest
+import gzip
 import importlib
 import re
 import shutil
@@ -67,7 +68,10 @@ def run_docstrings():
 def test_the_examples_run(graph, server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "examples", "examples")
-    hospital(tmp_path / "mimic-iv", ["E1121"], ["A10BA02", "C03CA01"], patients=6)
+    tables = hospital(tmp_path / "mimic-iv/hosp", ["E1121"], ["A10BA02", "C03CA01"])
+    plain = tables / "diagnoses_icd.csv"
+    plain.with_suffix(".csv.gz").write_bytes(gzip.compress(plain.read_bytes()))
+    plain.unlink()
     assert helpers.kg("demo").returncode == 0
     run_docstrings()
     for name in READING + CHANGING:

@@ -121,7 +121,8 @@ class Questions(ByText[Table]):
         """
         from kg.query.adhoc import answer
 
-        columns, rows = answer(self.connection, query, parameters)
+        plain = {k: v.to_list() if hasattr(v, "to_list") else v for k, v in parameters.items()}
+        columns, rows = answer(self.connection, query, plain)
         return self._table(rows, dict.fromkeys(columns))
 
     def expand(self, codes: Texts, k: int = 10, system: Texts = None) -> Table:

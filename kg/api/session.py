@@ -60,9 +60,12 @@ class Session(Generic[Table]):
         """Make a DataFrame with exactly these columns. A flag that a row lacks is false."""
         import polars as pl
 
-        table = pl.DataFrame(
-            pl.Series(name, [row.get(name) for row in rows], of, strict=False)
-            for name, of in columns.items()
-        )
+        def column(name: str, of: Any) -> pl.Series:
+            values = [row.get(name) for row in rows]
+            kinds = {float if type(one) is int else type(one) for one in values if one is not None}
+            # Unlike values, as Cypher can give, would otherwise all be turned into text.
+            return pl.Series(name, values, pl.Object if len(kinds) > 1 else of, strict=False)
+
+        table = pl.DataFrame(column(*item) for item in columns.items())
         flags = [name for name, of in columns.items() if of is bool]
         return cast(Table, table.with_columns(pl.col(flags).fill_null(False)))

@@ -48,6 +48,11 @@ def test_a_concept_has_tables_even_where_they_are_empty(opened):
     assert opened.cypher("MATCH (c:Nothing) RETURN c.id AS id, 1 AS n").columns == ["id", "n"]
 
 
+def test_cypher_takes_a_column_and_keeps_unlike_values(opened):
+    found = opened.cypher("UNWIND $ids + [1, {a: 2}] AS x RETURN x", ids=pl.Series(["008"]))
+    assert found["x"].to_list() == ["008", 1, {"a": 2}]
+
+
 def test_a_pandas_table_loads_and_its_text_stays_text(graph):
     name = "<img src=x> [bold]$a$ `k=1`"
     table = pd.DataFrame({"code": ["1", "2"], "name": ["top", name], "parent": [None, "1"]})
@@ -87,6 +92,7 @@ def test_errors_name_arguments_and_the_command_shows_flags(opened):
         (lambda graph: graph.concept(250.40), "not text"),
         (lambda graph: graph.cypher("ancestors", id=250.40), "not text"),
         (lambda graph: graph.expand([250.40]), "not text"),
+        (lambda graph: graph.related("E11", k=2.0), "`k=` is 2.0"),
         (lambda graph: graph.related("E11", by="nearness"), "embedding or cooccurrence"),
         (lambda graph: graph.load(ATC, sytem="X"), "no option `sytem=`"),
         (lambda graph: graph.train("mine"), "no recipe 'mine'"),
