@@ -65,4 +65,4 @@ def progress(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
 @lru_cache(maxsize=1)
 def _console(stream: TextIO) -> Console:
     """Bars that share a console can be shown one within another."""
-    return Console(file=stream)
+    return Console(file=stream, force_jupyter=False)  # rich's bars need a widget library there

@@ -10,6 +10,7 @@ from kg.fetching.catalogue import source_called
 from kg.loading.load import new_sources
 from kg.loading.sources import Source
 from kg.readers.inputs import read_inputs
+from kg.terminology.contents import descendants
 from kg.terminology.statements import Statements
 
 CHAPTERS = "EIJN"
@@ -34,8 +35,7 @@ def _chapters(statements: Statements) -> Statements:
     """Keep the codes of CHAPTERS, with the CCS categories and groups above them."""
     concepts, edges = statements.concepts, statements.edges
     kept = set(concepts.filter(pl.col("id").str.contains(f"^ICD10CM:[{CHAPTERS}]"))["id"])
-    while above := set(edges.filter(pl.col("start").is_in(kept))["end"]) - kept:
-        kept |= above
+    kept = descendants(edges.select(start="end", end="start"), kept)
     return replace(
         statements,
         concepts=concepts.filter(pl.col("id").is_in(kept)),

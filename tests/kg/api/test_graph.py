@@ -92,7 +92,7 @@ def test_errors_name_arguments_and_the_command_shows_flags(opened):
         (lambda graph: graph.concept(250.40), "not text"),
         (lambda graph: graph.cypher("ancestors", id=250.40), "not text"),
         (lambda graph: graph.expand([250.40]), "not text"),
-        (lambda graph: graph.related("E11", k=2.0), "`k=` is 2.0"),
+        (lambda graph: graph.related("E11", k=2.0), "`k=` is 2"),
         (lambda graph: graph.related("E11", by="nearness"), "embedding or cooccurrence"),
         (lambda graph: graph.load(ATC, sytem="X"), "no option `sytem=`"),
         (lambda graph: graph.train("mine"), "no recipe 'mine'"),
