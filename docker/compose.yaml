@@ -1,4 +1,4 @@
-# Neo4j and kg. docs/docker.md has the three commands that set it up.
+# Neo4j and kg. docs/database.md has the commands that set it up.
 name: clinical-kg
 
 services:

@@ -35,6 +35,7 @@ class Recipe:
         takes_loss: Whether it trains with `training.loss`. If not, `loss=` is refused.
         learns_links: Whether a vector depends on the concept's own parents and links, and so goes
             stale when they change. If not, it depends on the name and the level alone.
+        radius_by_depth: Whether depth sets a vector's radius, which is then not learned.
 
     Example::
 
@@ -71,3 +72,4 @@ class Recipe:
     defaults: Mapping[str, Any] = field(default_factory=dict)
     takes_loss: bool = False
     learns_links: bool = True
+    radius_by_depth: bool = False

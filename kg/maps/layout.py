@@ -8,6 +8,7 @@ from scipy.stats import spearmanr
 from hcoe.geometry.clusters import Points
 from hcoe.geometry.poincare import distances
 from hcoe.geometry.poincare_map import neighbour_preservation, poincare_map
+from hcoe.recipes import RECIPES
 from kg.errors import KgError
 from kg.maps.subtree import Node, sampled, tree_of, upward
 from kg.query.lookup import Concept
@@ -48,6 +49,7 @@ class Figures:
             count = f"A sample of {self.shown:,} of {self.embedded:,} concepts"
         missing = self.total - self.embedded
         correlation = self.depth_radius_correlation
+        by_depth = self.recipe in RECIPES and RECIPES[self.recipe].radius_by_depth
         return [
             f"{count}, placed by their distances in the run {self.run}. Lines show the hierarchy."
             + f" {missing:,} more have no vector." * bool(missing)
@@ -56,7 +58,7 @@ class Figures:
             f"nearest; chance would keep {self.neighbours / (self.shown - 1):.1%}.",
             "Depth against radius in the vectors themselves: "
             + ("undefined" if correlation is None else f"Spearman {correlation:.2f}")
-            + " (this recipe sets the radius by depth)" * (self.recipe == "default")
+            + " (this recipe sets the radius by depth)" * by_depth
             + ".",
         ]
 

@@ -15,11 +15,12 @@ from threadpoolctl import threadpool_limits
 from hcoe.common.progress import progress
 from hcoe.geometry.clusters import Cluster, Points, Rows, partition
 from hcoe.geometry.neighbours import NONE, Neighbours
+from kg.terminology.systems import SYSTEMS
 
 LISTED = 64
 """The length of a list, which cypher/related.cypher knows too."""
 
-_LISTED_IN_EACH = "ATC"
+_LISTED_IN_EACH = {name for name, system in SYSTEMS.items() if system.domain == "drug"}
 """A drug is about equally far from most diagnoses, so that a search could skip few clusters."""
 _MOST_THREADS = 4
 _ORIGINS_AT_ONCE = 120_000
@@ -103,7 +104,7 @@ def _origins(clusters: Clusters) -> Iterator[tuple[str, Rows]]:
 
 
 def _searches(system: str, clusters: Clusters) -> int:
-    return len(clusters) if system == _LISTED_IN_EACH else 2
+    return len(clusters) if system in _LISTED_IN_EACH else 2
 
 
 def _lists(
@@ -115,7 +116,7 @@ def _lists(
 ) -> Lists:
     """List the neighbours in all systems, in the origins' own, and for drugs in each."""
     system, rows = origins
-    if system == _LISTED_IN_EACH:
+    if system in _LISTED_IN_EACH:
         each = {name: nearest.search(rows, among, advance) for name, among in clusters.items()}
         found = [np.sort(np.hstack(list(each.values())))[:, :LISTED], each[system], *each.values()]
     else:

@@ -12,4 +12,5 @@ DEFAULT = Recipe(
     fit=deferred("hcoe.recipes.default.training:fit"),
     restore=deferred("hcoe.recipes.default.model:TextModel.restore"),
     takes_loss=True,
+    radius_by_depth=True,
 )
