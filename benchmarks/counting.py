@@ -49,9 +49,9 @@ def ours(patient: np.ndarray, concepts: np.ndarray, vocabulary: int) -> list[Pai
     return list(Counts(held, patient).pairs())
 
 
-def timed(function):
+def timed(function, *arguments):
     started = time.perf_counter()
-    result = function()
+    result = function(*arguments)
     return time.perf_counter() - started, result
 
 
