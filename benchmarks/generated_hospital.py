@@ -33,9 +33,10 @@ def codes_of(system: str) -> list[str]:
         "ICD10CM": ("ABCDEFGHIJKLMNOQRSTZ", digits, range(10), "1", "A"),
         "ICD9PROC": (digits, range(7), range(4)),
         "ICD10PCS": ("0", range(10), "123456789BCDF", range(10), range(10), "Z", "Z"),
-        "ATC": ("ABCHJLMN", ("02", "03", "04", "08"), "CDE", ascii_uppercase[:3], digits[1:6]),
+        "ATC": ("ABCHJLMN", ("03", "04", "06", "08"), "CDE", ascii_uppercase[:3], digits[1:6]),
     }
-    return ["".join(map(str, code)) for code in product(*parts[system])][: CODES[system]]
+    codes = ("".join(map(str, code)) for code in product(*parts[system]))
+    return [code for code in codes if code.strip("0")][: CODES[system]]  # 0000 is a placeholder
 
 
 def write(folder: Path, scale: float = 1.0) -> None:
