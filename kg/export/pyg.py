@@ -1,5 +1,6 @@
 """The graph in Neo4j as PyTorch Geometric's HeteroData."""
 
+import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,8 @@ from kg.terminology.contents import Contents
 
 if TYPE_CHECKING:
     import networkx as nx
+
+log = logging.getLogger(__name__)
 
 
 def to_pyg(
@@ -41,6 +44,8 @@ def to_pyg(
     with read_lock(graph) as state:
         contents = to_tables(graph, systems, under)
         if state.run is None:
+            if state.publishing:
+                log.warning(f"{state.publishing} is not fully published, so `x` marks the level.")
             return from_tables(contents, typed=typed)
         served = vectors_of(graph, contents.concepts["id"].to_list()).drop_nulls("embedding")
     points = served["embedding"].list.to_array(state.run["dimension"]).to_numpy(writable=True)
