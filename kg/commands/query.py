@@ -13,7 +13,7 @@ from kg.commands.graph import CommandGraph
 from kg.commands.output import JsonOption, print_json, print_table, remarks, say, show
 from kg.common.cypher import Query, query_called, shipped_queries
 from kg.errors import KgError
-from kg.terminology.systems import system_of_id
+from kg.terminology.systems import is_drug
 
 _NUMBERS_SHOWN = 8
 _ALWAYS_TEXT = re.compile(r"(.*_)?(id|code|name|corpus|source)", re.IGNORECASE)
@@ -51,7 +51,7 @@ def print_related(origins: list[dict[str, Any]], rows: list[dict[str, Any]]) -> 
         return
     cells = ((row["id"], marked(row), row["distance"], remarks(row)) for row in rows)
     print_table(f"Related to {title}", ("Id", "Name", "Distance", ""), cells)
-    if len({system_of_id(row["id"]).domain == "drug" for row in (origins[0], *rows)}) > 1:
+    if len({is_drug(row["id"]) for row in (origins[0], *rows)}) > 1:
         say(
             "A near drug and diagnosis are the model's guess, and no advice. `recorded`: a loaded "
             "source links the two, maybe for the substance by another route.",

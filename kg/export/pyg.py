@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import polars as pl
-import torch
 
 from hcoe.data.graph import ConceptGraph
-from hcoe.geometry.poincare import tangents
+from hcoe.geometry.tangent import tangent_vectors
 from kg.export.tensors import from_tables
 from kg.export.vectors import vectors_of
 from kg.store.connection import Graph
@@ -48,9 +47,9 @@ def to_pyg(
                 log.warning(f"{state.publishing} is not fully published, so `x` marks the level.")
             return from_tables(contents, typed=typed)
         served = vectors_of(graph, contents.concepts["id"].to_list()).drop_nulls("embedding")
-    points = served["embedding"].list.to_array(state.run["dimension"]).to_numpy(writable=True)
-    x = tangents(torch.from_numpy(points), state.run["curvature"]).float()
-    return from_tables(contents, served.select("id", x=pl.Series(x.numpy())), typed)
+    points = served["embedding"].list.to_array(state.run["dimension"]).to_numpy()
+    x = tangent_vectors(points, state.run["curvature"])
+    return from_tables(contents, served.select("id", x=pl.Series(x)), typed)
 
 
 def from_network(network: "nx.MultiDiGraph[str]", *, typed: bool = False) -> ConceptGraph:

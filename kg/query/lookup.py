@@ -13,7 +13,7 @@ from kg.store.state import read_state
 from kg.terminology import unknown
 from kg.terminology.codes import checked_system, possible_ids, systems_and_code
 from kg.terminology.paths import Paths
-from kg.terminology.systems import SYSTEMS, system_of_id
+from kg.terminology.systems import SYSTEMS, is_drug
 
 log = logging.getLogger(__name__)
 
@@ -169,10 +169,6 @@ def _by_name(graph: Graph, text: str) -> list[Concept]:
     rows = rows or graph.read("internal/find_by_ingredient", text=words)
     found = find(graph, [row["id"] for row in rows])
     return [concept for concept in found if not concept.retired] or found
-
-
-def is_drug(identifier: str) -> bool:
-    return system_of_id(identifier).domain == "drug"
 
 
 def _one_substance(found: list[Concept]) -> bool:

@@ -8,11 +8,12 @@ from typing import Any
 from kg.common.limits import MAX_K, check_k
 from kg.errors import KgError
 from kg.query.folding import folded
-from kg.query.lookup import Concept, find, in_use, is_drug, known_system
+from kg.query.lookup import Concept, find, in_use, known_system
 from kg.store.connection import Graph, Rows
 from kg.store.state import one_run, read_state
 from kg.store.stored_staleness import read_staleness
 from kg.terminology.codes import checked_system, split_id, system_called
+from kg.terminology.systems import is_drug
 
 log = logging.getLogger(__name__)
 

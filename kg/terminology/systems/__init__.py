@@ -32,3 +32,7 @@ def code_system(name: str) -> CodeSystem:
 def system_of_id(identifier: str) -> CodeSystem:
     """Return the system of an id such as ICD10CM:E11.21."""
     return code_system(identifier.partition(":")[0])
+
+
+def is_drug(identifier: str) -> bool:
+    return system_of_id(identifier).domain == "drug"
