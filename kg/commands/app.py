@@ -12,6 +12,7 @@ import typer
 
 from hcoe.errors import Error
 from kg.commands.output import as_flags, say
+from kg.commands.startup import collect_seldom, import_driver
 
 _INTERRUPTED = 130
 
@@ -105,6 +106,7 @@ def _remedy(error: Exception) -> str:
 
 
 def main() -> None:
+    collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     for package in ("kg", "hcoe"):
@@ -114,8 +116,11 @@ def main() -> None:
         logger.propagate = False
     # The driver logs each fault that it then raises, which would say everything twice.
     logging.getLogger("neo4j").addHandler(logging.NullHandler())
+    asked = "".join(sys.argv[1:2])
     try:
-        application(*sys.argv[1:2])(prog_name="kg")
+        if asked.isalpha():  # and not --help or --version
+            import_driver(asked)
+        application(asked)(prog_name="kg")
     except (Error, OSError) as error:
         say(f"Error: {as_flags(str(error))}{_remedy(error)}", "red", stderr=True)
         sys.exit(1)

@@ -47,7 +47,7 @@ def test_from_files_to_related_concepts(graph, checkpoint):
         imported = {line.rpartition("|")[2].strip() for line in traced.stderr.splitlines()}
         assert traced.returncode == 0
         assert "typer" in imported
-        assert not imported & {"torch", "transformers", "polars"}
+        assert not imported & {"torch", "transformers", "polars", "pandas.core"}
 
 
 def test_a_dry_run_needs_no_database(tmp_path):
