@@ -17,7 +17,7 @@ from counting import timed
 from generated_hospital import DRUG_MAP, write
 from scratch import print_table
 
-from hcoe.common.arrays import sizes
+from hcoe.common.sets import sizes
 from hcoe.patients import samples
 from kg.readers.patients.records import read_records
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from hcoe.common.arrays import marks, sizes
+from hcoe.common.sets import marks, sizes
 from hcoe.patients.cohort import DAY, Cohort
 from kg.readers.patients.records import read_records
 

@@ -1,37 +1,28 @@
-"""The types of arrays, and sets as the rows of a sparse matrix. This imports no torch."""
+"""The types of arrays, and two ways to scale their rows. This imports numpy alone."""
 
-from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 Integers = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
-Matrix = sparse.csr_array
+Bytes = NDArray[np.int8]
+Arrays = dict[str, NDArray[Any]]
+
+LARGEST_BYTE = 127
 
 
-def marks(rows: Integers, columns: Integers, shape: tuple[int, int]) -> Matrix:
-    """Build a matrix that is true at each given place, however often it is given."""
-    places = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
-    return sparse.csr_array((np.ones(len(rows), np.bool_), places), shape=shape)
+def unit_rows(vectors: Floats) -> Floats:
+    """Scale each row to length 1, in float32. A row of zeros stays as it is."""
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.asarray(vectors / np.where(lengths > 0, lengths, 1), np.float32)
 
 
-def keyed(sets: Sequence[Collection[str]]) -> tuple[Matrix, NDArray[np.str_]]:
-    """Build a matrix with a row for each set, and return it with the sorted keys of its columns."""
-    keys, columns = np.unique([key for own in sets for key in own], return_inverse=True)
-    rows = np.repeat(np.arange(len(sets)), [len(own) for own in sets])
-    return marks(rows, columns, (len(sets), len(keys))), keys
-
-
-def only(matrix: Matrix, columns: Flags) -> Matrix:
-    """Empty all columns but the given ones."""
-    kept = np.flatnonzero(columns)
-    return sparse.csr_array(matrix @ marks(kept, kept, (len(columns), len(columns))))
-
-
-def sizes(matrix: Matrix) -> Integers:
-    """Count the entries of each row."""
-    return np.diff(matrix.indptr)
+def quantised(vectors: Floats) -> tuple[Bytes, Floats]:
+    """Round each row to int8, and return the rows with the scale that takes each back."""
+    largest = np.maximum(vectors.max(axis=1), -vectors.min(axis=1))
+    scales = largest.astype(np.float32) / LARGEST_BYTE
+    scaled = vectors / np.where(scales > 0, scales, 1)[:, None]
+    return np.rint(scaled, out=scaled).astype(np.int8), scales

@@ -6,7 +6,8 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from hcoe.common.arrays import Flags, Floats, Integers, Matrix, marks
+from hcoe.common.arrays import Flags, Floats, Integers
+from hcoe.common.sets import Matrix, marks
 
 DAY = 86_400
 

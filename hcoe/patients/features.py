@@ -10,7 +10,8 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from hcoe.common.arrays import Flags, Integers, Matrix
+from hcoe.common.arrays import Flags, Integers
+from hcoe.common.sets import Matrix
 
 _ROWS_FOR_SCALE = 50_000
 

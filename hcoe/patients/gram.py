@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, embedding_bag
 from torch_geometric.utils import softmax
 
-from hcoe.common.arrays import Integers, Matrix, keyed, sizes
+from hcoe.common.arrays import Integers
+from hcoe.common.sets import Matrix, keyed, sizes
 from hcoe.patients import features
 from hcoe.patients.head import log_loss, parts, prior
 from hcoe.patients.methods import Fold, Method

@@ -10,8 +10,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from hcoe.common.arrays import Integers, Matrix
+from hcoe.common.arrays import Integers
 from hcoe.common.methods import checked
+from hcoe.common.sets import Matrix
 from hcoe.patients.features import Features
 
 SPREADS = tuple(2.0**power for power in range(-3, 9))

@@ -6,8 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hcoe.common.arrays import Flags, Matrix, keyed, sizes
+from hcoe.common.arrays import Flags
 from hcoe.common.methods import Kind, checked
+from hcoe.common.sets import Matrix, keyed, sizes
 from hcoe.patients import features
 from hcoe.patients.samples import Samples
 

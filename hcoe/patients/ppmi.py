@@ -5,7 +5,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from hcoe.common.arrays import Matrix, sizes
+from hcoe.common.sets import Matrix, sizes
 from hcoe.patients import features
 from hcoe.patients.head import parts
 from hcoe.patients.methods import DIMENSION, Fold, Method

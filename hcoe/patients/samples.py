@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hcoe.common.arrays import Flags, Floats, Integers, Matrix, only, sizes
+from hcoe.common.arrays import Flags, Floats, Integers
+from hcoe.common.sets import Matrix, only, sizes
 from hcoe.patients.cohort import DAY, Cohort
 
 MORTALITY_DAYS, READMISSION_DAYS = 90, 15

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from hcoe.common.arrays import Flags, Floats, Integers, sizes
+from hcoe.common.arrays import Flags, Floats, Integers
 from hcoe.common.bootstrap import Bootstrap, Estimate
+from hcoe.common.sets import sizes
 from hcoe.patients import metrics
 from hcoe.patients.features import Features
 from hcoe.patients.head import Head

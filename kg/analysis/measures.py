@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from hcoe.common.arrays import Flags, Floats, Integers
+from hcoe.common.arrays import Flags, Floats, Integers, unit_rows
 from hcoe.geometry.poincare import distances
 from kg.analysis.setting import Ball
 from kg.cooccurrence.counts import Pairs
-from kg.suggestions.meaning import unit_rows
 
 
 @dataclass(frozen=True)

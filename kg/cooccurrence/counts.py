@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from hcoe.common.arrays import Flags, Floats, Integers, Matrix, marks
+from hcoe.common.arrays import Flags, Floats, Integers
 from hcoe.common.progress import progress
+from hcoe.common.sets import Matrix, marks
 
 BLOCK_CELLS = 2_000_000
 """The limit on a block's concepts times all concepts."""

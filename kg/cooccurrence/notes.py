@@ -7,7 +7,8 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from hcoe.common.arrays import Flags, Integers, Matrix
+from hcoe.common.arrays import Flags, Integers
+from hcoe.common.sets import Matrix
 from kg.cooccurrence.corpus import Corpus
 from kg.cooccurrence.counts import Counts, membership
 from kg.cooccurrence.strata import ALL, EARLY, LATE

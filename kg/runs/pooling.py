@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from hcoe.common.arrays import marks, sizes
+from hcoe.common.sets import marks, sizes
 from hcoe.common.settings import Vector
 from hcoe.geometry.tangent import tangent_vectors
 from kg.errors import KgError

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy import sparse
 
-from hcoe.common.arrays import Flags, Matrix, keyed
+from hcoe.common.arrays import Flags
+from hcoe.common.sets import Matrix, keyed
 
 CLOSE_STEPS = 2
 

@@ -34,9 +34,3 @@ def name_vectors(
             advance(len(batch))
     nothing = np.zeros_like(next(iter(vectors.values())))
     return np.stack([vectors[name] if name else nothing for name in names])
-
-
-def unit_rows(vectors: Floats) -> Floats:
-    """Scale each row to length 1. A row of zeros stays as it is."""
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return np.asarray(vectors / np.where(lengths > 0, lengths, 1), np.float32)

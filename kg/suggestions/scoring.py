@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from hcoe.common.arrays import Flags, Floats, Integers, Matrix
+from hcoe.common.arrays import Flags, Floats, Integers, unit_rows
+from hcoe.common.sets import Matrix
 from kg.suggestions.ancestor_index import AncestorIndex
-from kg.suggestions.meaning import unit_rows
 
 Method = Literal["default", "paper", "popularity"]
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.special import softmax
 
-from hcoe.common.arrays import Integers
+from hcoe.common.arrays import Integers, unit_rows
 from kg.common.limits import check_k
 from kg.errors import AbsentError, KgError
 from kg.loading.sources import Source
@@ -16,7 +16,7 @@ from kg.query.related import check_corpus
 from kg.store.connection import Graph, Rows
 from kg.store.state import read_state
 from kg.suggestions.ancestor_index import AncestorIndex
-from kg.suggestions.meaning import name_vectors, unit_rows
+from kg.suggestions.meaning import name_vectors
 from kg.suggestions.scoring import Method, Scorer, best, symmetric
 from kg.terminology.codes import possible_ids, split_id
 

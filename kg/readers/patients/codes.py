@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from hcoe.common.arrays import Matrix
+from hcoe.common.sets import Matrix
 from hcoe.patients.cohort import DAY
 from kg.parsing import bulk
 from kg.parsing.rows import Rows

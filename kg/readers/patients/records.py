@@ -11,7 +11,7 @@ import polars as pl
 import polars.selectors as cs
 from scipy import sparse
 
-from hcoe.common.arrays import Matrix, marks, sizes
+from hcoe.common.sets import Matrix, marks, sizes
 from hcoe.patients.cohort import Cohort
 from hcoe.patients.samples import transfers
 from kg.errors import InputError
