@@ -12,7 +12,7 @@ import typer
 
 from hcoe.errors import Error
 from kg.commands.output import as_flags, say
-from kg.commands.startup import collect_seldom, import_driver
+from kg.commands.startup import collect_seldom, import_driver, keep_imports
 
 _INTERRUPTED = 130
 
@@ -64,6 +64,7 @@ def application(asked: str = "") -> typer.Typer:
     @app.callback()
     def about(_: _VersionOption = False) -> None:
         """Clinical ontologies in Neo4j, with hyperbolic embeddings that Cypher can search."""
+        keep_imports()
 
     for name in [asked] if asked in _MODULES else _MODULES:
         app.command()(getattr(import_module(f"kg.commands.{_MODULES[name]}"), name))

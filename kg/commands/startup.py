@@ -1,6 +1,5 @@
 """Spares a command's process the work that only a long-lived program needs."""
 
-import atexit
 import gc
 import sys
 from importlib import import_module
@@ -11,9 +10,16 @@ _SEND_NO_ARRAYS = {"browse", "query", "related", "runs", "show", "status"}
 
 
 def collect_seldom() -> None:
-    """Look for garbage less often, and not at exit. Imports make many objects, and no garbage."""
+    """Look for garbage less often. Imports make many objects, and no garbage."""
     gc.set_threshold(_NEW_OBJECTS_PER_COLLECTION)
-    atexit.register(gc.freeze)
+
+
+def keep_imports() -> None:
+    """Never look for garbage among what has been imported so far, not even at exit.
+
+    Call it before a command's own imports: torch's reports leaks at exit if it is not collected.
+    """
+    gc.freeze()
 
 
 def import_driver(command: str) -> None:
