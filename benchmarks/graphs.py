@@ -44,10 +44,15 @@ def files(*patterns: str) -> list[Path]:
 def real_graph(name: str, recipe: str | None = None) -> Iterator[Graph]:
     """With `recipe`, it serves a run of that recipe and of that name."""
     with graph_in(KEPT / name) as graph:
-        if (state := read_state(graph)).empty or state.loading:
-            measure("load", *files(*GRAPHS[name]))
-        if recipe and not run_folder(recipe).exists():
-            measure("train", "--name", recipe, *RECIPES[recipe])
-        if recipe and (read_state(graph).run or {}).get("name") != recipe:
-            measure("publish", recipe)
+        make(graph, name, recipe)
         yield graph
+
+
+def make(graph: Graph, name: str, recipe: str | None) -> None:
+    """Load, train and publish whatever the graph in KG_HOME still lacks."""
+    if (state := read_state(graph)).empty or state.loading:
+        measure("load", *files(*GRAPHS[name]))
+    if recipe and not run_folder(recipe).exists():
+        measure("train", "--name", recipe, *RECIPES[recipe])
+    if recipe and (read_state(graph).run or {}).get("name") != recipe:
+        measure("publish", recipe)

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from scripts.reference import pages
 from tests.helpers import ROOT
 
 HELPERS = {"exact", "generated_hospital", "generated_notes", "graphs", "page", "scratch"}
@@ -24,6 +25,22 @@ def test_each_script_has_a_block_and_each_table_of_figures_is_in_one(page):
         importlib.import_module(section)
     outside = page.BLOCK.sub("", text).partition("## Relations")[2]
     assert not re.search(r"^\|", outside, re.MULTILINE)
+
+
+def test_every_command_method_and_query_is_timed(page):
+    parts = importlib.import_module("timing.rows").PARTS
+    commands, python = pages().values()
+    timed = {part: "\n".join(row.text for row in rows) for part, rows in parts.items()}
+    calls = timed["methods"].replace("graph.", "Graph.").replace("space.", "Space.")
+    patterns = [
+        (rf"^{name}\b", f"{timed['making']}\n{timed['commands']}")
+        for name in re.findall(r"(?m)^## (kg .*)", commands)
+    ]
+    names = re.findall(r"(?m)^###? (kg\.[a-z_]+|(?:Graph|Space)\.\w+)$", python)
+    patterns += [(rf"{name}\(", calls) for name in names]
+    patterns += [(f"^{path.stem}$", timed["queries"]) for path in ROOT.glob("cypher/*.cypher")]
+    assert {r"^kg db dump\b", r"kg.open\(", r"Space.pool\(", "^related$"} < dict(patterns).keys()
+    assert [name for name, rows in patterns if not re.search(name, rows, re.MULTILINE)] == []
 
 
 def test_only_a_sections_own_block_is_rewritten(page):

@@ -1,0 +1,121 @@
+"""A graph that rows run on, and what the capitals in their texts stand for there."""
+
+import itertools
+import json
+import re
+import shlex
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import polars as pl
+from graphs import files
+from scratch import run_kg
+
+import kg
+from kg.common.cypher import Query
+from kg.common.run_record import delete_run
+from timing.rows import Row
+
+_CODE = "ICD10CM:E11.9"
+_CLINIC = Path(__file__).parents[2] / "examples" / "clinic.csv"
+_TRIAL = "timed"
+_CORPORA = {"demo": "model-written-notes", "everything": "visits"}
+_PROCESSES, _CALLS = 3, 9
+"""How often a quick row runs. The median is taken, so a cold first run does not count."""
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Its median `seconds`, the peak `gigabytes` of a process, and whether an answer is `empty`."""
+
+    seconds: float
+    gigabytes: float | None = None
+    empty: bool = False
+
+
+class Setting:
+    """The graph in KG_HOME, which is called `name`. What rows write goes to `folder`."""
+
+    def __init__(self, name: str, folder: Path) -> None:
+        self.name, self._folder, self._outputs = name, folder, itertools.count()
+
+    @cached_property
+    def graph(self) -> kg.Graph:
+        return kg.open()
+
+    @contextmanager
+    def asked(self) -> Iterator[None]:
+        """Give the graph a corpus meanwhile, unless it is the demo, which has one."""
+        if self.name != "demo":
+            visits = self._value("VISITS")
+            self.graph.load(visits, corpus=_CORPORA[self.name], min_count=2, literal_times=True)
+        try:
+            yield
+        finally:
+            delete_run(_TRIAL)
+            if self.name != "demo":
+                self.graph.unload(_CORPORA[self.name])
+
+    def command(self, row: Row) -> Timing:
+        def filled(word: str) -> str:
+            return re.sub(r"\b(?!ATC)[A-Z]{3,}\b", lambda found: str(self._value(found[0])), word)
+
+        arguments = [filled(word) for word in shlex.split(row.text)[1:]]
+        runs = [run_kg(arguments) for _ in range(1 if row.once else _PROCESSES)]
+        return Timing(median(run[0] for run in runs), max(run[1][0] for run in runs))
+
+    def method(self, row: Row) -> Timing:
+        code = compile(row.text, "a row", "eval")
+        names = {name: self._value(name) for name in code.co_names if name.isupper()}
+        names |= {"kg": kg, "graph": self.graph}
+        if row.text.startswith("space."):
+            names["space"] = self.graph.space()
+        return Timing(_timed(partial(eval, code, names), row)[0])
+
+    def query(self, row: Row) -> Timing:
+        call = partial(self.graph.connection.read, row.text, **parameters_of(Query(row.text)))
+        seconds, answer = _timed(call, row)
+        return Timing(seconds, empty=not answer)
+
+    def _value(self, name: str) -> Any:
+        return {
+            "CODE": lambda: _CODE,
+            "PART": lambda: "CCSDX:M3",
+            "TEXT": lambda: "kidney damage from diabetes",
+            "DATA": lambda: files(".")[0],
+            "VISITS": lambda: files("mimic-iv-demo-*")[0],
+            "CLINIC": lambda: _CLINIC,
+            "CORPUS": lambda: _CORPORA[self.name],
+            "RUN": lambda: self.graph.status().run,
+            "TRIAL": lambda: _TRIAL,
+            "TABLE": self._visits,
+            "OUT": lambda: self._folder / str(next(self._outputs)),
+            "DUMP": lambda: self._folder / "graph.dump",
+        }[name]()
+
+    def _visits(self) -> pl.DataFrame:
+        """Make 1,000 visits with ten random diagnoses each."""
+        ids = self.graph.space().concepts.filter(system="ICD10CM")["id"]
+        codes = ids.sample(10_000, with_replacement=True, seed=0).to_frame("code")
+        return codes.with_columns(visit=pl.int_range(pl.len()) // 10)
+
+
+def parameters_of(query: Query) -> dict[str, Any]:
+    """Return its own example, but for a concept that both corpora have where it needs one."""
+    values = {name: json.loads(text.replace("'", '"')) for name, text in query.examples.items()}
+    return values | {"id": _CODE} if {"id", "corpus"} <= values.keys() else values
+
+
+def _timed(call: partial, row: Row) -> tuple[float, Any]:
+    seconds = []
+    for _ in range(1 if row.once else _CALLS):
+        started = time.perf_counter()
+        result = call()
+        seconds.append(time.perf_counter() - started)
+    return median(seconds), result
