@@ -1,7 +1,7 @@
-// One row with the $size concepts whose ids come after $after, and their outgoing edges, as columns.
+// One row with the $size concepts after the first $skip by id, and their outgoing edges, as columns.
 // collect drops nulls, so absent text is ''. Each of a concept's synonyms follows a line break.
-MATCH (concept:Concept) WHERE concept.id > $after
-WITH concept ORDER BY concept.id LIMIT $size
+MATCH (concept:Concept) WHERE concept.id > ''
+WITH concept ORDER BY concept.id SKIP $skip LIMIT $size
 WITH collect(concept) AS page
 CALL (page) {
   UNWIND page AS start
@@ -12,10 +12,10 @@ CALL (page) {
 }
 CALL (page) {
   UNWIND page AS concept
-  RETURN max(concept.id) AS last, collect(concept.id) AS id,
+  RETURN collect(concept.id) AS id,
     collect(coalesce(concept.name, '')) AS name,
     collect(reduce(text = '', term IN coalesce(concept.synonyms, []) | text + '\n' + term)) AS synonyms,
     collect(coalesce(concept.semantic_tag, '')) AS semantic_tag,
     collect(coalesce(concept.retired, false)) AS retired
 }
-RETURN last, id, name, synonyms, semantic_tag, retired, edges
+RETURN id, name, synonyms, semantic_tag, retired, edges

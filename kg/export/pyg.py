@@ -2,14 +2,14 @@
 
 import logging
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from hcoe.data.graph import ConceptGraph
 from hcoe.geometry.tangent import tangent_vectors
 from kg.export.tensors import from_tables
-from kg.export.vectors import vectors_of
+from kg.export.vectors import vector_parts
 from kg.store.connection import Graph
 from kg.store.locks import read_lock
 from kg.store.tables import to_tables
@@ -46,10 +46,15 @@ def to_pyg(
             if state.publishing:
                 log.warning(f"{state.publishing} is not fully published, so `x` marks the level.")
             return from_tables(contents, typed=typed)
-        served = vectors_of(graph, contents.concepts["id"].to_list()).drop_nulls("embedding")
-    points = served["embedding"].list.to_array(state.run["dimension"]).to_numpy()
-    x = tangent_vectors(points, state.run["curvature"])
-    return from_tables(contents, served.select("id", x=pl.Series(x)), typed)
+        parts = vector_parts(graph, contents.concepts["id"].to_list())
+        tangents = pl.concat(_tangents(part.drop_nulls("embedding"), state.run) for part in parts)
+    return from_tables(contents, tangents, typed)
+
+
+def _tangents(served: pl.DataFrame, run: dict[str, Any]) -> pl.DataFrame:
+    points = served["embedding"].list.to_array(run["dimension"]).to_numpy()
+    x = pl.Series(tangent_vectors(points, run["curvature"]))
+    return served.select("id", x=x)
 
 
 def from_network(network: "nx.MultiDiGraph[str]", *, typed: bool = False) -> ConceptGraph:

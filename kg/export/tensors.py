@@ -1,7 +1,9 @@
 """From a graph's two tables to PyTorch Geometric's HeteroData. This needs no database."""
 
+from itertools import chain, count
 from typing import Any
 
+import numpy as np
 import polars as pl
 import torch
 from torch import Tensor
@@ -13,7 +15,7 @@ from hcoe.data.hierarchy import CONCEPT
 from kg.errors import KgError
 from kg.terminology.columns import system_of
 from kg.terminology.contents import Contents
-from kg.terminology.edges import EDGE_TYPES
+from kg.terminology.edges import EDGE_TYPES, HIERARCHICAL
 from kg.terminology.hierarchy import hierarchy_fault
 from kg.terminology.paths import Paths, has_levels
 from kg.terminology.systems import UNTRAINED_SYSTEMS
@@ -31,10 +33,12 @@ def from_tables(
     If `typed`, each system is a node type of its own.
     """
     contents = contents.ordered()
-    upward = contents.upward
+    upward = contents.edges.select("type", "start", "end").filter(
+        pl.col("type").is_in(HIERARCHICAL)
+    )
     if fault := hierarchy_fault(upward["start"], upward["end"]):
         raise KgError(f"The hierarchy {fault.problem}")
-    paths = Paths(upward.select("type", "start", "end").iter_rows())
+    paths = Paths(upward.iter_rows())
     nodes = _nodes(contents.concepts, paths, tangents).with_columns(
         kind=pl.col("system") if typed else pl.lit(CONCEPT)
     )
@@ -44,20 +48,20 @@ def from_tables(
         data[kind].num_nodes = _fill(data[kind], nodes.filter(kind=kind).drop("kind"))
         data[kind].setdefault("x", one_hot(data[kind].level - 1, LEVELS).float())
     if not typed:
-        rows = {key: row for row, key in enumerate(nodes["id"])}
-        steps = [[rows[step] if step else MASKED for step in paths.of(key)] for key in rows]
-        data[CONCEPT].path_rows = torch.tensor(steps, dtype=torch.long).view(-1, LEVELS)
+        rows: dict[str | None, int] = dict(zip(nodes["id"], count()))
+        steps = chain.from_iterable(map(paths.of, nodes["id"]))
+        rows[None] = MASKED
+        path_rows = np.fromiter(map(rows.__getitem__, steps), np.int64)
+        data[CONCEPT].path_rows = torch.from_numpy(path_rows).view(-1, LEVELS)
 
-    edges = contents.edges
-    for end in ("start", "end"):
-        place = {f"{end}_kind": pl.col("kind"), f"{end}_row": pl.int_range(pl.len()).over("kind")}
-        edges = edges.join(
-            nodes.select(pl.col("id").alias(end), **place), end, maintain_order="left"
-        )
+    places = nodes.select("id", "kind", row=pl.int_range(pl.len()).over("kind"))
     for name, kind in EDGE_TYPES.items():
-        own = edges.filter(type=name)
+        own = contents.edges.select("type", "start", "end", *kind.properties).filter(type=name)
+        for end in ("start", "end"):
+            place = places.rename({"id": end, "kind": f"{end}_kind", "row": f"{end}_row"})
+            own = own.join(place, end, maintain_order="left")
         properties = [pl.col(key).fill_null(_ABSENT[of]) for key, of in kind.properties.items()]
-        parts = own.partition_by("start_kind", "end_kind", as_dict=True)
+        parts = own.partition_by("start_kind", "end_kind", as_dict=True) if typed else {}
         for (start, end), part in sorted(parts.items()) if typed else [((CONCEPT, CONCEPT), own)]:
             store = data[start, name, end]
             store.edge_index = torch.stack([_tensor(part["start_row"]), _tensor(part["end_row"])])
@@ -92,8 +96,16 @@ def _fill(store: Any, table: pl.DataFrame) -> int:
     text = table.select(pl.col(pl.String, pl.List(pl.String)))
     store.update({column.name: _tensor(column) for column in table.drop(text.columns)})
     if text.columns:
-        store.set_text(text.to_dict(as_series=False), len(table))
+        store.set_text({column.name: _texts(column) for column in text}, len(table))
     return len(table)
+
+
+def _texts(column: pl.Series) -> list[Any]:
+    """List the values, with one object for all texts that are equal, as most of an edge's are."""
+    if column.dtype != pl.String:
+        return column.to_list()
+    distinct = column.unique().sort()
+    return np.array(distinct, object)[distinct.search_sorted(column).to_numpy()].tolist()  # type: ignore[no-any-return]
 
 
 def _tensor(column: pl.Series) -> Tensor:

@@ -1,6 +1,7 @@
 """Exports the served vectors as a table."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
@@ -10,6 +11,7 @@ from kg.common.output import replacing
 from kg.store.connection import Graph
 from kg.store.locks import read_lock
 from kg.store.stored_staleness import read_staleness
+from kg.store.tables import read_in_parts
 
 _ROWS_PER_READ = 2000
 _SCHEMA = pl.Schema({"id": pl.String(), "name": pl.String(), "embedding": pl.List(pl.Float64)})
@@ -29,14 +31,24 @@ def _all_vectors(graph: Graph) -> pl.DataFrame:
 
 def vectors_of(graph: Graph, ids: list[str]) -> pl.DataFrame:
     """Read the same columns for those of `ids` that the graph has. An embedding may be null."""
-    parts, ids = [_SCHEMA.to_frame()], sorted(ids)
+    return pl.concat(vector_parts(graph, ids))
+
+
+def vector_parts(graph: Graph, ids: list[str]) -> Iterator[pl.DataFrame]:
+    """Yield the table of `vectors_of` in parts, of which the first is empty."""
+    ids, positions = sorted(ids), range(len(ids))
     read_staleness(graph).warn(ids)
+
+    def read(batch: range) -> pl.DataFrame:
+        rows = graph.read("internal/read_vectors", ids=ids[batch.start : batch.stop])
+        return pl.DataFrame({name: [row[name] for row in rows] for name in _SCHEMA}, _SCHEMA)
+
+    yield _SCHEMA.to_frame()
+    batches = [positions[start:][:_ROWS_PER_READ] for start in positions[::_ROWS_PER_READ]]
     with progress("Reading vectors", len(ids)) as advance:
-        for start in range(0, len(ids), _ROWS_PER_READ):
-            batch = ids[start : start + _ROWS_PER_READ]
-            parts.append(pl.DataFrame(graph.read("internal/read_vectors", ids=batch), _SCHEMA))
-            advance(len(batch))
-    return pl.concat(parts).sort("id")
+        for part in read_in_parts(read, batches, _ROWS_PER_READ):
+            yield part.sort("id")
+            advance(len(part))
 
 
 def save_vectors(graph: Graph, path: Path) -> tuple[int, float]:

@@ -3,8 +3,11 @@
 They travel as columns and not as a map for each row, which costs several times as much.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import pairwise
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -21,42 +24,54 @@ _ROWS_PER_BATCH = 10_000
 _ROWS_PER_PAGE = 100_000
 """Concepts and edges together."""
 
+_Read = TypeVar("_Read")
+
 _PROPERTIES = pl.Schema({**EDGE_PROPERTIES, "managed": pl.Boolean()})
 
 
 def to_tables(graph: Graph, systems: Sequence[str] = (), under: Sequence[str] = ()) -> Contents:
-    """Read the concepts in this scope and their edges, from which every export is made."""
+    """Read the concepts in this scope and their edges, in order. Every export starts here."""
     with read_lock(graph) as state:
         state.require_loaded()
         contents = read_contents(graph)
     # A graph of format version 1 has the links of wide ranges until its next load.
     contents = Contents(contents.concepts, contents.edges.remove(WIDE_RANGE).drop("managed"))
-    return contents.only(contents.in_scope(systems, under)) if systems or under else contents
+    if systems or under:
+        contents = contents.only(contents.in_scope(systems, under))
+    return contents.ordered()
 
 
 def read_contents(graph: Graph) -> Contents:
     """Read every concept without its vector, and every edge of kg's types between concepts."""
     empty = Contents.empty()
-    concepts, edges, after = [empty.concepts], [empty.edges], ""
 
-    def read(rows: range) -> None:
-        nonlocal after
-        (page,) = graph.read("internal/read_page", after=after, size=len(rows))
-        concepts.append(_concept_page(page))
-        edges.append(_edge_page(page["edges"]).select(empty.edges.columns))
-        after = page["last"]
+    def read(rows: range) -> Contents:
+        (page,) = graph.read("internal/read_page", skip=rows.start, size=len(rows))
+        return Contents(_concept_page(page), _edge_page(page["edges"]).select(empty.edges.columns))
 
-    batches = Batches(_ROWS_PER_PAGE)
-    for size in _page_sizes(graph):
-        batches.run(read, range(size))
-    return Contents(pl.concat(concepts), pl.concat(edges))
+    pages = [empty, *read_in_parts(read, _pages(graph), _ROWS_PER_PAGE)]
+    return Contents(pl.concat(p.concepts for p in pages), pl.concat(p.edges for p in pages))
 
 
-def _page_sizes(graph: Graph) -> list[int]:
-    """Count each page's concepts. It must fit the server's memory, with all their edges."""
+def read_in_parts(read: Callable[[range], _Read], parts: list[range], most: int) -> Iterator[_Read]:
+    """Yield what `read` gives for each part, in order. One that the server cannot hold is split.
+
+    Two are read at once, so that the server works on one while Python unpacks the other.
+    """
+    readers = ThreadPoolExecutor(2)
+    try:
+        for results in readers.map(partial(Batches(most).run, read), parts):
+            yield from results
+    finally:
+        readers.shutdown(cancel_futures=True)
+
+
+def _pages(graph: Graph) -> list[range]:
+    """Divide the concepts into pages. Each must fit the server's memory, with all its edges."""
     (row,) = graph.read("internal/count_outgoing")
     rows = pl.Series(row["edges"], dtype=pl.Int64) + 1
-    return (rows.cum_sum() // _ROWS_PER_PAGE).unique_counts().to_list()
+    sizes = (rows.cum_sum() // _ROWS_PER_PAGE).unique_counts()
+    return [range(*ends) for ends in pairwise([0, *sizes.cum_sum()])]
 
 
 def _concept_page(page: dict[str, Any]) -> pl.DataFrame:

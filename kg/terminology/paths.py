@@ -28,25 +28,24 @@ class Paths:
     def __init__(self, edges: Iterable[tuple[str, str, str]]) -> None:
         parents: dict[str, list[str]] = defaultdict(list)
         self._groups: dict[str, str] = {}
-        for kind, start, end in sorted(edge for edge in edges if edge[0] in ("IS_A", "GROUPED_IN")):
+        for kind, start, end in edges:
             if kind == "IS_A":
                 parents[start].append(end)
-            elif split_id(end)[0] == system_of_id(start).path_grouper:
-                self._groups.setdefault(start, end)
+            elif kind == "GROUPED_IN" and split_id(end)[0] == system_of_id(start).path_grouper:
+                self._groups[start] = min(end, self._groups.get(start, end))
         self._depths = _depths({key: ends for key, ends in parents.items() if not has_levels(key)})
         self._parents = {
-            start: max(ends, key=lambda end: self._depths.get(end, 0))
+            start: max(sorted(ends), key=self._depth) if len(ends) > 1 else ends[0]
             for start, ends in parents.items()
         }
+        self._levels: dict[str, int] = {}
+        self._above: dict[tuple[int, str | None, str | None], list[str | None]] = {}
 
     def level(self, identifier: str) -> int:
         """Return 1 to 5. A concept with neither parent nor child has its system's finest level."""
-        system = system_of_id(identifier)
-        if system.level:
-            return system.level(split_id(identifier)[1])
-        above = _GROUP_LEVELS if system.path_grouper else 0
-        last = _GROUP_LEVELS if system.name in PATH_GROUPERS.values() else LEVELS
-        return min(above + self._depths.get(identifier, LEVELS), last)
+        if identifier not in self._levels:
+            self._levels[identifier] = self._level(identifier)
+        return self._levels[identifier]
 
     def of(self, identifier: str) -> list[str | None]:
         """Return the path, coarse to fine, with None for a level that the concept does not have.
@@ -54,12 +53,22 @@ class Paths:
         The grouper's levels come from the code's own group, and never from an ancestor's.
         """
         own = self.level(identifier)
-        path: list[str | None] = [None] * LEVELS
-        path[own - 1] = identifier
-        for ancestor in self._upward(identifier) + self._upward(self._groups.get(identifier)):
-            if (level := self.level(ancestor)) < own:
-                path[level - 1] = ancestor
-        return path
+        place = own, self._parents.get(identifier), self._groups.get(identifier)
+        if place not in self._above:  # siblings share it
+            steps = {self.level(key): key for start in place[1:] for key in self._upward(start)}
+            self._above[place] = [steps.get(level) for level in range(1, own)]
+        return [*self._above[place], identifier, *[None] * (LEVELS - own)]
+
+    def _level(self, identifier: str) -> int:
+        system = system_of_id(identifier)
+        if system.level:
+            return system.level(split_id(identifier)[1])
+        above = _GROUP_LEVELS if system.path_grouper else 0
+        last = _GROUP_LEVELS if system.name in PATH_GROUPERS.values() else LEVELS
+        return min(above + self._depths.get(identifier, LEVELS), last)
+
+    def _depth(self, identifier: str) -> int:
+        return self._depths.get(identifier, 0)
 
     def _upward(self, identifier: str | None) -> list[str]:
         chain: list[str] = []
