@@ -8,8 +8,6 @@ import pytest
 from scripts.reference import pages
 from tests.helpers import ROOT
 
-HELPERS = {"exact", "generated_hospital", "generated_notes", "graphs", "page", "scratch"}
-
 
 @pytest.fixture
 def page(monkeypatch):
@@ -20,7 +18,8 @@ def page(monkeypatch):
 def test_each_script_has_a_block_and_each_table_of_figures_is_in_one(page):
     text = page.PAGE.read_text(encoding="utf-8")
     sections = [block[2] for block in page.BLOCK.finditer(text)]
-    assert sorted(sections) == sorted({path.stem for path in page.HERE.glob("*.py")} - HELPERS)
+    scripts = {path.stem for path in page.HERE.glob("*.py") if b"__main__" in path.read_bytes()}
+    assert sorted(sections) == sorted(scripts - {"page"})
     for section in sections:
         importlib.import_module(section)
     outside = page.BLOCK.sub("", text).partition("## Relations")[2]
