@@ -39,17 +39,26 @@ class Loading(Session[Table]):
 
             graph.load("downloads/", {"my links": links})
         """
-        from kg.api.inputs import read
         from kg.api.load_report import LoadReport
-        from kg.loading import load
-        from kg.loading.spelling import system_to_read
+        from kg.loading.reloading import Request
         from kg.terminology.codes import may_be_own
 
         if options.get("system") and not dry_run and may_be_own(options["system"]):
+            from kg.loading.spelling import system_to_read
+
             options["system"] = system_to_read(self.connection, options["system"])
+        request = None if dry_run or corpus is not None else Request.of(paths, options)
+        if request and (report := request.recall(lambda: self.connection)):
+            return LoadReport(**vars(report))
+
+        from kg.api.inputs import read
+        from kg.loading import load
+
         inputs = read(paths, corpus, options)
-        report = load.dry_run(inputs, yes) if dry_run else load.load(self.connection, inputs, yes)
-        return LoadReport(**vars(report))
+        if dry_run:
+            return LoadReport(**vars(load.dry_run(inputs, yes)))
+        receipt = request.receipt(inputs) if request else None
+        return LoadReport(**vars(load.load(self.connection, inputs, yes, receipt)))
 
     def unload(self, source: str) -> "LoadReport":
         """Take a source out, as if it had never been loaded.

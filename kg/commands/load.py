@@ -54,7 +54,7 @@ def load(
     as_json: JsonOption = False,
 ) -> None:
     """Load vocabularies, drug-diagnosis links, annotated notes or coded visits."""
-    options = arguments(context, "paths", "yes")
+    options = {k: v for k, v in arguments(context, "paths", "yes").items() if v is not False}
     with CommandGraph() as graph:
         print_report(graph.load(*paths, yes=partial(confirm, yes=yes), **options), as_json)
 

@@ -1,6 +1,7 @@
 """Adds sources to the graph and takes them out."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,10 +12,11 @@ from kg.loading import corpus, losses, spelling
 from kg.loading.demo import is_demo, leave_demo
 from kg.loading.merging import merge_sources
 from kg.loading.note_text import departing_names
-from kg.loading.plan import Plan, carry_out
+from kg.loading.plan import UNCHANGED, Plan, carry_out
+from kg.loading.reloading import Receipt
 from kg.loading.report import Report
-from kg.loading.sources import Source, place_of, stored_sources
-from kg.loading.unknown import unknown_codes
+from kg.loading.sources import Source, place_of_file, stored_sources
+from kg.loading.unknown import UnknownCode, unknown_codes
 from kg.loading.versioning import cautions
 from kg.parsing.files import InputFile
 from kg.readers.chooser import HIDDEN
@@ -24,12 +26,15 @@ from kg.readers.vocabularies.collector import ParsedSource
 from kg.store.connection import Graph
 from kg.store.leftovers import leftovers_expected, purge_leftovers
 from kg.store.locks import write_lock
+from kg.store.receipts import Receipts
 
 Consent = bool | Callable[[str], None]
 """True to go on whatever is lost, or a function that is told the loss, and raises to stop."""
 
 
-def load(graph: Graph, inputs: Inputs, yes: Consent = False) -> Report:
+def load(
+    graph: Graph, inputs: Inputs, yes: Consent = False, receipt: Receipt | None = None
+) -> Report:
     """Add files to the graph.
 
     Args:
@@ -37,6 +42,7 @@ def load(graph: Graph, inputs: Inputs, yes: Consent = False) -> Report:
         inputs: The files, as `read_inputs` read them.
         yes: Whether to go on if this replaces a source by one that is not plainly its new version,
             or keeps most of a corpus out of the graph.
+        receipt: By which the same load is known again, and then need not be made.
 
     Returns:
         What changed, and which rows were not used.
@@ -46,6 +52,8 @@ def load(graph: Graph, inputs: Inputs, yes: Consent = False) -> Report:
         load(graph, read_inputs(["atc.csv"]))
     """
     with write_lock(graph) as state:
+        receipts = Receipts.read()
+        earlier = receipts.loads if receipts.hold_for(graph) else {}
         stored = stored_sources(graph)
         real = without_sample(stored)
         new, parsed = new_sources(inputs, real, state.systems)
@@ -57,13 +65,42 @@ def load(graph: Graph, inputs: Inputs, yes: Consent = False) -> Report:
         _agree(lost, yes)
         notes = leave_demo(graph, state, plan.sources) if is_demo(state, stored) else []
         departing = departing_names(stored, plan.sources)
-        closing = carry_out(graph, stored, plan, departing)
-    closing += _purge_if_due(graph, departing)
+        closing, on_vectors = carry_out(graph, stored, plan, departing)
+        report = _report(plan, inputs, new, parsed)
+        loads = earlier if plan.sources == stored and plan.change.is_empty() else {}
+        if receipt and (again := _report_of_repeat(plan, inputs, new, parsed, report)):
+            loads |= receipt.with_report(again)
+        if loads and not (len(departing) or leftovers_expected(graph)):
+            places = sorted(place for source in plan.sources.values() for place in source.places)
+            Receipts(loads=loads, places=places, on_vectors=on_vectors).save(graph)
+    closing += on_vectors + _purge_if_due(graph, departing)
     notes += [f"This replaced what was loaded before as {old.name}." for old, _ in replaced]
     notes += [f"Took out the hidden sheet that was loaded as {real[key].name}." for key in hidden]
-    report = _report(plan, inputs, new, parsed)
     report.notes = [*notes, *_still_loaded(plan, inputs), *report.notes, *closing]
     return report
+
+
+def _report_of_repeat(
+    plan: Plan, inputs: Inputs, new: list[Source], parsed: list[ParsedSource], first: Report
+) -> Report | None:
+    """Return what the same load would report straight after this one, if it would change nothing.
+
+    There is none if it might quote a name that came from notes, which no further file may hold.
+    """
+    stored = dict(sorted(plan.sources.items()))
+    if first.unknown and len(departing_names(stored, {})):
+        return None
+    again = _respelled(inputs, stored, plan.wanted.systems())
+    for one, other in zip(again, parsed, strict=True):
+        stated = one.statements
+        if stated is not other.statements and stated.digest() != other.statements.digest():
+            return None
+    with suppress(KgError):
+        if merge_sources(stored, new, inputs.selected) == stored:
+            settled = replace(plan, sources=stored, change=plan.change.cleared())
+            report = _report(settled, inputs, new, parsed, first.unknown)
+            return replace(report, notes=[*report.notes, UNCHANGED])
+    return None
 
 
 def _purge_if_due(graph: Graph, departing: pl.DataFrame) -> list[str]:
@@ -79,7 +116,7 @@ def _agree(lost: list[str], yes: Consent) -> None:
 
 
 def _at(source: Source, file: str) -> bool:
-    return place_of(str(Path(file).resolve())) in source.places
+    return place_of_file(file) in source.places
 
 
 def _hidden_sheets(loaded: dict[str, Source], inputs: Inputs) -> list[str]:
@@ -128,15 +165,8 @@ def new_sources(
     inputs: Inputs, loaded: dict[str, Source], systems: Sequence[str] = ()
 ) -> tuple[list[Source], list[ParsedSource]]:
     """Make a source of each parsed file, and of the notes. `systems` are those in the graph."""
-    new, parsed = [], []
-    for format_name, item in inputs.sources:
-        stated = spelling.in_stored_spelling(item.statements, systems)
-        if format_name == CODE_TABLE and not stated.lists:
-            stated = spelling.as_own_table(
-                stated, None if inputs.selected else item.hash, loaded.values()
-            )
-        parsed.append(replace(item, statements=stated))
-        new.append(Source.of(format_name, parsed[-1]))
+    parsed = _respelled(inputs, loaded, systems)
+    new = [Source.of(kind, item) for (kind, _), item in zip(inputs.sources, parsed, strict=True)]
     if inputs.notes:
         notes = inputs.notes.merged(spelling.stored_ids(inputs.notes.ids, systems))
         parsed.append(corpus.counted(notes, list(merge_sources(loaded, new).values())))
@@ -144,13 +174,36 @@ def new_sources(
     return new, parsed
 
 
-def _report(plan: Plan, inputs: Inputs, new: list[Source], parsed: list[ParsedSource]) -> Report:
+def _respelled(
+    inputs: Inputs, loaded: dict[str, Source], systems: Sequence[str]
+) -> list[ParsedSource]:
+    parsed = []
+    for format_name, item in inputs.sources:
+        stated = spelling.in_stored_spelling(item.statements, systems)
+        if format_name == CODE_TABLE and not stated.lists:
+            stated = spelling.as_own_table(
+                stated, None if inputs.selected else item.hash, loaded.values()
+            )
+        parsed.append(replace(item, statements=stated))
+    return parsed
+
+
+def _report(
+    plan: Plan,
+    inputs: Inputs,
+    new: list[Source],
+    parsed: list[ParsedSource],
+    unknown: list[UnknownCode] | None = None,
+) -> Report:
+    """Put the report together. Give the `unknown` codes if they have been found already."""
     report = plan.report([source.key for source in new])
     report.unused[:0] = [unused for item in parsed for unused in item.unused]
     report.passed_over = inputs.passed_over
     report.corpus = parsed[-1].summary
     report.tables = inputs.tables
-    report.unknown = unknown_codes(new, list(plan.sources.values()), plan.wanted)
+    if unknown is None:
+        unknown = unknown_codes(new, list(plan.sources.values()), plan.wanted)
+    report.unknown = unknown
     if inputs.notes and plan.change.new_concepts["name"].has_nulls():
         rule = "if you ask for it with `name_column=`"
         if inputs.notes.corpus.name_column:
@@ -173,8 +226,8 @@ def unload(graph: Graph, name: str) -> Report:
         plan = Plan.of({key: source for key, source in stored.items() if key not in found}, graph)
         report = plan.report()
         departing = departing_names(stored, plan.sources)
-        report.notes += carry_out(graph, stored, plan, departing)
-    report.notes += _purge_if_due(graph, departing)
+        closing, on_vectors = carry_out(graph, stored, plan, departing)
+    report.notes += closing + on_vectors + _purge_if_due(graph, departing)
     return report
 
 

@@ -16,6 +16,7 @@ from kg.loading.versioning import superseded_systems
 from kg.runs.freshness import adopt_bases, assess
 from kg.store.connection import Graph
 from kg.store.leftovers import expect_leftovers
+from kg.store.receipts import discard_receipts
 from kg.store.state import FORMAT_VERSION, read_state
 from kg.store.tables import read_contents
 from kg.terminology.columns import systems_in
@@ -23,6 +24,8 @@ from kg.terminology.contents import Contents
 from kg.terminology.systems import LEVEL_PATTERNS, PATH_GROUPERS
 
 log = logging.getLogger(__name__)
+
+UNCHANGED = "The graph already held all of this: no concept or edge changed."
 
 
 @dataclass(frozen=True)
@@ -82,12 +85,15 @@ def _summary(source: Source, sources: list[Source]) -> SourceSummary:
 
 def carry_out(
     graph: Graph, stored: dict[str, Source], plan: Plan, departing: pl.DataFrame | None = None
-) -> list[str]:
-    """Put the plan's sources in place of `stored`, and return notes. Hold `write_lock` for it.
+) -> tuple[list[str], list[str]]:
+    """Put the plan's sources in place of `stored`. Hold `write_lock` for it.
+
+    Returns notes on what was done, and notes on the vectors that are out of date.
 
     The sources are stored first, so that whichever load comes next finishes an interrupted one. The
     `departing_names` leave the runs before that, while their corpus still tells which they are.
     """
+    discard_receipts()
     before = read_state(graph)
     if not before.empty:
         adopt_bases(graph, before.run, plan.present)
@@ -108,9 +114,9 @@ def carry_out(
     sync.apply(graph, plan.change)
     graph.write("internal/create_text_index")  # a first load is quicker without it
     if plan.change.is_empty():
-        notes.append("The graph already held all of this: no concept or edge changed.")
-    if served := read_state(graph).run:
-        notes += assess(graph, served, plan.outcome()).summary()["notes"]
+        notes.append(UNCHANGED)
+    served = read_state(graph).run
+    on_vectors = assess(graph, served, plan.outcome()).summary()["notes"] if served else []
     graph.write(
         "internal/finish_load",
         systems=plan.wanted.systems(),
@@ -119,4 +125,4 @@ def carry_out(
         levels=LEVEL_PATTERNS,
         path_groupers=[" ".join(pair) for pair in PATH_GROUPERS.items()],
     )
-    return notes
+    return notes, on_vectors

@@ -7,6 +7,7 @@ cannot matter, and why a source can be replaced or taken out.
 import hashlib
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 import polars as pl
@@ -99,6 +100,11 @@ def place_of(path: str) -> str:
     return hashlib.sha256(path.encode(errors="surrogateescape")).hexdigest()[:16]
 
 
+def place_of_file(file: str) -> str:
+    return place_of(str(Path(file).resolve()))
+
+
 def stored_sources(graph: Graph) -> dict[str, Source]:
-    rows = graph.read("internal/read_sources")
+    """Read them in the order of their keys, so that a report does not depend on Neo4j's."""
+    rows = sorted(graph.read("internal/read_sources"), key=lambda row: row["source"]["key"])
     return {row["source"]["key"]: Source.from_properties(row["source"]) for row in rows}

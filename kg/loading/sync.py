@@ -6,6 +6,7 @@ import polars as pl
 
 from kg.errors import KgError
 from kg.loading.assemble import Assembly
+from kg.loading.report import Change, ConceptChange
 from kg.store import tables
 from kg.store.batches import Batches, write_rows
 from kg.store.connection import Graph
@@ -13,23 +14,6 @@ from kg.terminology.columns import EDGE_KEY, GRAPH_CONCEPTS, GRAPH_EDGES, system
 from kg.terminology.contents import Contents
 
 _IDS_PER_READ = 10_000
-
-
-@dataclass(frozen=True)
-class Change:
-    """What a load did to one system's concepts or one type of edge."""
-
-    added: int
-    changed: int
-    removed: int
-    total: int
-
-
-@dataclass(frozen=True)
-class ConceptChange(Change):
-    """`retired` of the `total` are no longer in use."""
-
-    retired: int
 
 
 @dataclass(frozen=True)
@@ -44,6 +28,9 @@ class Difference:
 
     def is_empty(self) -> bool:
         return all(table.is_empty() for table in vars(self).values())
+
+    def cleared(self) -> "Difference":
+        return Difference(*(table.clear() for table in vars(self).values()))
 
 
 def difference(present: Contents, wanted: Assembly) -> Difference:

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from kg.loading.assemble import Assembly
 from kg.loading.joins import IS_RANGE, IS_XREF
-from kg.loading.sources import Source
 from kg.terminology.codes import coded_ancestors
 from kg.terminology.columns import system_of, systems_in
+
+if TYPE_CHECKING:  # they import the readers, which a report does without
+    from kg.loading.assemble import Assembly
+    from kg.loading.sources import Source
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class UnknownCode:
 
 
 def unknown_codes(
-    new: Sequence[Source], sources: Sequence[Source], wanted: Assembly
+    new: Sequence["Source"], sources: Sequence["Source"], wanted: "Assembly"
 ) -> list[UnknownCode]:
     """List them for the systems that have a vocabulary loaded. In others all would be unknown."""
     vouched = pl.concat([source.statements.vouched for source in sources])

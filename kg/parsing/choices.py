@@ -10,6 +10,8 @@ from kg.errors import KgError
 
 FILTER = "--where"
 """The role that the report gives a column by which rows are chosen."""
+END_DATE = "when a code was retired"
+"""The role of a column that is compared with the time of the load."""
 
 
 def fold(header: str) -> str:

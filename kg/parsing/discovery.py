@@ -9,6 +9,7 @@ from urllib.parse import quote
 from kg.errors import InputError, KgError
 from kg.parsing.choices import Choices
 from kg.parsing.files import InputFile, Member
+from kg.parsing.folders import files_at, is_clutter
 from kg.parsing.frames import Table, as_polars
 from kg.parsing.grids import MemoryTable, ParquetFile
 from kg.parsing.workbooks import Sheet, sheets_of
@@ -58,11 +59,9 @@ def discover(path: Path | MemoryTable, choices: Choices | None = None) -> Iterat
     """Yield the inputs at or below `path`."""
     if isinstance(path, MemoryTable):
         yield path
-    elif path.is_dir() or path.is_file():
-        for file in _below(path) if path.is_dir() else [path]:
-            yield from _opened(InputFile(file, None, choices or Choices()))
     else:
-        raise InputError(path, None, "there is no such file or folder. Check the path.")
+        for file in files_at(path):
+            yield from _opened(InputFile(file, None, choices or Choices()))
 
 
 def single_file(path: Path | MemoryTable, choices: Choices | None = None) -> InputFile:
@@ -74,26 +73,6 @@ def single_file(path: Path | MemoryTable, choices: Choices | None = None) -> Inp
     if len(found) != 1:
         raise InputError(path, None, "it is a folder, or has several files or sheets. Give one.")
     return found[0]
-
-
-def _below(folder: Path) -> Iterator[Path]:
-    def refuse(error: OSError) -> None:
-        raise InputError(Path(error.filename), None, f"cannot be read: {error.strerror}.")
-
-    seen = set()
-    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        if (resolved := Path(parent).resolve()) in seen:
-            folders.clear()
-            continue
-        seen.add(resolved)
-        folders[:] = sorted(name for name in folders if not _is_clutter(name))
-        paths = (Path(parent, name) for name in sorted(names) if not _is_clutter(name))
-        yield from (path for path in paths if path.is_file())
-
-
-def _is_clutter(name: str) -> bool:
-    """Recognise hidden files, macOS's resource forks, and Excel's lock on an open workbook."""
-    return name.startswith((".", "__MACOSX", "~$")) and name != ".."
 
 
 def _opened(file: InputFile) -> Iterator[InputFile]:
@@ -121,6 +100,6 @@ def _unzipped(file: InputFile) -> Iterator[InputFile]:
     else:
         for entry in entries:
             parts = PurePosixPath(entry.filename.replace("\\", "/").lstrip("/")).parts
-            if not entry.is_dir() and not any(map(_is_clutter, parts)):
+            if not entry.is_dir() and not any(map(is_clutter, parts)):
                 member = Member(file.path, entry.filename, entry.file_size, entry.compress_size)
                 yield from _opened(InputFile(file.path.joinpath(*parts), member, file.choices))

@@ -33,7 +33,7 @@ class Chooser:
     ) -> None:
         self._choices = choices
         self._sheets: set[str] = set()
-        self._forced, self._system, self._corpus = forced, system, corpus
+        self._forced, self.system, self._corpus = forced, system, corpus
         self._chosen: dict[Path, tuple[str, InputFile]] = {}
         self.passed_over: dict[str, str] = {}
 
@@ -45,7 +45,7 @@ class Chooser:
                 objection = self._unwanted(file) if isinstance(file, Sheet) else None
                 kind = None
                 if not objection:
-                    kind = self._forced or formats.recognise(file, self._system, self._corpus)
+                    kind = self._forced or formats.recognise(file, self.system, self._corpus)
                 if objection := objection or self._objection(file, kind, named):
                     objections[file.shown] = objection
                 elif kind:
@@ -116,7 +116,7 @@ class Chooser:
         if layout and links.called_otherwise(file, layout):
             cause = "its name or title says that its rows are no indications"
             return cause, f'kg stores indications only. If they are, give `format="{kind}"`.'
-        if kind == CODE_TABLE and not (self._system or code_table.system_of_table(file, None)):
+        if kind == CODE_TABLE and not (self.system or code_table.system_of_table(file, None)):
             return "it has codes and names, but of no known system", 'Give `system="NAME"`.'
         if kind is None and file.member and file.path.suffix.lower() == ".zip":
             return "it is a zip within a zip", "Unpack the outer one."

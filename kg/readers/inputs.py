@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from hcoe.common.progress import progress
 from kg.cooccurrence.corpus import Corpus
@@ -9,6 +10,8 @@ from kg.cooccurrence.notes import Notes
 from kg.errors import KgError
 from kg.parsing.choices import Choices, Usage
 from kg.parsing.discovery import Given, listed
+from kg.parsing.files import InputFile
+from kg.parsing.grids import MemoryTable
 from kg.readers import advice, formats, options
 from kg.readers.chooser import Chooser, nothing_found
 from kg.readers.formats import ANNOTATIONS, COMPANION, FORMATS
@@ -26,6 +29,7 @@ class Inputs:
     `sources` has each source with its format, and `passed_over` each other file with the reason.
     `notes` are not yet counted, since that needs the graph's vocabularies. `tables` says what was
     used of each file, and `remarks` are for the report. `selected` is whether `where=` applied.
+    `files` are those that `sources` were read from.
     """
 
     sources: list[tuple[str, ParsedSource]] = field(default_factory=list)
@@ -34,6 +38,7 @@ class Inputs:
     tables: list[Usage] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     selected: bool = False
+    files: list[InputFile] = field(default_factory=list)
 
 
 def read_inputs(
@@ -67,13 +72,10 @@ def read_inputs(
     if format_name is not None and format_name not in formats.NAMES:
         known = ", ".join(formats.NAMES)
         raise KgError(f"There is no format {format_name!r}. Choose from {known}.")
-    system = known_or_own_system(system) if system else None
     release = checked_release(release) if release else None
     choices = choices or Choices()
-    chooser = Chooser(format_name, system, notes, choices)
-    for path in (given := listed(paths, choices)):
-        chooser.choose(path)
-    chooser.check_sheets()
+    chooser = choose(given := listed(paths, choices), format_name, system, notes, choices)
+    system = chooser.system
     annotated, groups = chooser.files(ANNOTATIONS), chooser.groups()
     if notes and not annotated:
         raise KgError(f"None of these files holds annotations. {advice.FOR_ANNOTATIONS}")
@@ -83,7 +85,8 @@ def read_inputs(
         raise KgError("`release=` is for vocabularies and links: a corpus has none. Leave it out.")
 
     inputs = Inputs(passed_over=chooser.passed_over, selected=bool(choices.where))
-    inputs.tables = [file.usage for files in groups.values() for file in files]
+    inputs.files = [file for files in groups.values() for file in files]
+    inputs.tables = [file.usage for file in inputs.files]
     with progress("Reading sources", len(groups)) as advance:
         for (kind, place), files in groups.items():
             FORMATS[kind].read(found := Collector(files, place, system))
@@ -102,6 +105,21 @@ def read_inputs(
         inputs.remarks += options.system_remarks(system, ids, guessed)
     inputs.tables = [usage for usage in inputs.tables if usage.used or usage.encoding]
     return inputs
+
+
+def choose(
+    paths: Iterable[Path | MemoryTable],
+    format_name: str | None,
+    system: str | None,
+    notes: Corpus | None,
+    choices: Choices,
+) -> Chooser:
+    """Decide which files are read. This looks only at the start of each."""
+    chooser = Chooser(format_name, known_or_own_system(system) if system else None, notes, choices)
+    for path in paths:
+        chooser.choose(path)
+    chooser.check_sheets()
+    return chooser
 
 
 def _read_notes(inputs: Inputs, chooser: Chooser, found: CorpusCollector, choices: Choices) -> None:

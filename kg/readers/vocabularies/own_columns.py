@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from kg.parsing.choices import has_word, words
+from kg.parsing.choices import END_DATE, has_word, words
 from kg.parsing.qualifiers import Judge
 from kg.parsing.questions import IN_USE
 from kg.parsing.rows import Rows
@@ -53,7 +53,7 @@ def with_retired(rows: Rows) -> Rows:
             year, now = rows[column].str.extract(r"\b\d{4}\b", 0).cast(pl.Int64), datetime.now(UTC)
             past = (ends < now.timestamp()).fill_null(year < now.year)
             if past.count():
-                rows.file.usage.use(header, "when a code was retired")
+                rows.file.usage.use(header, END_DATE)
                 retired |= pl.lit(past.fill_null(False))
     verdicts = Judge(IN_USE).verdicts(replace(rows, others=rows.unread()))
     return rows.with_columns(retired=retired | verdicts.is_not_null())

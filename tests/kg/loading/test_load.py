@@ -54,7 +54,8 @@ def test_one_file_at_a_time_gives_the_graph_of_one_call(loaded, order):
 
 def test_loading_again_changes_nothing_even_under_another_name(loaded, tmp_path):
     everything = (
-        "MATCH (n) OPTIONAL MATCH (n)-[r]->() RETURN elementId(n), properties(n), elementId(r)"
+        "MATCH (n) OPTIONAL MATCH (n)-[r]->() "
+        "RETURN elementId(n), n {.*, last_load: null}, elementId(r)"
     )
     before = sorted(map(repr, cypher(loaded, everything)))
     report = load_files(loaded, *VOCABULARIES)
