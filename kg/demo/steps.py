@@ -53,7 +53,7 @@ def example(graph: Graph) -> Concept | None:
     """Choose a concept with a vector: diabetic nephropathy, or else any."""
     if read_state(graph).run is None:
         return None
-    embedded = [row["id"] for row in graph.read("internal/list_embedded")]
+    embedded = graph.read("internal/collect_embedded")[0]["ids"]
     if not embedded:
         return None
     (concept,) = find(graph, [EXAMPLE if EXAMPLE in embedded else min(embedded)])

@@ -14,6 +14,7 @@ from kg.store.stored_staleness import read_staleness
 from kg.store.tables import read_in_parts
 
 _ROWS_PER_READ = 2000
+_ROWS_PER_GROUP = 5000
 _SCHEMA = pl.Schema({"id": pl.String(), "name": pl.String(), "embedding": pl.List(pl.Float64)})
 
 
@@ -26,7 +27,7 @@ def read_vectors(graph: Graph) -> pl.DataFrame:
 
 def _all_vectors(graph: Graph) -> pl.DataFrame:
     read_staleness(graph).warn((), None)
-    return vectors_of(graph, [row["id"] for row in graph.read("internal/list_embedded")])
+    return vectors_of(graph, graph.read("internal/collect_embedded")[0]["ids"])
 
 
 def vectors_of(graph: Graph, ids: list[str]) -> pl.DataFrame:
@@ -61,5 +62,5 @@ def save_vectors(graph: Graph, path: Path) -> tuple[int, float]:
         metadata = {"curvature": repr(curvature)}
         if stale := list(filter(read_staleness(graph, state).is_stale, table["id"])):
             metadata["stale"] = json.dumps(stale)
-        table.write_parquet(file, metadata=metadata)
+        table.write_parquet(file, metadata=metadata, row_group_size=_ROWS_PER_GROUP)
     return len(table), curvature
