@@ -44,7 +44,7 @@ MAKING = [
     Row("kg demo", changes=True, graph="demo"),
     Row("kg load DATA", changes=True, graph="everything"),
     Row("kg load DATA", changes=True, graph="everything", remark=" again, unchanged"),
-    Row("kg db purge", changes=True, remark=", before that training"),
+    Row("kg db purge", changes=True),
     Row("kg train --name default", changes=True, remark=", with publishing"),
 ]
 

@@ -54,7 +54,7 @@ class Setting:
         """Give the graph a corpus meanwhile, unless it is the demo, which has one."""
         if self.name != "demo":
             visits = self._value("VISITS")
-            self.graph.load(visits, corpus=_CORPORA[self.name], min_count=2, literal_times=True)
+            self.graph.load(visits, corpus=_CORPORA[self.name], min_count=2)
         try:
             yield
         finally:
