@@ -29,17 +29,16 @@ def test_each_script_has_a_block_and_each_table_of_figures_is_in_one(page):
 def test_every_command_method_and_query_is_timed(page):
     parts = importlib.import_module("timing.rows").PARTS
     commands, python = pages().values()
-    timed = {part: "\n".join(row.text for row in rows) for part, rows in parts.items()}
-    calls = timed["methods"].replace("graph.", "Graph.").replace("space.", "Space.")
-    patterns = [
-        (rf"^{name}\b", f"{timed['making']}\n{timed['commands']}")
-        for name in re.findall(r"(?m)^## (kg .*)", commands)
-    ]
-    names = re.findall(r"(?m)^###? (kg\.[a-z_]+|(?:Graph|Space)\.\w+)$", python)
-    patterns += [(rf"{name}\(", calls) for name in names]
-    patterns += [(f"^{path.stem}$", timed["queries"]) for path in ROOT.glob("cypher/*.cypher")]
-    assert {r"^kg db dump\b", r"kg.open\(", r"Space.pool\(", "^related$"} < dict(patterns).keys()
-    assert [name for name, rows in patterns if not re.search(name, rows, re.MULTILINE)] == []
+    timed = "\n".join(row.text for rows in parts.values() for row in rows)
+    timed = timed.replace("graph.", "Graph.").replace("space.", "Space.")
+    calls = re.findall(r"(?m)^###? (kg\.[a-z_]+|(?:Graph|Space)\.\w+)$", python)
+    patterns = {
+        *(rf"^{name}\b" for name in re.findall(r"(?m)^## (kg .*)", commands)),
+        *(rf"{name}\(" for name in calls),
+        *(f"^{path.stem}$" for path in ROOT.glob("cypher/*.cypher")),
+    }
+    assert {r"^kg db dump\b", r"kg.open\(", r"Space.pool\(", "^related$"} < patterns
+    assert {name for name in patterns if not re.search(name, timed, re.MULTILINE)} == set()
 
 
 def test_only_a_sections_own_block_is_rewritten(page):

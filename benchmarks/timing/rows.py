@@ -1,6 +1,7 @@
 """What is timed. A row's text is both what runs and its title. `Setting` has the capitals."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from kg.common.cypher import shipped_queries
 
@@ -10,45 +11,41 @@ class Row:
     """A command line, a Python expression or the name of a shipped query.
 
     Attributes:
-        slow: Whether it is timed only once.
-        changes: Whether it changes the graph or stops the server. Those come last, once each.
+        once: Whether it is timed only once, being slow or changing something.
         remark: Follows the text in its title.
         graph: The only one that it runs on.
     """
 
     text: str
-    slow: bool = False
-    changes: bool = False
+    once: bool = False
     remark: str = ""
     graph: str | None = None
 
     @property
-    def once(self) -> bool:
-        return self.slow or self.changes
+    def kind(self) -> Literal["command", "method", "query"]:
+        return "command" if self.text[:3] == "kg " else "method" if "(" in self.text else "query"
 
 
 def _quick(*texts: str) -> list[Row]:
     return [Row(text) for text in texts]
 
 
-def _slow(*texts: str) -> list[Row]:
-    return [Row(text, slow=True) for text in texts]
+def _once(*texts: str) -> list[Row]:
+    return [Row(text, once=True) for text in texts]
 
 
-def _changing(*texts: str) -> list[Row]:
-    return [Row(text, changes=True) for text in texts]
+_OF_CORPORA = [name for name, query in shipped_queries().items() if "corpus" in query.examples]
 
-
-MAKING = [
-    Row("kg db start", changes=True, remark=", in a new home"),
-    Row("kg demo", changes=True, graph="demo"),
-    Row("kg load DATA", changes=True, graph="everything"),
-    Row("kg load DATA", changes=True, graph="everything", remark=" again, unchanged"),
-    Row("kg db purge", changes=True),
-    Row("kg train --name default", changes=True, remark=", with publishing"),
+_MAKING = [
+    Row("kg db start", once=True, remark=", in a new home"),
+    Row("kg demo", once=True, graph="demo"),
+    Row("kg load DATA", once=True, graph="everything"),
+    Row("kg load DATA", once=True, graph="everything", remark=" again, unchanged"),
+    Row("kg db purge", once=True),
+    Row("kg train --name default", once=True, remark=", with publishing"),
 ]
 
-COMMANDS = [
+_COMMANDS = [
     *_quick(
         "kg db status",
         "kg status",
@@ -62,9 +59,8 @@ COMMANDS = [
         "kg browse CODE --json",
         "kg search TEXT",
         "kg place TEXT",
-        "kg suggest CODE --corpus CORPUS",
     ),
-    *_slow(
+    *_once(
         "kg fetch ccs --to OUT",
         "kg plot PART --out OUT.png",
         "kg analyze VISITS --out OUT",
@@ -73,18 +69,9 @@ COMMANDS = [
         "kg export graph OUT.pt",
         "kg export vectors OUT.parquet",
     ),
-    *_changing(
-        "kg publish RUN",
-        "kg load CLINIC --system Clinic",
-        "kg unload clinic --yes",
-        "kg db dump DUMP",
-        "kg db restore DUMP --yes",
-        "kg db stop",
-        "kg db start",
-    ),
 ]
 
-METHODS = [
+_METHODS = [
     *_quick(
         "kg.open().close()",
         "graph.status()",
@@ -99,7 +86,6 @@ METHODS = [
         "graph.space()",
         "graph.search(TEXT)",
         "graph.place(TEXT)",
-        "graph.suggest(CODE, CORPUS)",
         "kg.Space.open(RUN)",
         "space.vectors(CODE)",
         "space.embed(TEXT)",
@@ -108,7 +94,7 @@ METHODS = [
         "space.place(TEXT)",
         "space.pool(TABLE)",
     ),
-    *_slow(
+    *_once(
         "space.torch_embedding()",
         "space.save(OUT)",
         "kg.fetch('ccs', OUT)",
@@ -116,21 +102,33 @@ METHODS = [
         "kg.train(CLINIC)",
         "graph.vectors()",
         "graph.save_vectors(OUT)",
-        "graph.to_pyg()",
+        "graph.to_pyg(under=PART)",
         "graph.to_networkx()",
         "graph.plot(PART, 500)",
-        "graph.analyze(VISITS, out=OUT)",
+        "graph.analyze(FEW, out=OUT)",
         "graph.evaluate_relations(recipe='default', under=PART, epochs=2, out=OUT)",
         "graph.evaluate_patients(VISITS, task='mortality', run=RUN, method='multi_hot', out=OUT)",
         "graph.train(name=TRIAL, under=PART, epochs=2, publish=False)",
     ),
-    *_changing(
-        "graph.publish(RUN)",
-        "graph.load(CLINIC, system='Clinic')",
-        "graph.unload('clinic')",
-    ),
 ]
 
-QUERIES = _quick(*shipped_queries())
+_CORPUS = [
+    *_once("graph.load(VISITS, corpus='visits')"),
+    *_quick("kg suggest CODE --corpus visits", "graph.suggest(CODE, 'visits')", *_OF_CORPORA),
+    *_once("graph.unload('visits')"),
+]
 
-PARTS = {"making": MAKING, "queries": QUERIES, "methods": METHODS, "commands": COMMANDS}
+PARTS = {
+    "making": _MAKING,
+    "queries": _quick(*(name for name in shipped_queries() if name not in _OF_CORPORA)),
+    "methods": _METHODS,
+    "commands": _COMMANDS,
+    "publishing": _once("kg publish RUN", "graph.publish(RUN)"),
+    "corpus": _CORPUS,
+    "loading": _once("kg load CLINIC --system Clinic", "kg unload clinic --yes"),
+    "server": _once("kg db dump DUMP", "kg db restore DUMP --yes", "kg db stop", "kg db start"),
+}
+"""In the order in which they run. Those that change the graph come after those that ask it."""
+
+SEQUENCES = "making", "corpus", "loading", "server"
+"""The parts whose rows depend on one another, and so run all or not at all."""

@@ -5,8 +5,6 @@ import json
 import re
 import shlex
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -20,12 +18,12 @@ from scratch import run_kg
 import kg
 from kg.common.cypher import Query
 from kg.common.run_record import delete_run
+from kg.store.state import read_state
 from timing.rows import Row
 
 _CODE = "ICD10CM:E11.9"
-_CLINIC = Path(__file__).parents[2] / "examples" / "clinic.csv"
+_EXAMPLES = Path(__file__).parents[2] / "examples"
 _TRIAL = "timed"
-_CORPORA = {"demo": "model-written-notes", "everything": "visits"}
 _PROCESSES, _CALLS = 3, 9
 """How often a quick row runs. The median is taken, so a cold first run does not count."""
 
@@ -40,29 +38,25 @@ class Timing:
 
 
 class Setting:
-    """The graph in KG_HOME, which is called `name`. What rows write goes to `folder`."""
+    """The graph in KG_HOME. What rows write goes to `folder`."""
 
-    def __init__(self, name: str, folder: Path) -> None:
-        self.name, self._folder, self._outputs = name, folder, itertools.count()
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._outputs = folder, itertools.count()
 
     @cached_property
     def graph(self) -> kg.Graph:
         return kg.open()
 
-    @contextmanager
-    def asked(self) -> Iterator[None]:
-        """Give the graph a corpus meanwhile, unless it is the demo, which has one."""
-        if self.name != "demo":
-            visits = self._value("VISITS")
-            self.graph.load(visits, corpus=_CORPORA[self.name], min_count=2)
-        try:
-            yield
-        finally:
-            delete_run(_TRIAL)
-            if self.name != "demo":
-                self.graph.unload(_CORPORA[self.name])
+    def time(self, row: Row) -> Timing:
+        return {"command": self._command, "method": self._method, "query": self._query}[row.kind](
+            row
+        )
 
-    def command(self, row: Row) -> Timing:
+    def close(self) -> None:
+        delete_run(_TRIAL)
+        self.graph.close()
+
+    def _command(self, row: Row) -> Timing:
         def filled(word: str) -> str:
             return re.sub(r"\b(?!ATC)[A-Z]{3,}\b", lambda found: str(self._value(found[0])), word)
 
@@ -70,7 +64,7 @@ class Setting:
         runs = [run_kg(arguments) for _ in range(1 if row.once else _PROCESSES)]
         return Timing(median(run[0] for run in runs), max(run[1][0] for run in runs))
 
-    def method(self, row: Row) -> Timing:
+    def _method(self, row: Row) -> Timing:
         code = compile(row.text, "a row", "eval")
         names = {name: self._value(name) for name in code.co_names if name.isupper()}
         names |= {"kg": kg, "graph": self.graph}
@@ -78,8 +72,8 @@ class Setting:
             names["space"] = self.graph.space()
         return Timing(_timed(partial(eval, code, names), row)[0])
 
-    def query(self, row: Row) -> Timing:
-        call = partial(self.graph.connection.read, row.text, **parameters_of(Query(row.text)))
+    def _query(self, row: Row) -> Timing:
+        call = partial(self.graph.connection.read, row.text, **_parameters(Query(row.text)))
         seconds, answer = _timed(call, row)
         return Timing(seconds, empty=not answer)
 
@@ -90,9 +84,9 @@ class Setting:
             "TEXT": lambda: "kidney damage from diabetes",
             "DATA": lambda: files(".")[0],
             "VISITS": lambda: files("mimic-iv-demo-*")[0],
-            "CLINIC": lambda: _CLINIC,
-            "CORPUS": lambda: _CORPORA[self.name],
-            "RUN": lambda: self.graph.status().run,
+            "CLINIC": lambda: _EXAMPLES / "clinic.csv",
+            "FEW": lambda: _EXAMPLES / "visits.csv",
+            "RUN": lambda: read_state(self.graph.connection).served_run()["name"],
             "TRIAL": lambda: _TRIAL,
             "TABLE": self._visits,
             "OUT": lambda: self._folder / str(next(self._outputs)),
@@ -106,8 +100,8 @@ class Setting:
         return codes.with_columns(visit=pl.int_range(pl.len()) // 10)
 
 
-def parameters_of(query: Query) -> dict[str, Any]:
-    """Return its own example, but for a concept that both corpora have where it needs one."""
+def _parameters(query: Query) -> dict[str, Any]:
+    """Return its own example, but for a concept of the corpus where it needs one."""
     values = {name: json.loads(text.replace("'", '"')) for name, text in query.examples.items()}
     return values | {"id": _CODE} if {"id", "corpus"} <= values.keys() else values
 

@@ -15,19 +15,19 @@ _OUTPUT = re.compile(r" --(out|to) OUT\S*|,? out=OUT| --yes")
 
 
 def print_times(times: Times, graphs: Sequence[str]) -> None:
-    def lines(*parts: str) -> list[list[str]]:
+    def lines(kind: str) -> list[list[str]]:
         return [
             [f"`{_OUTPUT.sub('', row.text)}`{row.remark}"]
             + [_cell(times[row].get(graph)) for graph in graphs]
-            for part in parts
-            for row in PARTS[part]
-            if row in times
+            for part in PARTS.values()
+            for row in part
+            if row.kind == kind and row in times
         ]
 
     columns = [graph.capitalize() for graph in graphs]
-    if commands := lines("making", "commands"):
+    if commands := lines("command"):
         print_table(("Command", *columns), commands)
-    for header, cells in (("In Python", lines("methods")), ("Query", lines("queries"))):
+    for header, cells in (("In Python", lines("method")), ("Query", sorted(lines("query")))):
         if cells:
             half = (len(cells) + 1) // 2
             right = [*cells[half:], [""] * len(cells[0])]
