@@ -47,8 +47,9 @@ def chosen() -> tuple[list[str], dict[str, list[Row]]]:
     return [given.graph] if given.graph else list(GRAPHS), parts
 
 
-def time_graph(name: str, setting: Setting, parts: dict[str, list[Row]], times: Times) -> tuple:
+def time_graph(setting: Setting, parts: dict[str, list[Row]], times: Times) -> tuple:
     """Add the rows' timings to `times`, and return the graph's name and size."""
+    name = setting.name
 
     def time(rows: list[Row]) -> None:
         for row in rows:
@@ -81,7 +82,7 @@ def main() -> None:
                 LocalServer(home.resolve() / "neo4j").stop()
                 shutil.rmtree(home)
             with home_at(home):
-                sizes.append(time_graph(name, Setting(Path(folder)), parts, times))
+                sizes.append(time_graph(Setting(name, Path(folder)), parts, times))
     print_table(("Graph", "Sources", "Concepts", "Edges"), sizes)
     print_times(times, graphs)
 

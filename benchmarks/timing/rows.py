@@ -1,6 +1,6 @@
 """What is timed. A row's text is both what runs and its title. `Setting` has the capitals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from kg.common.cypher import shipped_queries
@@ -13,13 +13,13 @@ class Row:
     Attributes:
         once: Whether it is timed only once, being slow or changing something.
         remark: Follows the text in its title.
-        graph: The only one that it runs on.
+        graph: The only one that it runs on. Rows that differ only in this share a line.
     """
 
     text: str
     once: bool = False
     remark: str = ""
-    graph: str | None = None
+    graph: str | None = field(default=None, compare=False)
 
     @property
     def kind(self) -> Literal["command", "method", "query"]:
@@ -112,9 +112,11 @@ _METHODS = [
     ),
 ]
 
+# The demo is asked about its own corpus, since a load takes that and its vectors away.
 _CORPUS = [
-    *_once("graph.load(VISITS, corpus='visits')"),
-    *_quick("kg suggest CODE --corpus visits", "graph.suggest(CODE, 'visits')", *_OF_CORPORA),
+    Row("graph.load(VISITS, corpus='visits')", once=True, graph="everything"),
+    *_quick("kg suggest CODE --corpus CORPUS", "graph.suggest(CODE, CORPUS)", *_OF_CORPORA),
+    Row("graph.load(VISITS, corpus='visits')", once=True, graph="demo"),
     *_once("graph.unload('visits')"),
 ]
 

@@ -38,19 +38,18 @@ class Timing:
 
 
 class Setting:
-    """The graph in KG_HOME. What rows write goes to `folder`."""
+    """The graph in KG_HOME, which is called `name`. What rows write goes to `folder`."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._outputs = folder, itertools.count()
+    def __init__(self, name: str, folder: Path) -> None:
+        self.name, self._folder, self._outputs = name, folder, itertools.count()
 
     @cached_property
     def graph(self) -> kg.Graph:
         return kg.open()
 
     def time(self, row: Row) -> Timing:
-        return {"command": self._command, "method": self._method, "query": self._query}[row.kind](
-            row
-        )
+        timers = {"command": self._command, "method": self._method, "query": self._query}
+        return timers[row.kind](row)
 
     def close(self) -> None:
         delete_run(_TRIAL)
@@ -86,6 +85,7 @@ class Setting:
             "VISITS": lambda: files("mimic-iv-demo-*")[0],
             "CLINIC": lambda: _EXAMPLES / "clinic.csv",
             "FEW": lambda: _EXAMPLES / "visits.csv",
+            "CORPUS": lambda: "model-written-notes" if self.name == "demo" else "visits",
             "RUN": lambda: read_state(self.graph.connection).served_run()["name"],
             "TRIAL": lambda: _TRIAL,
             "TABLE": self._visits,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 from scratch import print_table
 
@@ -19,8 +20,7 @@ def print_times(times: Times, graphs: Sequence[str]) -> None:
         return [
             [f"`{_OUTPUT.sub('', row.text)}`{row.remark}"]
             + [_cell(times[row].get(graph)) for graph in graphs]
-            for part in PARTS.values()
-            for row in part
+            for row in dict.fromkeys(chain(*PARTS.values()))
             if row.kind == kind and row in times
         ]
 
