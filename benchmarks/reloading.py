@@ -83,7 +83,8 @@ def rows_for(name: str) -> list[tuple[str, ...]]:
             seconds["`graph.load`"].append(both)
         (Path(today["KG_HOME"]) / "cache" / "receipts.json").unlink()
         now, full = timed(today, *KG, *load)
-        seconds["`kg load` with no receipt, once"].append((before, now))
+        # Against the release's first round: in both, the server has not read the graph back before.
+        seconds["`kg load` with no receipt, once"].append((seconds["`kg load`"][0][0], now))
     if json.loads(recalled) != json.loads(full):
         sys.exit("The report differs from that of a full load.")
     rows = []
