@@ -3,7 +3,16 @@
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, Literal
 
-from hcoe.common.settings import CUSTOM, Custom, GeometryName, Pooling, Settings, Sides, Vector
+from hcoe.common.settings import (
+    CUSTOM,
+    Custom,
+    GeometryName,
+    Pooling,
+    Precision,
+    Settings,
+    Sides,
+    Vector,
+)
 from hcoe.encoders.aliases import ENCODER_ALIASES, encoder_called, pooling_of
 from hcoe.recipes import RECIPES, checked_recipe, recipe_called
 from hcoe.recipes.losses import LOSSES, Loss
@@ -17,6 +26,7 @@ else:  # the commands take their choices from it
 _USUAL = {
     "encoder": ENCODER_ALIASES["minilm"],
     "pooling": "mean",
+    "precision": "int8",
     "learning_rate": 3e-3,
     "weight_decay": 0.01,
     "batch_size": 512,
@@ -31,6 +41,7 @@ def recipe_settings(
     *,
     encoder: str | None = None,
     pooling: Pooling | None = None,
+    precision: Precision | None = None,
     epochs: int | None = None,
     seed: int | None = None,
     dimension: int | None = None,
@@ -50,6 +61,7 @@ def recipe_settings(
         recipe: "default", "paper", or a `Recipe` of your own.
         encoder: The frozen language model: an alias, a name on the hub, or a folder.
         pooling: How its tokens become one vector. By default, as the encoder was trained.
+        precision: The encoder's: "int8", or "float32" as in the paper recipe and on a GPU.
         epochs: How long to train.
         seed: The same seed gives the same vectors.
         dimension: The size of the vectors, 8 to 1,024.

@@ -1,6 +1,8 @@
 """Tells whether stored arrays are still those that were written. This imports no torch."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from numpy.typing import NDArray
 Arrays = Mapping[str, NDArray[Any]]
 
 _SECTOR = 512
+_BYTES_AT_ONCE = 2**19
 _LARGEST = 1e6
 """No weight, feature or coordinate comes near it, and four in ten random float32s exceed it."""
 
@@ -20,6 +23,11 @@ def checksum(chunks: Iterable[Any]) -> str:
     for chunk in chunks:
         total = crc32(chunk, total)
     return f"{total:08x}"
+
+
+def file_checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return checksum(iter(partial(file.read, _BYTES_AT_ONCE), b""))
 
 
 def checksum_of(arrays: Arrays) -> str:

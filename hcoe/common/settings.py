@@ -11,6 +11,8 @@ Pooling = Literal["mean", "words", "cls", "pooler", "own"]
 """`mean` is over all tokens, and `words` over all but the special ones. `own` is all that a
 sentence-transformers checkpoint does with its tokens.
 """
+Precision = Literal["int8", "float32"]
+"""That of the encoder's matrix products. In int8 it is twice as quick, and a little less exact."""
 GeometryName = Literal["poincare", "euclidean"]
 Sides = Literal["both", "parent", "child", "none"]
 Baseline = Literal["poincare", "cones", "rotate"]
@@ -84,6 +86,7 @@ class Settings:
     geometry: GeometryName = "poincare"
     curvature: float = IMPLIED
     loss: str | None = None
+    precision: Precision = "float32"
     options: dict[str, Any] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
@@ -110,12 +113,23 @@ class Settings:
         return self.options[name] if name in self.options else getattr(self, name)
 
     @property
+    def encoding(self) -> tuple[str, Pooling, Precision]:
+        """All that decides the features of a name."""
+        return self.encoder, self.pooling, self.precision
+
+    @property
     def is_custom(self) -> bool:
         """Whether the recipe or the loss is a user's own."""
         return any(name.startswith(CUSTOM) for name in (self.recipe, self.loss or ""))
 
 
-_CHOICES = {"pooling": Pooling, "serve": Vector, "sides": Sides, "geometry": GeometryName}
+_CHOICES = {
+    "pooling": Pooling,
+    "precision": Precision,
+    "serve": Vector,
+    "sides": Sides,
+    "geometry": GeometryName,
+}
 _RANGES: dict[str, tuple[type, float, float]] = {
     "dimension": (int, DIMENSIONS[0], DIMENSIONS[-1]),
     "epochs": (int, 1, math.inf),

@@ -10,23 +10,26 @@ from hcoe.encoders.files import OwnPooling, checkpoint_file, read_json
 from hcoe.errors import HcoeError
 
 
-def _weighted_mean(tokens: Tensor, weights: Tensor) -> Tensor:
-    return (tokens * weights).sum(1) / weights.sum(1)
+def weighted_mean(tokens: Tensor, weights: Tensor) -> Tensor:
+    """Average by a product, since ONNX Runtime would round a sum by the size of its batch."""
+    return (weights.unsqueeze(1) @ tokens)[:, 0] / weights.sum(1, keepdim=True)
 
 
-def _token(tokens: Tensor, position: Tensor) -> Tensor:
-    return tokens.take_along_dim(position.unsqueeze(1), dim=1)[:, 0]
+def _ones(tokens: Tensor) -> Tensor:
+    return torch.ones_like(tokens[..., 0])
 
 
-MODES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
-    "cls": lambda tokens, mask: _token(tokens, mask.int().argmax(1)),
-    "max": lambda tokens, mask: tokens.masked_fill(~mask, -torch.inf).amax(1),
-    "mean": _weighted_mean,
-    "mean_sqrt_len_tokens": lambda tokens, mask: (tokens * mask).sum(1) / mask.sum(1).sqrt(),
-    "weightedmean": lambda tokens, mask: _weighted_mean(tokens, mask.cumsum(1) * mask),
-    "lasttoken": lambda tokens, mask: _token(tokens, mask.cumsum(1).argmax(1)),
+MODES: dict[str, Callable[[Tensor], Tensor]] = {
+    "cls": lambda tokens: tokens[:, 0],
+    "max": lambda tokens: tokens.amax(1),
+    "mean": lambda tokens: weighted_mean(tokens, _ones(tokens)),
+    "mean_sqrt_len_tokens": lambda tokens: (
+        weighted_mean(tokens, _ones(tokens)) * _ones(tokens).sum(1, keepdim=True).sqrt()
+    ),
+    "weightedmean": lambda tokens: weighted_mean(tokens, _ones(tokens).cumsum(1)),
+    "lasttoken": lambda tokens: tokens[:, -1],
 }
-"""Each takes texts × tokens × features, and a texts × tokens × 1 mask that hides the padding."""
+"""Each takes texts × tokens × features, with no padding."""
 
 
 class _UnitLength(nn.Module):
@@ -44,8 +47,8 @@ class OwnHead(nn.Module):
         self.modes = own.modes
         self.layers = nn.Sequential(*(_layer(name, *layer) for layer in own.layers))
 
-    def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        joined = torch.cat([MODES[mode](tokens, mask) for mode in self.modes], dim=1)
+    def forward(self, tokens: Tensor) -> Tensor:
+        joined = torch.cat([MODES[mode](tokens) for mode in self.modes], dim=1)
         pooled: Tensor = self.layers(joined)
         return pooled
 

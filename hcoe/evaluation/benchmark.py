@@ -13,7 +13,7 @@ from torch_geometric.data import HeteroData
 
 from hcoe.common.bootstrap import Estimate
 from hcoe.common.progress import progress
-from hcoe.common.settings import Pooling, Settings
+from hcoe.common.settings import Pooling, Precision, Settings
 from hcoe.data.names import Names
 from hcoe.errors import HcoeError
 from hcoe.evaluation import baselines
@@ -30,8 +30,8 @@ from hcoe.recipes.training import check_trainable, fit
 
 log = logging.getLogger(__name__)
 
-Encode = Callable[[str, Pooling], Names]
-"""Encodes the graph's names with an encoder and a pooling."""
+Encode = Callable[[str, Pooling, Precision], Names]
+"""Encodes the graph's names with an encoder, a pooling and a precision."""
 
 
 @dataclass
@@ -99,7 +99,7 @@ def _methods(
     last: tuple[Settings, Fit, dict[str, float]] | None = None
     for model in plan.models():
         settings = replace(model.settings, seed=held.seed)
-        names = encode(settings.encoder, settings.pooling)
+        names = encode(*settings.encoding)
         if last is None or last[0] != settings:
             log.info(f"Seed {held.seed}: training {model.name}")
             last, training_names, start = None, held.training_names(names), time.perf_counter()

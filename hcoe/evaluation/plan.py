@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
-from hcoe.common.settings import Baseline, Pooling, Settings, Sides
+from hcoe.common.settings import Baseline, Pooling, Precision, Settings, Sides
 from hcoe.errors import HcoeError
 from hcoe.recipes import RECIPES, recipe_called
 from hcoe.settings import recipe_settings
@@ -94,12 +94,15 @@ class Plan:
                     ]
         return models
 
-    def frozen(self) -> dict[str, tuple[str, Pooling]]:
-        """Name each frozen encoder and its pooling. The first is the nearest-name rule's."""
+    def frozen(self) -> dict[str, tuple[str, Pooling, Precision]]:
+        """Name each frozen encoder, which runs exactly. The first is the nearest-name rule's."""
         own = self._settings(self.recipes[0], Settings.dimension)
         others = [recipe_settings(encoder=encoder) for encoder in self.other_encoders]
         named = {f"frozen {settings.encoder}": settings for settings in others}
-        return {n: (s.encoder, s.pooling) for n, s in ({"frozen encoder": own} | named).items()}
+        return {
+            n: (s.encoder, s.pooling, "float32")
+            for n, s in ({"frozen encoder": own} | named).items()
+        }
 
     def _settings(self, recipe: str, dimension: int) -> Settings:
         return recipe_settings(

@@ -8,16 +8,18 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from hcoe.common.methods import Kind, checked
-from hcoe.common.settings import LEVELS, MASKED
+from hcoe.common.settings import MASKED
 from hcoe.data.hierarchy import CONCEPT, named_paths, parent_mask
 from hcoe.data.names import Names
 from hcoe.evaluation.methods import Method, Placing, Question
 from hcoe.evaluation.metrics import UNKNOWN
 from hcoe.evaluation.plan import RecipeMethod
 from hcoe.evaluation.split import Split
+from hcoe.geometry.paths import path_sums
 from hcoe.geometry.poincare import distances, paired_distances
+from hcoe.recipes import recipe_called
 from hcoe.recipes.model import Fit
-from hcoe.recipes.training import Parents
+from hcoe.recipes.scorer import Parents
 
 DEPTH_WEIGHTS = (0.0, -1.0, -0.5, 0.5, 1.0, 1.5, 2.0, 4.0, 8.0, 16.0, 64.0)
 """For −(d(u, v) + λ (|v| − |u|)), where |x| is the distance from the origin and v the ancestor."""
@@ -65,9 +67,12 @@ class Trained(Method):
         self.names, self.fit, self.curvature = names, fit, settings.curvature
         self.calibrated, self.paper_tasks_only = bool(fit.calibrations), not method.path_sum
         self.have_children = parent_mask(split.training)
+        recipe = recipe_called(settings.recipe)
+        self.scorer = recipe.scorer(fit.model.saved_weights(), settings, lambda: fit.model)
         self.points = {"node": checked(fit.node, f"The vectors of {self.name}")}
         if method.path_sum:
-            path = {"path": fit.model.geometry.path_sums(fit.node, named_paths(split.training))}
+            sums = path_sums(fit.node.numpy(), named_paths(split.training).numpy(), self.curvature)
+            path = {"path": torch.from_numpy(sums)}
             self.points = path | self.points if settings.serve == "path" else self.points | path
 
     def answer(self, question: Question) -> dict[str, Tensor]:
@@ -80,13 +85,11 @@ class Trained(Method):
 
     def place(self, placing: Placing) -> Tensor:
         texts, rows = self.names[placing.rows], placing.candidates
-        points = self.fit.model.embed(
-            texts.text, texts.features, torch.tensor([LEVELS] * len(texts.text))
-        )
-        parents = Parents(
-            placing.system, placing.level, self.fit.node[rows], self.have_children[rows]
-        )
-        return parents.scores(self.fit.model, self.fit.calibrations, points)
+        node, have_children = self.fit.node[rows].numpy(), self.have_children[rows].numpy()
+        parents = Parents(placing.system, placing.level, node, have_children)
+        fitted = parents.calibration(self.fit.calibrations)
+        scores = self.scorer.parent_scores(texts.text, texts.features.numpy(), parents, fitted)
+        return torch.from_numpy(scores)
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,8 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag
 
-from hcoe.common.settings import MASKED, Settings
+from hcoe.common.settings import Settings
 from hcoe.geometry import poincare
 
 
@@ -29,10 +28,6 @@ class Geometry(ABC):
     @abstractmethod
     def paired_distances(self, left: Tensor, right: Tensor) -> Tensor:
         """Return the distance between the points at the same position of `left` and `right`."""
-
-    @abstractmethod
-    def path_sums(self, nodes: Tensor, paths: Tensor) -> Tensor:
-        """Return the float64 sum of `nodes` along each row of `paths`, coarse to fine."""
 
     @abstractmethod
     def norm_at(self, radius: Tensor) -> Tensor:
@@ -66,9 +61,6 @@ class Poincare(Geometry):
         found: Tensor = _ball(self.curvature, left.dtype, left.device).dist(left, right)
         return found
 
-    def path_sums(self, nodes: Tensor, paths: Tensor) -> Tensor:
-        return poincare.path_sums(nodes, paths, self.curvature)
-
     def norm_at(self, radius: Tensor) -> Tensor:
         return (radius / 2).tanh() / math.sqrt(self.curvature)
 
@@ -91,12 +83,6 @@ class Euclidean(Geometry):
     def paired_distances(self, left: Tensor, right: Tensor) -> Tensor:
         found: Tensor = (left - right).norm(dim=-1)
         return found
-
-    def path_sums(self, nodes: Tensor, paths: Tensor) -> Tensor:
-        present = (paths != MASKED).double()
-        return embedding_bag(
-            paths.clamp(min=0), nodes.double(), mode="sum", per_sample_weights=present
-        )
 
     def norm_at(self, radius: Tensor) -> Tensor:
         return radius * self.unit

@@ -8,7 +8,7 @@ from hcoe.errors import HcoeError
 from hcoe.recipes.losses import loss_of
 from hcoe.recipes.recipe import Recipe
 
-RECIPES = records_in(__name__, Recipe, skip=("model", "training"))  # those two import torch
+RECIPES = records_in(__name__, Recipe, skip=("model", "scorer", "training"))  # slow to import
 
 _FIELDS = {field.name: field.default for field in fields(Settings)}
 _BUILT_IN_OPTIONS = {name for recipe in RECIPES.values() for name in recipe.options}

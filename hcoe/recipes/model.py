@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.data import HeteroData
 
+from hcoe.common.arrays import Arrays
 from hcoe.common.checkpoint import Checkpoints
 from hcoe.common.settings import Settings
 from hcoe.data.hierarchy import CONCEPT, training_edges
@@ -15,6 +16,7 @@ from hcoe.data.names import Names
 from hcoe.data.pairs import PairSet
 from hcoe.geometry.manifolds import geometry_of
 from hcoe.recipes.losses import Loss
+from hcoe.recipes.scorer import Calibration
 
 ROWS_AT_ONCE = 8192
 DIVERGED = "Try another encoder, or a lower learning rate."
@@ -54,21 +56,6 @@ class Training:
         return training_edges(self.data)
 
 
-@dataclass(frozen=True)
-class Calibration:
-    """How scores become probabilities: logit = `sharpness` × cosine, less `childless` for a
-    candidate parent that has no child yet.
-
-    `level` is None in a DAG. `families` counts the variant groups that were held out to fit it.
-    """
-
-    system: str
-    level: int | None
-    sharpness: float
-    childless: float
-    families: int
-
-
 class Model(nn.Module):
     """What a recipe learns. A subclass needs only `__init__`, with these arguments, and `forward`.
 
@@ -90,6 +77,10 @@ class Model(nn.Module):
         model.load_state_dict(weights)
         return model
 
+    def saved_weights(self) -> Arrays:
+        """Return what a run saves, and later gives to `restore`."""
+        return {key: tensor.contiguous().numpy() for key, tensor in self.state_dict().items()}
+
     def forward(self, features: Tensor, level: Tensor) -> Tensor:
         """Return a tangent vector at the origin for each row. `level` is 1 to 5."""
         raise NotImplementedError
@@ -105,19 +96,6 @@ class Model(nn.Module):
         concepts = data[CONCEPT]
         texts = [concepts.name[row] for row in rows.tolist()]
         return self.embed(texts, features, concepts.level[rows])
-
-    def name_scores(self, query: Names, texts: list[str], node: Tensor, cosines: Tensor) -> Tensor:
-        """Score, up to 1, how well each of `texts` matches the one text of a search.
-
-        `node` has their concepts' points, and `cosines` the frozen encoder's own scores.
-        """
-        return cosines
-
-    def parent_scores(
-        self, points: Tensor, parents: Tensor, have_children: Tensor, fitted: Calibration | None
-    ) -> Tensor:
-        """Return logits, texts × candidate parents, from the points of both."""
-        return -self.geometry.distances(points, parents)
 
 
 @dataclass(frozen=True)

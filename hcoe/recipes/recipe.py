@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from hcoe.recipes.model import Fit, Model, Training
+    from hcoe.recipes.scorer import Scorer
 
 
 def deferred(name: str) -> Callable[..., Any]:
@@ -31,6 +32,7 @@ class Recipe:
         fit: From a `Training` to a `Model`, which then embeds each concept's name, or to a `Fit`.
         restore: From saved weights, the encoder's number of features and the settings to the
             model. `Model.restore` does for most.
+        scorer: A subclass of `hcoe.recipes.scorer.Scorer`, to search and place in its own way.
         defaults: Its own values for shared settings, such as `epochs`.
         takes_loss: Whether it trains with `training.loss`. If not, `loss=` is refused.
         learns_links: Whether a vector depends on the concept's own parents and links, and so goes
@@ -69,6 +71,7 @@ class Recipe:
     geometries: tuple[GeometryName, ...] = ("poincare",)
     fit: "Callable[[Training], Fit | Model]"
     restore: "Callable[[dict[str, Tensor], int, Settings], Model]"
+    scorer: "Callable[..., Scorer]" = field(default=deferred("hcoe.recipes.scorer:Scorer"))
     defaults: Mapping[str, Any] = field(default_factory=dict)
     takes_loss: bool = False
     learns_links: bool = True

@@ -1,7 +1,6 @@
 """The one trainer: a graph, its encoded names and settings in, a model and its vectors out."""
 
 import json
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -15,19 +14,21 @@ from hcoe.data.pairs import PairSet
 from hcoe.errors import HcoeError
 from hcoe.recipes import checked_recipe
 from hcoe.recipes.losses import loss_of
-from hcoe.recipes.model import DIVERGED, Calibration, Fit, Model, Training
+from hcoe.recipes.model import DIVERGED, Fit, Model, Training
 
 MIN_EDGES = 2
 
 
-def checked_device(name: str) -> torch.device:
+def checked_device(name: torch.device | str) -> torch.device:
     """Return the device called `name`, and refuse one that this machine lacks."""
     try:
         device = torch.device(name)
         torch.ones(1, device=device).cpu()
     except (RuntimeError, AssertionError, ImportError) as error:
         cause = str(error).strip().partition("\n")[0].partition(". ")[0]
-        raise HcoeError(f'Cannot use the device {name!r}: {cause}. Try `device="cpu"`.') from error
+        raise HcoeError(
+            f'Cannot use the device {str(name)!r}: {cause}. Try `device="cpu"`.'
+        ) from error
     return device
 
 
@@ -72,32 +73,12 @@ def fit(
             f"{shape[1]} dimensions for each of the {shape[0]:,} concepts."
         )
     node = result.node.detach().cpu().double()
-    if not node.isfinite().all():
+    if not (reach := node.norm(dim=1).max()).isfinite():
         raise HcoeError(f"Training diverged: its vectors are not finite. {DIVERGED}")
-    if settings.curvature * node.norm(dim=1).max() ** 2 >= 1:
+    if settings.curvature * reach**2 >= 1:
         raise HcoeError(
             f"The recipe {recipe.name} gave vectors outside the ball. `model.geometry.exp` makes "
             "points of tangent vectors."
         )
     account = json.loads(json.dumps(result.account, default=lambda tensor: tensor.tolist()))
     return Fit(result.model.cpu().eval(), node, account, result.calibrations)
-
-
-@dataclass(frozen=True)
-class Parents:
-    """Candidate parents of one system and level (None in a DAG), and whether each has children."""
-
-    system: str
-    level: int | None
-    node: Tensor
-    have_children: Tensor
-
-    def calibration(self, calibrations: list[Calibration]) -> Calibration | None:
-        """Return the one that was fitted for this system and level."""
-        own = (one for one in calibrations if (one.system, one.level) == (self.system, self.level))
-        return next(own, None)
-
-    def scores(self, model: Model, calibrations: list[Calibration], texts: Tensor) -> Tensor:
-        """Return logits, texts × candidates, from the texts' points."""
-        fitted = self.calibration(calibrations)
-        return model.parent_scores(texts, self.node, self.have_children, fitted)

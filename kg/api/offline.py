@@ -60,5 +60,7 @@ def train(
     contents, origin = Contents(graph.concepts, graph.edges), training.Origin(graph.systems())
     encoder = training.load_encoder(chosen, device)
     return Space(
-        training.train_contents(contents, chosen, encoder, origin, name=name, save=bool(name))
+        training.train_contents(
+            contents, chosen, encoder, origin, name=name, save=bool(name), device=device
+        )
     )

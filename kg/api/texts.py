@@ -39,12 +39,12 @@ class ByText(Session[Table]):
         return self._served[1]
 
     def search(
-        self, text: str, k: int = 10, system: str | None = None, fold: bool = False
+        self, text: str | Iterable[str], k: int = 10, system: str | None = None, fold: bool = False
     ) -> "pl.DataFrame":
         """Find concepts for free text, or for a code, in the served run.
 
         Args:
-            text: Any words, or a code. The other arguments are those of `Space.search`.
+            text: Any words, or a code; or a list. The other arguments are those of `Space.search`.
 
         Returns:
             The table of `Space.search`.
@@ -54,6 +54,8 @@ class ByText(Session[Table]):
             'ICD10CM:E11.9'
         """
         check_k(k)
+        if not isinstance(text, str):
+            return self.space().search(text, k, system, fold)
         with self._explained(text):
             return self.space().search(text, k, system, fold)
 

@@ -14,24 +14,60 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-TextArgument = Annotated[list[str], typer.Argument(metavar="TEXT", help="Any words, or a code.")]
+FileOption = Annotated[Path | None, typer.Option(help="A term on each line.")]
 
 
 def search(
-    words: TextArgument,
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="[TEXT]", help="Any words, or a code.")
+    ] = None,
+    file: FileOption = None,
     k: Annotated[int, typer.Option("-k", help="How many.")] = 10,
     system: Annotated[str | None, typer.Option(help="Search this system only.")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find concepts from free text, or from a code."""
-    text = " ".join(words)
+    texts = _terms(words, file)
     with CommandGraph() as graph:
-        rows = _rows(graph.search(text, k, system, fold=not as_json))
+        table = graph.search(texts if file else texts[0], k, system, fold=not as_json)
+        if table["id"].is_null().all():
+            graph.search(texts[0], k, system)  # raises its problem
     if as_json:
-        print_json(rows)
-        return
-    cells = ((row["id"], marked(row) + _as(row), row["score"], remarks(row)) for row in rows)
-    print_table(f"Concepts for {text}", ("Id", "Name", "Score", ""), cells)
+        print_json(_by_term(texts, table, "concepts") if file else _rows(table))
+    elif file:
+        rows = [
+            (one["text"], *_found(one["concepts"][0])[:3])
+            if one["concepts"]
+            else (one["text"], "", one["problem"], "")
+            for one in _by_term(texts, table, "concepts")
+        ]
+        print_table("", ("Term", "Best concept", "Name", "Score"), rows)
+        say("--json lists the other concepts.", "dim")
+    else:
+        cells = map(_found, _rows(table))
+        print_table(f"Concepts for {texts[0]}", ("Id", "Name", "Score", ""), cells)
+
+
+def _terms(words: list[str] | None, file: Path | None) -> list[str]:
+    if bool(words) == (file is not None):
+        raise KgError("Give a term, or --file with one on each line, and not both.")
+    if file is None:
+        return [" ".join(words or ())]
+    from kg.readers.terms import read_terms
+
+    return read_terms(file)
+
+
+def _by_term(terms: list[str], table: "pl.DataFrame", key: str) -> list[dict[str, Any]]:
+    """Return each term's `text`, its rows of the table under `key`, and any `problem`."""
+    found: list[dict[str, Any]] = [{"text": term, key: []} for term in terms]
+    for row in _rows(table.drop("text")):
+        own, problem = found[row.pop("term")], row.pop("problem")
+        if problem:
+            own["problem"] = as_flags(problem)
+        else:
+            own[key].append(row)
+    return found
 
 
 def _rows(table: "pl.DataFrame") -> list[dict[str, Any]]:
@@ -39,13 +75,14 @@ def _rows(table: "pl.DataFrame") -> list[dict[str, Any]]:
     return [{k: v for k, v in row.items() if k != "stale" or v} for row in table.to_dicts()]
 
 
-def _as(row: dict[str, Any]) -> str:
-    return f' (as "{row["matched"]}")' if row["matched"] != row["name"] else ""
+def _found(row: dict[str, Any]) -> tuple[str, str, float, str]:
+    synonym = f' (as "{row["matched"]}")' if row["matched"] != row["name"] else ""
+    return row["id"], marked(row) + synonym, row["score"], remarks(row)
 
 
 def place(
     words: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="A new term.")] = None,
-    file: Annotated[Path | None, typer.Option(help="A term on each line.")] = None,
+    file: FileOption = None,
     system: Annotated[
         str | None, typer.Option(help="Where to place it. [default: ICD10CM, ICD10PCS or ATC]")
     ] = None,
@@ -57,23 +94,13 @@ def place(
     as_json: JsonOption = False,
 ) -> None:
     """Rank parents for a term that no vocabulary has."""
-    from kg.readers.terms import read_terms
-
-    if bool(words) == (file is not None):
-        raise KgError("Give a term, or --file with one on each line, and not both.")
-    terms = read_terms(file) if file else [" ".join(words or ())]
+    terms = _terms(words, file)
     with CommandGraph() as graph:
         table = graph.place(terms if file else terms[0], k, system, level)
         if table["id"].is_null().all():
             graph.place(terms[0], k, system, level)  # raises its problem
-    placed: list[dict[str, Any]] = [{"text": term, "parents": []} for term in terms]
+    placed = _by_term(terms, table, "parents")
     rankings = [one["parents"] for one in placed]
-    for row in _rows(table.drop("text")):
-        number, problem = row.pop("term"), row.pop("problem")
-        if problem:
-            placed[number]["problem"] = as_flags(problem)
-        else:
-            rankings[number].append(row)
     if as_json:
         print_json(placed if file else rankings[0])
         return

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hcoe.common.settings import GeometryName, Pooling, Sides, Vector
+from hcoe.common.settings import GeometryName, Pooling, Precision, Sides, Vector
 from hcoe.encoders.aliases import ENCODER_ALIASES
 from hcoe.recipes.losses import LOSSES
 from hcoe.settings import RecipeName
@@ -30,6 +30,9 @@ def train(
         str | None, typer.Option(help=f"A hub name, a folder, or {', '.join(ENCODER_ALIASES)}.")
     ] = None,
     pooling: PoolingOption = None,
+    precision: Annotated[
+        Precision | None, typer.Option(help="The encoder's. [default: int8; paper: float32]")
+    ] = None,
     system: SystemsOption = None,
     under: UnderOption = None,
     name: Annotated[str | None, typer.Option(help="The run's name.")] = None,

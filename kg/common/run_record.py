@@ -16,7 +16,7 @@ from kg.errors import KgError
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 DEMO_RUN = "demo"
 RECORD_FILE = "run.json"
 CHECKSUMS = "checksums"
@@ -80,6 +80,11 @@ def training_folder() -> Path:
 
 def names_cache() -> Path:
     return cache() / "names"
+
+
+def exports_cache() -> Path:
+    """Return the folder for the encoders that were exported to ONNX."""
+    return cache() / "encoders"
 
 
 def served_folder(served: dict[str, Any]) -> Path | None:

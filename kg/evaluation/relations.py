@@ -8,10 +8,9 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from hcoe.common.settings import Pooling
+from hcoe.common.settings import Pooling, Precision
 from hcoe.data.hierarchy import CONCEPT
 from hcoe.data.names import Names
-from hcoe.encoders.encoder import Encoder
 from hcoe.evaluation.baselines import check_installed
 from hcoe.evaluation.benchmark import benchmark
 from hcoe.evaluation.cases import UNSEEN_GROUPER
@@ -20,7 +19,8 @@ from hcoe.recipes.training import check_trainable, checked_device
 from kg.evaluation.vectors import read_tables
 from kg.export.tensors import from_tables
 from kg.query.lookup import loaded_system, resolve
-from kg.runs.embedding import encode_names
+from kg.runs.encoders import encoder_for
+from kg.runs.from_graph import encode_names
 from kg.store.connection import Graph
 from kg.store.state import read_state
 from kg.store.tables import to_tables
@@ -62,11 +62,8 @@ def evaluate_relations(
     read_state(graph).require_loaded()
     systems = [loaded_system(graph, system) for system in systems]
     under = [resolve(graph, code).id for code in under]
-    wanted = {
-        *plan.frozen().values(),
-        *((m.settings.encoder, m.settings.pooling) for m in plan.models()),
-    }
-    encoders = {key: Encoder(*key, processor) for key in sorted(wanted)}
+    wanted = {*plan.frozen().values(), *(model.settings.encoding for model in plan.models())}
+    encoders = {key: encoder_for(*key, processor) for key in sorted(wanted)}
 
     log.info("Exporting the graph")
     sources = graph.read("internal/list_sources")
@@ -77,8 +74,8 @@ def evaluate_relations(
     tables = read_tables(vectors, data[CONCEPT].id)
 
     @cache
-    def encode(encoder: str, pooling: Pooling) -> Names:
-        return Names.of(data, partial(encode_names, encoders[encoder, pooling]))
+    def encode(encoder: str, pooling: Pooling, precision: Precision) -> Names:
+        return Names.of(data, partial(encode_names, encoders[encoder, pooling, precision]))
 
     return {
         "created": datetime.now(UTC).isoformat(timespec="seconds"),

@@ -3,30 +3,25 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
+from hcoe.common.arrays import Arrays
 from hcoe.common.atomic import PARTIAL, remove
-from hcoe.common.damage import are_sound, checksum, has_blank_sector
+from hcoe.common.damage import are_sound, checksum, file_checksum, has_blank_sector
 from kg.common.run_record import CHECKSUMS, RECORD_FILE, snapshots_folder
 from kg.errors import KgError
+from kg.runs.embeddings import Embeddings
 
 CONCEPTS, NAMES, BASIS = "concepts.parquet", "names.parquet", "basis.parquet"
 MODEL, VECTORS = "model.safetensors", "vectors.safetensors"
 UNPUBLISHED = "unpublished"
 """A file in the folder of a run that has never been served. It holds the run's `fingerprint`."""
-
-Arrays = dict[str, NDArray[Any]]
-
-_BYTES_AT_ONCE = 2**20
 
 
 def read_table(path: Path) -> pl.DataFrame:
@@ -46,36 +41,15 @@ def read_arrays(path: Path) -> Arrays:
     return arrays
 
 
-@dataclass(frozen=True)
-class StoredEmbeddings:
-    """A run's concepts, names and vectors, as its folder holds them.
+def read_embeddings(folder: Path, curvature: float) -> Embeddings:
+    concepts, names = read_table(folder / CONCEPTS), read_table(folder / NAMES)
+    return Embeddings(concepts, names, read_arrays(folder / VECTORS), curvature)
 
-    `concepts` has `id`, `name`, `level`, `retired` and `parent` for each named concept. `names` has
-    the `text` and the concept's `row` of each name and synonym. `arrays` has each concept's `node`
-    and `path` vectors in float64, and the encoder's `features` for each name in float16.
-    """
 
-    concepts: pl.DataFrame
-    names: pl.DataFrame
-    arrays: Arrays
-
-    @classmethod
-    def read(cls, folder: Path) -> Self:
-        concepts, names = read_table(folder / CONCEPTS), read_table(folder / NAMES)
-        return cls(concepts, names, read_arrays(folder / VECTORS))
-
-    def write(self, folder: Path) -> None:
-        save_file(self.arrays, folder / VECTORS)
-        self.concepts.write_parquet(folder / CONCEPTS)
-        self.names.write_parquet(folder / NAMES)
-
-    def only(self, mask: pl.Series) -> Self:
-        """Return the concepts in `mask`, with their names."""
-        kept = mask.gather(owner := self.names["row"])
-        names = self.names.with_columns(row=mask.cum_sum().cast(pl.Int64).gather(owner) - 1)
-        rows = {"node": mask, "path": mask, "features": kept}
-        arrays = {key: array[rows[key].to_numpy()] for key, array in self.arrays.items()}
-        return type(self)(self.concepts.filter(mask), names.filter(kept), arrays)
+def write_embeddings(folder: Path, embeddings: Embeddings) -> None:
+    save_file(embeddings.arrays, folder / VECTORS)
+    embeddings.concepts.write_parquet(folder / CONCEPTS)
+    embeddings.names.write_parquet(folder / NAMES)
 
 
 def remove_partial_runs(parent: Path) -> None:
@@ -108,7 +82,8 @@ def verify(folder: Path) -> None:
                 if found != fields[CHECKSUMS][name]:
                     raise ValueError(f"{name} does not match its checksum")
         else:
-            _inspect_vectors(StoredEmbeddings.read(folder), fields["settings"]["dimension"])
+            dimension = fields["settings"]["dimension"]
+            _inspect_vectors(read_embeddings(folder, 1 / dimension), dimension)
             _inspect_model(folder)
 
 
@@ -152,12 +127,11 @@ def _checksums(folder: Path, fields: dict[str, Any]) -> dict[str, str]:
     sums = {RECORD_FILE: checksum([json.dumps(fixed, sort_keys=True).encode()])}
     for name in (MODEL, VECTORS, CONCEPTS, NAMES, BASIS):
         if name != BASIS or name in fields.get(CHECKSUMS, ()) or (folder / name).exists():
-            with (folder / name).open("rb") as file:
-                sums[name] = checksum(iter(partial(file.read, _BYTES_AT_ONCE), b""))
+            sums[name] = file_checksum(folder / name)
     return sums
 
 
-def _inspect_vectors(stored: StoredEmbeddings, dimension: int) -> None:
+def _inspect_vectors(stored: Embeddings, dimension: int) -> None:
     concepts, names = stored.concepts, stored.names
     own = names.head(len(concepts))
     if not (

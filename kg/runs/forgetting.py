@@ -10,6 +10,7 @@ from safetensors.numpy import load_file, save_file
 
 from hcoe.common.atomic import PARTIAL, atomic
 from hcoe.encoders import shards
+from hcoe.recipes.default.ngrams import hashed
 from kg.common.home import exclusive
 from kg.common.run_record import (
     RECORD_FILE,
@@ -110,21 +111,20 @@ def _copy_without(folder: Path, ids: pl.Series) -> bool:
 
     The n-grams of their names alone go too, since a hash would confirm a guess at the word.
     """
-    from hcoe.recipes.default.pieces import hashed  # scikit-learn is slow to import
-
-    stored, weights = files.StoredEmbeddings.read(folder), load_file(folder / files.MODEL)
+    stored = files.read_embeddings(folder, read_folder(folder).settings.curvature)
+    weights = load_file(folder / files.MODEL)
     if (is_gone := stored.concepts["id"].is_in(ids.implode())).all():
         return False
     gone, rest = stored.only(is_gone), stored.only(~is_gone)
     if "spelling.keys" in weights:
-        own, others = (hashed(part.names["text"].to_list()).indices for part in (gone, rest))
+        own, others = (hashed(part.names["text"].to_list()).keys for part in (gone, rest))
         if not (pieces := ~np.isin(weights["spelling.keys"], np.setdiff1d(own, others))).any():
             return False
         weights |= {key: x[pieces] for key, x in weights.items() if key.startswith("spelling.")}
     with atomic(folder.with_name(_CLEAN + folder.name)) as copy:
         copy.mkdir()
         save_file(weights, copy / files.MODEL)
-        rest.write(copy)
+        files.write_embeddings(copy, rest)
         for other in folder.iterdir():
             if other.is_file() and not ((copy / other.name).exists() or other.match(PARTIAL)):
                 shutil.copy(other, copy)

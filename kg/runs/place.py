@@ -2,21 +2,21 @@
 
 import logging
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, get_args
 
+import numpy as np
 import polars as pl
-import torch
-from torch import Tensor
 
+from hcoe.common.arrays import Floats, Integers
 from hcoe.common.progress import progress
 from hcoe.common.settings import LEVELS
-from hcoe.data.names import Names
-from hcoe.recipes.model import Calibration
-from hcoe.recipes.training import Parents
+from hcoe.recipes.scorer import Calibration, Parents
 from kg.common.limits import check_k
 from kg.errors import AbsentError, KgError
 from kg.runs.code_index import Query
-from kg.runs.search import Matches, similarity
+from kg.runs.matches import matches
+from kg.runs.name_index import TEXTS_AT_ONCE
 from kg.runs.vectors import Vectors
 from kg.terminology.code_system import Domain
 from kg.terminology.systems import PATH_GROUPERS, SYSTEMS, code_system
@@ -32,7 +32,6 @@ USUAL_SYSTEMS = [
 ]
 """Diagnoses, procedures and drugs: a term belongs in one, so they can share a probability."""
 
-_TERMS_AT_ONCE = 512
 _SYSTEM_TEMPERATURE = 0.05
 _NEGLIGIBLE = 0.01
 
@@ -84,9 +83,9 @@ def placements(
     if unplaced := len(terms) - len(queries):
         log.warning(f"{unplaced:,} terms are unknown codes or placeholders, and get no parents.")
     rankings: list[Ranking] = []
-    with progress("Placing terms", len(queries) if len(queries) > _TERMS_AT_ONCE else 0) as advance:
-        for start in range(0, len(queries), _TERMS_AT_ONCE):
-            batch = queries[start : start + _TERMS_AT_ONCE]
+    with progress("Placing terms", len(queries) if len(queries) > TEXTS_AT_ONCE else 0) as advance:
+        for start in range(0, len(queries), TEXTS_AT_ONCE):
+            batch = queries[start : start + TEXTS_AT_ONCE]
             for parents in _rankings(space, batch, rankers):
                 rankings.append(list(map(space.staleness.marked, parents[:k])))
             advance(len(batch))
@@ -111,20 +110,22 @@ def _query(space: Vectors, term: object, system: str | None = None) -> Query | K
 
 
 def _rankings(space: Vectors, queries: list[Query], rankers: "list[_Ranker]") -> list[Ranking]:
-    texts = space.encode([query.words for query in queries])
+    texts = [query.words for query in queries]
+    features = space.encode(texts)
     found: list[Ranking] = [[] for _ in queries]
     systems = [ranker.of_system for ranker in rankers]
-    for ranker, shares in zip(rankers, _system_shares(space, texts, systems), strict=True):
-        (rows,) = torch.where(shares > _NEGLIGIBLE)
-        for row, parents in zip(rows, ranker.rank(texts[rows]) if len(rows) else [], strict=True):
+    for ranker, shares in zip(rankers, _system_shares(space, features, systems), strict=True):
+        (rows,) = np.nonzero(shares > _NEGLIGIBLE)
+        ranked = ranker.rank([texts[row] for row in rows], features[rows]) if len(rows) else []
+        for row, parents in zip(rows, ranked, strict=True):
             found[row] += [_scaled(parent, float(shares[row])) for parent in parents]
     rankings = []
     for query, guesses in zip(queries, found, strict=True):
         known = [parent for ranker in rankers for parent in ranker.known(query.rows)]
         guesses = [] if known and not rankers[0].wants_leaves else guesses
-        ranked = [*known, *sorted(guesses, key=lambda parent: -parent["score"])]
-        first = {parent["id"]: parent for parent in reversed(ranked)}
-        rankings.append([parent for parent in ranked if first[parent["id"]] is parent])
+        both = [*known, *sorted(guesses, key=lambda parent: -parent["score"])]
+        first = {parent["id"]: parent for parent in reversed(both)}
+        rankings.append([parent for parent in both if first[parent["id"]] is parent])
     return rankings
 
 
@@ -139,17 +140,21 @@ def _usual_systems(space: Vectors, level: int | None) -> list[str]:
     return fitting or space.systems[:1]
 
 
-def _system_shares(space: Vectors, texts: Names, systems: list[str]) -> Tensor:
+def _system_shares(space: Vectors, features: Floats, systems: list[str]) -> Floats:
     """Share each text among systems by their nearest names: "low sodium" may be a drug too."""
     if len(systems) == 1:
-        return torch.ones(1, len(texts.text))
-    of_name = space.concepts["system"].gather(space.run.embeddings.names["row"])
-    names = (torch.tensor((of_name == system).arg_true().to_list()) for system in systems)
-    nearest = torch.stack([similarity(space, texts.features, n).amax(1) for n in names])
-    return (nearest / _SYSTEM_TEMPERATURE).softmax(0)
+        return np.ones((1, len(features)))
+    nearest = [space.names.cosines(features, space.names_in(name)).max(axis=1) for name in systems]
+    return _softmax(np.transpose(nearest) / _SYSTEM_TEMPERATURE).T
 
 
-def _candidates(space: Vectors, system: str, level: int | None) -> tuple[str, int | None, Tensor]:
+def _softmax(logits: Floats) -> Floats:
+    """Turn each row into probabilities. scipy's would take longer to import than a placement."""
+    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
+
+
+def _candidates(space: Vectors, system: str, level: int | None) -> tuple[str, int | None, Integers]:
     """Return the system and level that parents come from, and their rows. None is retired."""
     current, record = [~pl.col("retired")], code_system(system)
     if level == LEVELS:
@@ -178,12 +183,7 @@ class _Ranker:
         self._space, self.of_system, self._k = space, of_system, k
         self.system, self._level, self._rows = _candidates(space, of_system, level)
         self.wants_leaves = self._level == LEVELS
-        table = space.concepts[self._rows.numpy()]
-        have_children = torch.tensor(table["parent"].to_list())
-        node = space.run.embeddings.node[self._rows]
-        self._parents = Parents(self.system, self._level, node, have_children)
-        self._concepts = table.select("id", "name", "level").to_dicts()
-        self._by_id = {concept["id"]: concept for concept in self._concepts}
+        self._table = space.concepts[self._rows].select("id", "name", "level", "parent")
 
     def known(self, rows: list[int]) -> Ranking:
         """Return the candidates that the hierarchy gives these concepts of the run."""
@@ -194,35 +194,46 @@ class _Ranker:
             else:
                 found += codes.path(key) if self._level else codes.parents(key)
         certain = {"score": 1.0, "confidence": 1.0 if len(rows) == 1 else None}
-        return [self._by_id[key] | certain for key in found if key in self._by_id]
+        return [parent | certain for parent in self._with_ids(found)]
 
-    def rank(self, texts: Names) -> list[Ranking]:
-        space, concepts = self._space, self._concepts
-        if not concepts:
+    def rank(self, texts: list[str], features: Floats) -> list[Ranking]:
+        run = self._space.run
+        if not len(self._rows):
             raise KgError(
-                f"The run {space.run.record.name} has no {self.system} concept at level "
+                f"The run {run.record.name} has no {self.system} concept at level "
                 f"{self._level}. Give another `level=` or `system=`, or load those concepts and "
                 "run `kg train`."
             )
         if self.wants_leaves:
-            return [
-                self._same_meaning(texts[row]) for row in torch.arange(len(texts.text))[:, None]
-            ]
-        calibrations = [Calibration(**fields) for fields in space.run.record.calibrations]
-        calibrated = self._parents.calibration(calibrations) is not None
-        scores = self._parents.scores(space.run.model, calibrations, space.points_of(texts))
-        chances, columns = (x.tolist() for x in scores.softmax(1).topk(min(self._k, len(concepts))))
-        return [
-            [
-                concepts[column] | {"score": chance, "confidence": chance if calibrated else None}
-                for column, chance in zip(*row, strict=True)
-            ]
-            for row in zip(columns, chances, strict=True)
-        ]
+            return self._same_meaning(texts, features)
+        node, have_children = run.embeddings.arrays["node"][self._rows], self._table["parent"]
+        parents = Parents(self.system, self._level, node, have_children.to_numpy())
+        fitted = parents.calibration(Calibration(**fields) for fields in run.record.calibrations)
+        rankings = []
+        for chances in _softmax(run.scorer.parent_scores(texts, features, parents, fitted)):
+            (best,) = np.nonzero(chances >= np.sort(chances)[-self._k :][0])
+            best = best[np.argsort(-chances[best], kind="stable")[: self._k]]
+            pairs = zip(self._described(best), chances[best].tolist(), strict=True)
+            rankings.append([one | {"score": p, "confidence": fitted and p} for one, p in pairs])
+        return rankings
 
-    def _same_meaning(self, text: Names) -> Ranking:
+    def _same_meaning(self, texts: list[str], features: Floats) -> list[Ranking]:
         """Rank leaves as a search does, since nothing lies below them."""
-        found = Matches(self._space, text, self._rows).best(self._k)
-        return [
-            self._by_id[row["id"]] | {"score": row["score"], "confidence": None} for row in found
-        ]
+        rankings = []
+        for own in matches(self._space, texts, features, self._space.names.names_of(self._rows)):
+            scores = {row["id"]: row["score"] for row in own.best(self._k)}
+            leaves = self._with_ids(list(scores))
+            rankings.append([x | {"score": scores[x["id"]], "confidence": None} for x in leaves])
+        return rankings
+
+    def _with_ids(self, ids: list[str]) -> Ranking:
+        """Describe those of `ids` that are candidates."""
+        return self._described([self._position[key] for key in ids if key in self._position])
+
+    def _described(self, positions: Iterable[int]) -> Ranking:
+        rows = (self._table.row(int(position)) for position in positions)
+        return [{"id": key, "name": name, "level": level} for key, name, level, _ in rows]
+
+    @cached_property
+    def _position(self) -> dict[str, int]:
+        return {key: position for position, key in enumerate(self._table["id"].to_list())}

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from hcoe.common.sets import marks, sizes
 from hcoe.common.settings import Vector
 from hcoe.geometry.tangent import tangent_vectors
 from kg.errors import KgError
@@ -46,6 +45,8 @@ def pool(
         >>> pool(space, {"visit": [1, 2], "code": ["E11.21", "NoDx"]})["unknown"].to_list()
         [0, 1]
     """
+    from hcoe.common.sets import marks, sizes  # scipy would slow the start of a search
+
     try:
         rows = _rows(table, by, code, system)
     except (pl.exceptions.PolarsError, TypeError, ValueError) as error:
@@ -74,7 +75,7 @@ def pool(
         )
     _log_counts(space, nearest, int(empty))
     space.staleness.warn((), {split_id(key)[0] for key in codes.filter(~exact)})
-    points = space.points(kind)[[space.index[key] for key in nearest if key]]
+    points = space.points([space.index[key] for key in nearest if key], kind)
     found = held[:, np.flatnonzero(known)]
     means = found.astype(np.float32) @ tangent_vectors(points, space.curvature)
     means /= sizes(found).clip(min=1)[:, None]

@@ -4,35 +4,44 @@ import json
 import logging
 import shutil
 import uuid
+from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import cache, partial
 
+import numpy as np
 import polars as pl
 import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
+from hcoe.common.arrays import Arrays, Floats
 from hcoe.common.settings import Settings
 from hcoe.data.hierarchy import CONCEPT
-from hcoe.data.names import Names
+from hcoe.data.names import listed
 from hcoe.recipes.training import checked_device
 from kg.common.run_record import RECORD_FILE, read_record, run_folder, snapshots_folder
 from kg.errors import KgError
 from kg.export.tensors import from_tables
 from kg.query.lookup import releases
 from kg.runs.basis import basis_of, changes, republished
-from kg.runs.embedding import concept_table, embeddings_of, encode_names, encoder_of
+from kg.runs.embeddings import Embeddings, packed_features
+from kg.runs.encoders import encoder_of
 from kg.runs.folder import UNPUBLISHED
+from kg.runs.from_graph import compact, concept_table, embeddings_of, encode_names
 from kg.runs.resuming import unpublished_runs
-from kg.runs.run import Embeddings, Run
+from kg.runs.run import Run
 from kg.store import vectors
 from kg.store.connection import Graph
 from kg.store.locks import write_lock
+from kg.store.receipts import keeping_receipts
 from kg.store.staleness import Reason
 from kg.store.state import read_state
 from kg.store.tables import to_tables
 from kg.terminology.columns import packed
 
 log = logging.getLogger(__name__)
+
+Encode = Callable[[list[str]], Tensor]
 
 
 def graph_version(graph: Graph) -> object:
@@ -72,7 +81,7 @@ def publish(graph: Graph, run: Run, device: str = "cpu", *, trained_on: object =
     """
     check_publishable(run.record.settings)
     processor = checked_device(device)
-    with write_lock(graph):
+    with write_lock(graph), keeping_receipts(graph):
         run = _as_saved(run)
         record, settings = run.record, run.record.settings
         log.info(f"Publishing {record.name}")
@@ -95,8 +104,9 @@ def publish(graph: Graph, run: Run, device: str = "cpu", *, trained_on: object =
             "saw_sample": record.saw_sample,
             "only_systems": record.systems,
             "under": record.under,
+            "loads": read_state(graph).loads,
         }
-        ids, points = now.concepts["id"].to_list(), now.arrays[settings.serve]
+        ids, points = now.concepts["id"].to_list(), now.points(settings.serve)
         del now
         staleness = vectors.serve(graph, properties, ids, points, packed(basis), changed)
         for folder in snapshots_folder().glob("*/"):
@@ -125,7 +135,12 @@ def _is_same(run: Run, now: Embeddings, basis: pl.DataFrame) -> bool:
         matters = pl.col("name").is_not_null() | pl.col("successor").is_not_null()
         if not basis.filter(matters).equals(run.basis.filter(matters)):
             return False
-    return now.node.equal(saved.node) and now.path.allclose(saved.path)
+    node, path = saved.arrays["node"], saved.arrays.get("path")
+    if not np.array_equal(now.arrays["node"], node):
+        return False
+    if path is None:
+        return np.array_equal(now.arrays["paths"], saved.arrays["paths"])
+    return np.allclose(now.points("path"), path)
 
 
 def _current(
@@ -147,40 +162,51 @@ def _current(
     # Paths are summed afresh in any case, so only what node vectors learned can be out of date.
     found = changes(trained, contents, True, "node") if run.learns_links else {}
     moved = [key for key, reason in found.items() if reason == "moved"]
-    names = Names.of(data, lambda texts: _features(run, texts, device))
-    node, fresh = _node_vectors(run, data, names, moved)
+    encoder = cache(partial(encoder_of, run.record, device))
+
+    def encode(texts: list[str]) -> Tensor:
+        return encode_names(encoder(), texts)
+
+    features = _features(run.embeddings, listed(data)[0], encode)
+    node, fresh = _node_vectors(run, data, moved, encode)
     basis = now
     if run.learns_links:
         basis = republished(trained, now, fresh)
         found = changes(basis, contents, True, "node")
     changed = {key: found[key] for key in now.drop_nulls("name")["id"] if key in found}
-    return embeddings_of(data, names, node, settings), basis, changed
+    return embeddings_of(data, features, node, settings.curvature), basis, changed
 
 
-def _features(run: Run, texts: list[str], device: torch.device) -> Tensor:
-    saved = run.embeddings
-    rows = {text: row for row, text in enumerate(saved.names["text"])}
-    features = saved.features[[rows.get(text, 0) for text in texts]]
-    if new := [row for row, text in enumerate(texts) if text and text not in rows]:
-        encoder = encoder_of(run.record, device)
-        features[new] = encode_names(encoder, [texts[row] for row in new]).half()
+def _features(saved: Embeddings, texts: list[str], encode: Encode) -> Arrays:
+    """Return the `packed_features` of the texts, and encode only those that the run lacks."""
+    row_of = {text: row for row, text in enumerate(saved.names["text"])}
+    rows, (packed, scales) = [row_of.get(text, 0) for text in texts], saved.features
+    features = {"features": packed[rows], "feature_scale": scales[rows]}
+    if new := [row for row, text in enumerate(texts) if text and text not in row_of]:
+        for key, array in packed_features(encode([texts[row] for row in new]).numpy()).items():
+            features[key][new] = array
     return features
 
 
 def _node_vectors(
-    run: Run, data: HeteroData, names: Names, moved: list[str]
-) -> tuple[Tensor, list[bool]]:
+    run: Run, data: HeteroData, moved: list[str], encode: Encode
+) -> tuple[Floats, list[bool]]:
     """Return a vector for each concept, and whether it has no trained one."""
     saved, key = run.embeddings, ["id", "name", "level"]
     earlier = saved.concepts.select(key).with_row_index("saved").remove(pl.col("id").is_in(moved))
     matched = concept_table(data).join(earlier, on=key, how="left", maintain_order="left")
-    row = torch.tensor(matched["saved"].cast(pl.Int64).fill_null(-1).to_list())
-    node = saved.node[row]
+    row = matched["saved"].cast(pl.Int64).fill_null(-1).to_numpy()
+    node = saved.arrays["node"][row]
     node[row < 0] = 0
-    (new,) = torch.where((row < 0) & data[CONCEPT].named)
+    (new,) = np.nonzero((row < 0) & data[CONCEPT].named.numpy())
     if len(new):
         log.info(
             f"Embedding {len(new):,} concepts that were loaded, renamed or moved since training"
         )
-        node[new] = run.model.extend(data, node, new, names.features[new].float())
+        features = encode(matched["name"].gather(new).to_list())
+        known = torch.from_numpy(node).double()
+        points = run.model.extend(data, known, torch.from_numpy(new), features).numpy()
+        points = compact(points, saved.curvature)
+        node = node.astype(np.result_type(node, points), copy=False)
+        node[new] = points
     return node, (row < 0).tolist()

@@ -13,10 +13,12 @@ import polars as pl
 from numpy.typing import NDArray
 from safetensors.numpy import save_file
 
+from hcoe.common.arrays import Arrays
 from hcoe.common.atomic import atomic
-from hcoe.common.settings import CUSTOM, Custom, Vector
+from hcoe.common.settings import CUSTOM, Custom
 from hcoe.recipes import RECIPES, recipe_called
 from hcoe.recipes.recipe import Recipe
+from hcoe.recipes.scorer import Scorer
 from kg.common.home import exclusive
 from kg.common.run_record import (
     RunRecord,
@@ -27,6 +29,7 @@ from kg.common.run_record import (
 )
 from kg.errors import KgError
 from kg.runs import folder as files
+from kg.runs.embeddings import Embeddings
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -41,31 +44,12 @@ def as_tensor(array: NDArray[Any]) -> "Tensor":
     return torch.from_numpy(array)
 
 
-class Embeddings(files.StoredEmbeddings):
-    """A run's concepts, names and vectors, with the arrays as tensors too."""
-
-    @property
-    def node(self) -> "Tensor":
-        return self.vectors("node")
-
-    @property
-    def path(self) -> "Tensor":
-        return self.vectors("path")
-
-    @property
-    def features(self) -> "Tensor":
-        return as_tensor(self.arrays["features"])
-
-    def vectors(self, kind: Vector) -> "Tensor":
-        return as_tensor(self.arrays[kind])
-
-
 @dataclass(frozen=True)
 class Run:
     """All that one training gave. `basis` is as in kg.runs.basis: format version 1 had none."""
 
     record: RunRecord
-    weights: files.Arrays
+    weights: Arrays
     embeddings: Embeddings
     basis: pl.DataFrame | None = None
 
@@ -81,25 +65,34 @@ class Run:
         return self.recipe is None or self.recipe.learns_links
 
     @cached_property
+    def scorer(self) -> Scorer:
+        """The recipe's scorer, for search and placement."""
+        return self._code().scorer(self.weights, self.record.settings, lambda: self.model)
+
+    @cached_property
     def model(self) -> "Model":
         """The recipe's model, which embeds texts."""
-        name, settings = self.record.name, self.record.settings
-        if self.recipe is None:
-            raise KgError(
-                f"The run {name} was trained by the recipe {settings.recipe}, whose code is not "
-                "here. Its vectors, distances and related concepts work without it. To search, "
-                "place or embed new names, pass that `Recipe` in Python: Space.open(run, "
-                "recipe=...), or Run.open(run, recipe=...) to publish."
-            )
+        name, settings, recipe = self.record.name, self.record.settings, self._code()
         weights = {key: as_tensor(array) for key, array in self.weights.items()}
         features = self.embeddings.arrays["features"].shape[1]
         try:
-            return self.recipe.restore(weights, features, settings).eval()
+            return recipe.restore(weights, features, settings).eval()
         except (RuntimeError, KeyError) as error:
             raise KgError(
                 f"The weights of {name} do not fit the recipe {settings.recipe}. Use the recipe "
                 f"that it was trained by, or train again. {error}"
             ) from error
+
+    def _code(self) -> Recipe:
+        if self.recipe is None:
+            raise KgError(
+                f"The run {self.record.name} was trained by the recipe "
+                f"{self.record.settings.recipe}, whose code is not here. Its vectors, distances "
+                "and related concepts work without it. To search, place or embed new names, pass "
+                "that `Recipe` in Python: Space.open(run, recipe=...), or Run.open(run, "
+                "recipe=...) to publish."
+            )
+        return self.recipe
 
     def with_recipe(self, recipe: Recipe | None) -> "Run":
         """Return the run with its user's recipe, which a folder does not hold."""
@@ -129,7 +122,7 @@ class Run:
         with files.writing(folder), atomic(folder) as partial:
             partial.mkdir()
             save_file(self.weights, partial / files.MODEL)
-            self.embeddings.write(partial)
+            files.write_embeddings(partial, self.embeddings)
             if self.basis is not None:
                 self.basis.write_parquet(partial / files.BASIS)
             files.write_fields(partial, json.loads(self.record.to_json()))
@@ -143,7 +136,7 @@ class Run:
         record = read_folder(run) if isinstance(run, Path) else read_record(run)
         files.verify(folder)
         with files.reading(folder):
-            embeddings = Embeddings.read(folder)
+            embeddings = files.read_embeddings(folder, record.settings.curvature)
             weights, path = files.read_arrays(folder / files.MODEL), folder / files.BASIS
             basis = files.read_table(path) if path.exists() else None
         return cls(record, weights, embeddings, basis).with_recipe(recipe)

@@ -21,7 +21,8 @@ def served_space(graph: Graph, recipe: Recipe | None = None) -> Space:
 
     `recipe` is the user's own, if the run was trained by one.
     """
-    wanted = read_state(graph).served_run()
+    state = read_state(graph)
+    wanted = state.served_run()
     name = wanted["name"]
     if (folder := served_folder(wanted)) is None:
         raise KgError(
@@ -31,6 +32,9 @@ def served_space(graph: Graph, recipe: Recipe | None = None) -> Space:
     run = Run.open(folder)
     record = replace(run.record, name=name, releases=run.record.releases or releases(graph))
     run = replace(run, record=record).with_recipe(recipe)
+    staleness = read_staleness(graph, state)
+    if wanted.get("loads") == state.loads:  # no load has changed the graph since it was published
+        return Space(run, staleness)
     (columns,) = graph.read("internal/read_embedded")
     now = pl.DataFrame(columns, {"id": pl.String, "name": pl.String, "retired": pl.Boolean})
     concepts = run.embeddings.concepts.drop("retired").join(
@@ -39,7 +43,7 @@ def served_space(graph: Graph, recipe: Recipe | None = None) -> Space:
     present = concepts["retired"].is_not_null()
     if not present.any():
         raise KgError(f"None of the concepts of {name} is left. Run `kg train`.")
-    embeddings, staleness = replace(run.embeddings, concepts=concepts), read_staleness(graph)
+    embeddings = replace(run.embeddings, concepts=concepts)
     if not present.all():
         renamed = now.join(concepts.filter(~present), on="id", how="semi")["id"]
         staleness = replace(

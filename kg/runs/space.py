@@ -11,8 +11,11 @@ from hcoe.recipes.recipe import Recipe
 from kg.common.run_record import latest_snapshot, list_runs, read_record
 from kg.errors import KgError
 from kg.parsing.frames import Table
+from kg.query.folding import Rows
+from kg.runs.place import placements
 from kg.runs.pooling import pool
 from kg.runs.run import Run
+from kg.runs.search import search, searches
 from kg.runs.vectors import Vectors
 from kg.store.staleness import copied_staleness
 
@@ -80,28 +83,31 @@ class Space(Vectors):
         return path
 
     def search(
-        self, text: str, k: int = 10, system: str | None = None, fold: bool = False
+        self, text: str | Iterable[str], k: int = 10, system: str | None = None, fold: bool = False
     ) -> pl.DataFrame:
         """Find the concepts that a text or a code means.
 
         Args:
-            text: Any words, or a code.
-            k: How many concepts.
+            text: Any words, or a code; or a list of them, which is quicker than a call for each.
+            k: How many concepts for each.
             system: Search this system only.
             fold: Whether variants, which differ only in side or encounter, share one row.
 
         Returns:
             `id`, `name`, `score`, `retired`, the text that `matched`, and whether the vector is
             `stale`, best first. With `fold`, `variants` counts those that a row stands in for.
+            For a list, the rows also have the `term`'s number from 0 and its `text`, and an
+            unknown code or an empty text gets one row with its `problem`.
 
-        Example::
-
-            space.search("kidney damage from diabetes", k=3)
+        Example:
+            >>> space.search(["e119", "kidney damage from diabetes"], k=2)["term"].to_list()
+            [0, 0, 1, 1]
         """
-        from kg.runs.search import search  # torch is slow to import
-
-        rows = ({"stale": False} | row for row in search(self, text, k, system, fold))
-        return pl.DataFrame(list(rows), _FOUND | {"variants": int} if fold else _FOUND)
+        columns = _FOUND | {"variants": int} if fold else _FOUND
+        if isinstance(text, str) or not isinstance(text, Iterable):
+            rows = ({"stale": False} | row for row in search(self, text, k, system, fold))
+            return pl.DataFrame(list(rows), columns)
+        return _by_term(texts := list(text), searches(self, texts, k, system, fold), columns)
 
     def place(
         self,
@@ -128,17 +134,11 @@ class Space(Vectors):
 
             space.place(["steroid-resistant asthma flare"], system="ICD10CM")
         """
-        from kg.runs.place import placements  # torch is slow to import
-
-        alone, rows = isinstance(terms, str), []
-        terms = [terms] if isinstance(terms, str) else list(terms)
-        for number, found in enumerate(placements(self, terms, k, system, level)):
-            if alone and isinstance(found, KgError):
-                raise found
-            text = terms[number] if isinstance(terms[number], str) else None
-            parents = [{"problem": str(found)}] if isinstance(found, KgError) else found
-            rows += [{"term": number, "text": text, "stale": False} | row for row in parents]
-        return pl.DataFrame(rows, {"term": int, "text": str, **_PARENT, "problem": str})
+        listed = [terms] if isinstance(terms, str) else list(terms)
+        found = placements(self, listed, k, system, level)
+        if isinstance(terms, str) and isinstance(found[0], KgError):
+            raise found[0]
+        return _by_term(listed, found, _PARENT)
 
     def pool(
         self,
@@ -178,3 +178,15 @@ class Space(Vectors):
             f"<Space {record.name}: {settings.recipe} recipe, {len(self.concepts):,} concepts of "
             f"{', '.join(self.systems)}, {settings.dimension} dimensions, {settings.geometry}>"
         )
+
+
+def _by_term(
+    texts: list[str], answers: Sequence[Rows | KgError], columns: dict[str, type]
+) -> pl.DataFrame:
+    """Stack the answers to several texts. One that is an error gives a row with its `problem`."""
+    rows = []
+    for number, (text, answer) in enumerate(zip(texts, answers, strict=True)):
+        own = {"term": number, "text": text if isinstance(text, str) else None, "stale": False}
+        found = [{"problem": str(answer)}] if isinstance(answer, KgError) else answer
+        rows += [own | row for row in found]
+    return pl.DataFrame(rows, {"term": int, "text": str, **columns, "problem": str})

@@ -15,14 +15,16 @@ from hcoe.common.settings import Settings
 from hcoe.data.hierarchy import CONCEPT
 from hcoe.data.names import Names
 from hcoe.encoders.encoder import Encoder
-from hcoe.geometry.poincare import clamped_share
+from hcoe.geometry.paths import clamped_share
 from hcoe.recipes import checked_recipe
 from hcoe.recipes.training import check_trainable, checked_device, fit
 from kg.common.run_record import RunRecord, name_taken, run_folder
 from kg.export.tensors import from_tables
 from kg.query.lookup import loaded_system, releases, resolve
 from kg.runs.basis import basis_of
-from kg.runs.embedding import arrays_of, embeddings_of, encode_names
+from kg.runs.embeddings import packed_features
+from kg.runs.encoders import encoder_for
+from kg.runs.from_graph import compact, embeddings_of, encode_names
 from kg.runs.publish import check_publishable, graph_version, publish
 from kg.runs.resuming import checkpoints_of, fingerprint, unpublished_runs
 from kg.runs.run import Run
@@ -71,9 +73,10 @@ def train(
     encoder = load_encoder(settings, device)
     log.info("Exporting the graph")
     saw_sample = any(row["origin"] == "sample" for row in graph.read("internal/list_sources"))
-    contents = to_tables(graph, systems, under)
     origin = Origin(systems, under, saw_sample, releases(graph))
-    return train_contents(contents, settings, encoder, origin, name=name)
+    return train_contents(
+        to_tables(graph, systems, under), settings, encoder, origin, name=name, device=device
+    )
 
 
 def train_and_publish(
@@ -100,7 +103,7 @@ def check_request(settings: Settings, name: str | None, device: str) -> None:
 
 def load_encoder(settings: Settings, device: str) -> Encoder:
     log.info(f"Loading the encoder {settings.encoder}, with {settings.pooling} pooling")
-    return Encoder(settings.encoder, settings.pooling, device)
+    return encoder_for(*settings.encoding, device)
 
 
 @dataclass(frozen=True)
@@ -121,18 +124,27 @@ def train_contents(
     *,
     name: str | None = None,
     save: bool = True,
+    device: str = "cpu",
 ) -> Run:
-    """Train on a graph's tables, on the encoder's device. Without `save`, KG_HOME is not used."""
+    """Train on a graph's tables. Without `save`, KG_HOME is not used."""
+    settings = replace(settings, precision=encoder.precision)
     contents = contents.ordered()
-    data = from_tables(contents)
+    data, basis = from_tables(contents), basis_of(contents)
     check_trainable(data)
+    del contents
 
     def trained(checkpoints: Checkpoints) -> Run:
         names = Names.of(data, partial(encode_names, encoder))
         start = time.perf_counter()
-        result = fit(data, names, settings, encoder.device, checkpoints=checkpoints)
+        result = fit(data, names, settings, device, checkpoints=checkpoints)
         seconds = time.perf_counter() - start
-        embeddings, now = embeddings_of(data, names, result.node, settings), datetime.now(UTC)
+        features, curvature = packed_features(names.features.numpy()), settings.curvature
+        del names  # what follows makes copies, so each large array goes as soon as it can
+        weights, node = result.model.saved_weights(), compact(result.node.numpy(), curvature)
+        account, calibrations = result.account, result.calibrations
+        del result
+        embeddings, now = embeddings_of(data, features, node, curvature), datetime.now(UTC)
+        del features, node
         stem = re.sub(r"\W", "-", settings.recipe)[:60] + f"-{now:%Y%m%d-%H%M%S}"
         record = RunRecord(
             name=name or (_free_name(stem) if save else stem),
@@ -142,18 +154,18 @@ def train_contents(
             metrics={
                 "concepts": len(embeddings.concepts),
                 "nameless": int((~data[CONCEPT].named & ~data[CONCEPT].retired).sum()),
-                "clamped_share": clamped_share(embeddings.path, settings.curvature),
+                "clamped_share": clamped_share(embeddings.points("path"), curvature),
                 "seconds": round(seconds, 1),
-                **result.account,
+                **account,
             },
-            calibrations=[asdict(calibration) for calibration in result.calibrations],
+            calibrations=list(map(asdict, calibrations)),
             **asdict(origin),
         )
-        return Run(record, arrays_of(result.model.state_dict()), embeddings, basis_of(contents))
+        return Run(record, weights, embeddings, basis)
 
     if not save:
         return trained(NO_CHECKPOINTS)
-    others = encoder.fingerprint, origin.systems, origin.under, str(encoder.device)
+    others = encoder.fingerprint, origin.systems, origin.under, device
     inputs = fingerprint(data, settings, *others)
     with checkpoints_of(inputs, resumable=not settings.is_custom) as checkpoints:
         if finished := _finished(inputs, name):

@@ -1,6 +1,6 @@
 """A run's concepts and vectors in memory: the part of `Space` that search, place and pool use.
 
-Only the methods that give tensors or encode text import torch.
+Only the methods that give tensors import torch.
 """
 
 import logging
@@ -10,12 +10,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from hcoe.common.arrays import Floats, Integers
 from hcoe.common.settings import LEVELS, Vector
+from hcoe.encoders.encoder import Encoder
+from hcoe.geometry.paths import Points
 from hcoe.geometry.tangent import tangent_vectors
 from kg.errors import KgError
 from kg.runs.code_index import CodeIndex
+from kg.runs.encoders import encoder_of
+from kg.runs.name_index import NameIndex
 from kg.runs.run import Run, as_tensor
 from kg.store.staleness import Staleness
 from kg.terminology.codes import checked_system
@@ -24,13 +28,17 @@ from kg.terminology.columns import system_of
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
-    from hcoe.data.names import Names
-    from hcoe.encoders.encoder import Encoder
 
 log = logging.getLogger(__name__)
 
 Codes = str | Sequence[str]
 """An id or a bare code, dotted or not, in any case; or several."""
+
+NO_WORDS = "There is a text without a letter or a digit, or none. Give words."
+
+
+def has_words(text: object) -> bool:
+    return isinstance(text, str) and any(map(str.isalnum, text))
 
 
 class PaddedIndex(dict[str, int]):
@@ -49,6 +57,7 @@ class Vectors:
         self.concepts: pl.DataFrame = run.embeddings.concepts.with_columns(system_of("id"))
         self.systems: list[str] = self.concepts["system"].unique().sort().to_list()
         self.codes = CodeIndex(run, self.systems)
+        self._names_in: dict[str | None, Integers] = {}
 
     @property
     def index(self) -> dict[str, int]:
@@ -71,7 +80,7 @@ class Vectors:
         """
         if isinstance(codes, str | int | float):
             return self.vectors([codes], kind)[0]
-        return as_tensor(self.points(kind)[self._rows(list(codes))])
+        return as_tensor(self.points(self._rows(list(codes)), kind))
 
     def embed(self, texts: str | Iterable[str]) -> "Tensor":
         """Embed free text, as if it were the name of a specific concept.
@@ -86,7 +95,9 @@ class Vectors:
 
             space.distance(space.embed("sugar diabetes"), "E11.9")
         """
-        points = self.points_of(self.encode([texts] if isinstance(texts, str) else texts))
+        listed = [texts] if isinstance(texts, str) else list(texts)
+        features, level = self.encode(listed), np.full(len(listed), LEVELS)
+        points = self.run.model.embed(listed, as_tensor(features), as_tensor(level))
         return points[0] if isinstance(texts, str) else points
 
     def distance(self, left: "Codes | Tensor", right: "Codes | Tensor") -> "Tensor":
@@ -140,7 +151,8 @@ class Vectors:
         """
         from torch import nn
 
-        points, unknown = self.points(kind), []
+        rows: Sequence[int] = range(len(self.concepts))
+        unknown = []
         codes = [codes] if isinstance(codes, str) else codes
         known = list(self.index if codes is None else dict.fromkeys(codes))
         if codes is None:
@@ -150,8 +162,8 @@ class Vectors:
                 # Never the codes themselves, which may be patients'.
                 log.warning(f"{len(unknown):,} of {len(known):,} codes are unknown, and get row 0.")
                 known = [code for code in known if self.codes.row(code) is not None]
-            points = points[self._rows(known)]
-        weights = tangent_vectors(points, self.curvature)
+            rows = self._rows(known)
+        weights = tangent_vectors(self.points(rows, kind), self.curvature)
         index = {code: row for row, code in enumerate(known, start=int(padding))}
         if padding:
             weights = np.pad(weights, ((1, 0), (0, 0)))
@@ -159,30 +171,18 @@ class Vectors:
         layer = nn.Embedding.from_pretrained(as_tensor(weights), freeze, 0 if padding else None)
         return layer, index
 
-    def points(self, kind: Vector | None = None) -> NDArray[np.float64]:
-        """Return the vectors of all rows as an array, which is no copy."""
+    def points(self, rows: Sequence[int] | Integers, kind: Vector | None = None) -> Points:
+        """Return the float64 vectors of these rows of `concepts`, as an array."""
         if kind not in (None, "node", "path"):
             raise KgError(f"There are no {kind!r} vectors. Give 'node' or 'path'.")
-        return self.run.embeddings.arrays[kind or self.run.record.settings.serve]
+        served = self.run.record.settings.serve
+        return self.run.embeddings.points(kind or served, np.asarray(rows, np.intp))
 
-    def encode(self, texts: Iterable[str]) -> "Names":
+    def encode(self, texts: Sequence[str]) -> Floats:
         """Run the frozen encoder. Users' texts may be a patient's, so they are never cached."""
-        import torch
-
-        from hcoe.data.names import Names
-
-        texts = list(texts)
-        if not texts or not all(isinstance(t, str) and any(map(str.isalnum, t)) for t in texts):
-            raise KgError("There is a text without a letter or a digit, or none. Give words.")
-        rows: dict[str, Tensor] = {}
-        for batch, features in self._encoder.batches(list(dict.fromkeys(texts))):
-            rows.update(zip(batch, features, strict=True))
-        return Names(texts, torch.arange(len(texts)), torch.stack([rows[t] for t in texts]))
-
-    def points_of(self, texts: "Names") -> "Tensor":
-        """Embed texts that `encode` gave."""
-        level = texts.owner.new_full(texts.owner.shape, LEVELS)
-        return self.run.model.embed(texts.text, texts.features, level)
+        if not texts or not all(map(has_words, texts)):
+            raise KgError(NO_WORDS)
+        return self._encoder.encode(texts)
 
     def system(self, text: str) -> str:
         """Return the run's system that `text` names."""
@@ -193,10 +193,23 @@ class Vectors:
             )
         return system
 
-    def where(self, *conditions: pl.Expr) -> "Tensor":
+    def where(self, *conditions: pl.Expr) -> Integers:
         """Return the rows of `concepts` that meet all conditions."""
-        rows = self.concepts.with_row_index().filter(*conditions)["index"]
-        return as_tensor(rows.to_numpy().astype(np.int64))
+        return np.flatnonzero(
+            self.concepts.select(pl.all_horizontal(conditions)).to_series().to_numpy()
+        )
+
+    def names_in(self, system: str | None) -> Integers:
+        """Return the numbers of a system's names and synonyms, or with None of all."""
+        if system not in self._names_in:
+            rows = self.where(pl.col("system").is_in([system] if system else self.systems))
+            self._names_in[system] = self.names.names_of(rows)
+        return self._names_in[system]
+
+    @cached_property
+    def names(self) -> NameIndex:
+        """The index of the run's names and synonyms."""
+        return NameIndex(self.run.embeddings)
 
     def _rows(self, codes: Sequence[str]) -> list[int]:
         found = {code: self.codes.row(code) for code in dict.fromkeys(codes)}
@@ -208,7 +221,5 @@ class Vectors:
         return rows
 
     @cached_property
-    def _encoder(self) -> "Encoder":
-        from kg.runs.embedding import encoder_of
-
+    def _encoder(self) -> Encoder:
         return encoder_of(self.run.record)

@@ -5,7 +5,6 @@ from functools import partial
 from itertools import count
 
 import pytest
-import torch
 
 from hcoe.errors import HcoeError
 from hcoe.recipes.default import training
@@ -76,7 +75,7 @@ def test_training_goes_on_from_its_last_epoch(loaded, checkpoint, home, recipe, 
     for result, words in zip([*killed[1:], last], resumed, strict=True):
         assert words in result.stderr
     run = Run.open("x")
-    assert torch.equal(run.embeddings.node, undisturbed.embeddings.node)
+    assert run.embeddings.points("node").tolist() == undisturbed.embeddings.points("node").tolist()
     assert run.record.calibrations == undisturbed.record.calibrations
     assert run.record.metrics | {"seconds": 0} == undisturbed.record.metrics | {"seconds": 0}
     assert not list((home / "training").glob("*/"))
@@ -153,7 +152,7 @@ def test_a_diverged_run_is_neither_saved_nor_published(loaded, checkpoint, two_r
     with pytest.raises(HcoeError, match="diverged"):
         train(loaded, recipe_settings(encoder=checkpoint, epochs=1), name="diverged")
     broken = Run.open("new")
-    broken.embeddings.node[3] = torch.nan
+    broken.embeddings.arrays["node"][3] = float("nan")
     with pytest.raises(KgError, match="outside the ball"):
         publish(loaded, broken)
     assert {record.name for record in list_runs()} == {"old", "new"}

@@ -9,7 +9,6 @@ from pprint import pformat
 
 import psutil
 import pytest
-import torch
 
 from hcoe.settings import recipe_settings
 from kg.common.home import cache
@@ -137,8 +136,8 @@ def test_the_server_is_killed_under_a_load_training_and_publishing(local, checkp
     assert "kg publish struck" in refusal(kg("related", "E11.21"))
     assert kg_json(*command)["name"] == "struck"
     with connect() as graph:
-        served = torch.tensor(read_vectors(graph)["embedding"].to_list(), dtype=torch.float64)
-    assert torch.equal(served, run.embeddings.node)
+        served = read_vectors(graph)["embedding"].to_list()
+    assert served == run.embeddings.points("node").tolist()
 
 
 def test_dumps_come_back_whole_and_a_bad_one_changes_nothing(local, tmp_path, checkpoint):

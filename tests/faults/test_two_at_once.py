@@ -80,7 +80,7 @@ def test_a_second_publish_waits(loaded, checkpoint, elsewhere):
     pause_at = "kg.store.vectors:write_staleness"
     assert overlapped(("publish", "first"), pause_at, ("publish", "second"), elsewhere) == (0, 0)
     assert status(loaded)["run"] == "second"
-    assert read_vectors(loaded)["embedding"].to_list() == run.embeddings.node.tolist()
+    assert read_vectors(loaded)["embedding"].to_list() == run.embeddings.points("node").tolist()
 
 
 def test_a_long_read_notices_a_change_from_elsewhere(graph, elsewhere):

@@ -11,6 +11,7 @@ DEFAULT = Recipe(
     geometries=("poincare", "euclidean"),
     fit=deferred("hcoe.recipes.default.training:fit"),
     restore=deferred("hcoe.recipes.default.model:TextModel.restore"),
+    scorer=deferred("hcoe.recipes.default.scorer:TextScorer"),
     takes_loss=True,
     radius_by_depth=True,
 )

@@ -15,6 +15,7 @@ MAX_NEGATIVES = 2048
 
 _MAPPED_WEIGHT = 0.3
 _PARENT_WEIGHT = 0.5
+_DAG_WEIGHT = 0.35  # with one target and no variants, an example is learned in fewer draws
 _LEVEL_WEIGHTS = (0.3, 0.5, 1.5, 1.0)
 
 
@@ -101,6 +102,8 @@ class _Builder:
         weight = 1 / torch.bincount(group)[group].double()
         weight[mapped] *= _MAPPED_WEIGHT
         weight[as_parent] *= _PARENT_WEIGHT
+        if targets.size(1) == 1:
+            weight *= _DAG_WEIGHT
         kept = (targets != MASKED).any(1)
         columns = (column[kept] for column in (name, owner, as_parent, mapped, targets, weight))
         name, owner, as_parent, mapped, targets, weight = columns

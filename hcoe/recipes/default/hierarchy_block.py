@@ -12,6 +12,7 @@ from torch.nn.functional import embedding
 
 from hcoe.common.settings import LEVELS, MASKED
 from hcoe.recipes.default.ancestry import Ancestry
+from hcoe.recipes.default.mixed_precision import mixed_precision
 from hcoe.recipes.default.model import TextModel, radii
 from hcoe.recipes.default.objectives import distance_loss, hierarchy_losses
 from hcoe.recipes.default.optimiser import Optimiser
@@ -38,11 +39,13 @@ class HierarchyTrainer:
         as_parent, negatives = ancestry.as_parent[rows], ancestry.negatives(rows, generator)
         names, parents = ancestry.name[rows[~as_parent]], ancestry.owner[rows[as_parent]]
         wanted = [parents, *negatives]
-        own, *vectors = self._as_parents(torch.cat(wanted)).split(list(map(len, wanted)))
-        texts = self.model.hierarchy(self.features[names], self.bags[names.numpy()], _DROPOUT)
+        with mixed_precision():
+            own, *vectors = self._as_parents(torch.cat(wanted)).split(list(map(len, wanted)))
+            texts = self.model.hierarchy(self.features[names], self.bags[names.numpy()], _DROPOUT)
         anchors = torch.cat([texts, own])
         if self.loss is None:
-            losses = hierarchy_losses(ancestry, rows, anchors, negatives, vectors)
+            with mixed_precision():
+                losses = hierarchy_losses(ancestry, rows, anchors, negatives, vectors)
             return self.optimiser.step(losses.mean())
         # A shared loss takes distances, which are measured at the radius of the finest level.
         geometry, total = self.model.geometry, anchors.new_zeros(())
@@ -66,7 +69,7 @@ class HierarchyTrainer:
 
     def _as_parents(self, rows: Tensor) -> Tensor:
         offsets = embedding(rows.to(self.offsets.device), self.offsets, sparse=True)
-        return self.model.as_parent(self.features[rows], offsets)
+        return self.model.layers.as_parent(self.model.standardised(self.features[rows]), offsets)
 
 
 def batches(

@@ -1,16 +1,18 @@
-"""Words, word pairs and stems, which a sentence encoder blurs: -sartan, -gliptin, "type 2"."""
+"""A trained vector for each common n-gram."""
 
 import numpy as np
 import torch
 from scipy.sparse import csr_array
-from sklearn.preprocessing import normalize
 from torch import Tensor, nn
 
-MAX_PIECES = 200_000
+from hcoe.common.arrays import Integers
+from hcoe.recipes.default.ngrams import Hashed
+
+MAX_NGRAMS = 200_000
 
 
 class NgramEmbedding(nn.Module):
-    """The sum of a vector for each known piece of a text, weighted by TF-IDF."""
+    """The sum of a vector for each known n-gram of a text, weighted by TF-IDF."""
 
     keys: Tensor
     idf: Tensor
@@ -22,23 +24,19 @@ class NgramEmbedding(nn.Module):
         self.table = nn.Parameter(torch.zeros(size, dimension))
 
     @classmethod
-    def of(cls, texts: csr_array, dimension: int) -> "NgramEmbedding":
-        """Make one for the commonest pieces of the `hashed` texts."""
-        keys, counts = np.unique(texts.indices, return_counts=True)
-        kept = np.sort(np.argsort(-counts, kind="stable")[:MAX_PIECES])
+    def of(cls, texts: Hashed, rows: Integers, dimension: int) -> "NgramEmbedding":
+        """Make one for the commonest n-grams of the distinct `rows` of `texts`."""
+        keys, counts = np.unique(texts.keys[np.isin(texts.rows, rows)], return_counts=True)
+        kept = np.sort(np.argsort(-counts, kind="stable")[:MAX_NGRAMS])
         ngrams = cls(len(kept), dimension)
         ngrams.keys.copy_(torch.from_numpy(keys[kept]))
-        ngrams.idf.copy_(torch.from_numpy(1 + np.log((1 + texts.shape[0]) / (1 + counts[kept]))))
+        ngrams.idf.copy_(torch.from_numpy(1 + np.log((1 + len(rows)) / (1 + counts[kept]))))
         return ngrams
 
-    def bags(self, texts: csr_array) -> csr_array:
-        """Turn `hashed` texts into rows of unit length over the known pieces."""
-        keys, idf = self.keys.cpu().numpy(), self.idf.cpu().numpy()
-        columns = np.searchsorted(keys, texts.indices).clip(max=len(keys) - 1)
-        weights = idf[columns] * (keys[columns] == texts.indices)
-        bags = csr_array((weights, columns, texts.indptr.copy()), (texts.shape[0], len(keys)))
-        bags.eliminate_zeros()
-        return csr_array(normalize(bags))
+    def bags(self, texts: Hashed, count: int) -> csr_array:
+        """Return a row of unit length over the known n-grams, for each of the `count` texts."""
+        bags = texts.bags(self.keys.cpu().numpy(), self.idf.cpu().numpy())
+        return csr_array((bags.weights, (bags.rows, bags.columns)), (count, len(self.keys)))
 
     def forward(self, bags: csr_array, dropout: float = 0.0) -> Tensor:
         used, columns = np.unique(bags.indices, return_inverse=True)

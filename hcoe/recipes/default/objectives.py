@@ -8,9 +8,10 @@ from torch.nn.functional import cross_entropy, embedding, softplus
 
 from hcoe.common.settings import MASKED
 from hcoe.recipes.default.ancestry import Ancestry
+from hcoe.recipes.default.layers import SHARPNESS
+from hcoe.recipes.default.mixed_precision import products
 from hcoe.recipes.losses import Loss, summed
 
-SHARPNESS = 20.0
 _BAR = 0.4  # the cosine that parts ancestors from other concepts, at every level
 _BAR_WEIGHT = 0.3
 _BAR_MARGIN = 0.1
@@ -38,7 +39,7 @@ def hierarchy_losses(
         if len(concepts) == 0:
             continue
         position = torch.searchsorted(concepts, target.contiguous()).to(anchors.device)
-        logits = anchors @ others.T
+        logits = products(anchors, others)
         if ancestry.levelled:
             positive = (anchors * embedding(position, others)).sum(1)
             every = cross_entropy(logits, position, reduction="none") + positive
@@ -47,12 +48,19 @@ def hierarchy_losses(
             below = softplus(_without(every, positive) - bar + math.log(10 / len(concepts)))
             loss = weight * (every - positive) + _BAR_WEIGHT * (above + below)
         else:
-            itself = ancestry.owner[rows].unsqueeze(1) == concepts
-            itself &= (ancestry.owner[rows] != target).unsqueeze(1)
-            logits = logits.masked_fill(itself.to(anchors.device), -2 * SHARPNESS)
+            owner = ancestry.owner[rows]
+            exclude(logits, torch.where(owner != target, owner, MASKED), concepts)
             loss = cross_entropy(logits, position, reduction="none")
         total = total + loss * (target != MASKED).to(anchors.device)
     return total
+
+
+def exclude(logits: Tensor, anchors: Tensor, candidates: Tensor) -> None:
+    """Keep each anchor from being its own negative, in place. `candidates` are sorted."""
+    columns = torch.searchsorted(candidates, anchors).clamp(max=len(candidates) - 1)
+    (rows,) = torch.where(candidates[columns] == anchors)
+    with torch.no_grad():  # no gradient is left at so low a logit
+        logits[rows, columns[rows]] = -4 * SHARPNESS
 
 
 def _without(every: Tensor, one: Tensor) -> Tensor:

@@ -25,6 +25,11 @@ class Optimiser:
         self._adam = torch.optim.AdamW(dense, weight_decay=settings.weight_decay, fused=True)
         self._tables = [(table, rate, table.new_zeros(len(table))) for table, rate in tables]
 
+    @property
+    def size(self) -> int:
+        """How many numbers the tables have."""
+        return sum(table.numel() for table, _, _ in self._tables)
+
     def step(self, loss: Tensor) -> float:
         rising = (self.done + 1) / (_WARM_UP * self.steps)
         share = min(rising, 1 - self.done / self.steps)

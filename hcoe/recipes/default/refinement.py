@@ -40,18 +40,23 @@ def smoothed(hierarchy: Tensor, data: HeteroData, edges: Tensor) -> Tensor:
     No ancestor's vector enters a descendant's, so this is no path sum.
     """
     child, parent = edges
-    moved = hierarchy + _TO_CHILDREN * _centres(hierarchy[child], parent, len(hierarchy))
+    moved = _centres(hierarchy, child, parent, len(hierarchy)).mul_(_TO_CHILDREN).add_(hierarchy)
     leaf = ~parent_mask(data, edges)[child]
     child, parent = child[leaf], parent[leaf]
     # One ICD category can span CCS categories: N39 has both urinary infection and incontinence.
     grouper = (1 + data[CONCEPT].path[child, 2]) * data[CONCEPT].fixed_levels[child]
     groups, group = (grouper * len(hierarchy) + parent).unique(return_inverse=True)
-    siblings = _centres(hierarchy[child], group, len(groups))[group]
-    return normalize(moved.add_(_centres(siblings, child, len(hierarchy)), alpha=_TO_SIBLINGS))
+    siblings = _centres(hierarchy, child, group, len(groups))
+    moved.add_(_centres(siblings, group, child, len(hierarchy)), alpha=_TO_SIBLINGS)
+    return normalize(moved, out=moved)
 
 
-def _centres(vectors: Tensor, group: Tensor, groups: int) -> Tensor:
-    return normalize(vectors.new_zeros(groups, vectors.size(1)).index_add_(0, group, vectors))
+def _centres(vectors: Tensor, rows: Tensor, group: Tensor, groups: int) -> Tensor:
+    """Return the mean direction of each group, where each of `rows` is in one."""
+    sums = vectors.new_zeros(groups, vectors.size(1))
+    for own, targets in zip(rows.split(_ROWS_AT_ONCE), group.split(_ROWS_AT_ONCE), strict=True):
+        sums.index_add_(0, targets, vectors[own])
+    return normalize(sums, out=sums)
 
 
 def _descend(hierarchy: Tensor, ancestry: Ancestry, rows: Tensor, negatives: list[Tensor]) -> None:

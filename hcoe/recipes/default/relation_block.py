@@ -5,8 +5,9 @@ from torch import Generator, Tensor, nn
 from torch.nn.functional import cross_entropy, embedding, normalize
 
 from hcoe.recipes.default.links import HIERARCHY, Relation
-from hcoe.recipes.default.model import TextModel, joined, radii
-from hcoe.recipes.default.objectives import distance_loss
+from hcoe.recipes.default.mixed_precision import mixed_precision
+from hcoe.recipes.default.model import TextModel, radii
+from hcoe.recipes.default.objectives import distance_loss, exclude
 from hcoe.recipes.default.optimiser import Optimiser
 from hcoe.recipes.model import Training
 
@@ -38,28 +39,31 @@ class RelationTrainer:
         negatives, position = drawn.unique(return_inverse=True)
         rows = torch.cat([anchors, negatives])
         on_device = rows.to(self.offsets.device)
-        features, hierarchy = self.features[rows], self.hierarchy[on_device]
+        inputs, hierarchy = self.model.standardised(self.features[rows]), self.hierarchy[on_device]
         offsets = embedding(on_device, self.offsets, sparse=True)
-        block = self.model.relations(features, hierarchy, offsets)
+        layers = self.model.layers
+        with mixed_precision():
+            block = layers.relations(inputs, hierarchy, offsets)
 
-        directions, radius = joined(hierarchy, block), self.radii[on_device].unsqueeze(1)
-        itself, target = anchors.unsqueeze(1) == negatives, position[: len(anchors)]
+        directions, radius = layers.joined(hierarchy, block), self.radii[on_device].unsqueeze(1)
         geometry, count = self.model.geometry, len(anchors)
+        target = position[:count]
         if self.loss is None:
             left, right = geometry.factors(directions, radius)
             logits = (_SHARPNESS * left[:count]) @ right[count:].T
-            logits = logits.masked_fill(itself.to(logits.device), -4 * _SHARPNESS)
+            exclude(logits, anchors, negatives)
             loss = cross_entropy(logits, target.to(logits.device))
         else:
             points = directions * geometry.norm_at(radius)
             distances = geometry.distances(points[:count], points[count:])
+            itself = anchors.unsqueeze(1) == negatives
             loss = distance_loss(self.loss, distances, target, itself) / count
         if relation.name == HIERARCHY:
-            loss = loss + _WORDING_WEIGHT * self._wording(features, block)
+            loss = loss + _WORDING_WEIGHT * _wording(inputs, block)
         return self.optimiser.step(loss)
 
-    def _wording(self, features: Tensor, block: Tensor) -> Tensor:
-        """Return a loss that keeps names that the encoder finds alike near each other."""
-        frozen = normalize(self.model.standardised(features[:_WORDING_ROWS]))
-        block = block[:_WORDING_ROWS]
-        return (block @ block.T - frozen @ frozen.T).square().mean()
+
+def _wording(inputs: Tensor, block: Tensor) -> Tensor:
+    """Return a loss that keeps names that the encoder finds alike near each other."""
+    frozen, block = normalize(inputs[:_WORDING_ROWS]), block[:_WORDING_ROWS]
+    return (block @ block.T - frozen @ frozen.T).square().mean()

@@ -1,4 +1,4 @@
-"""Takes a stage's steps, and keeps a checkpoint after each epoch."""
+"""Takes a stage's steps, and keeps a checkpoint after each epoch, or each few of a large model."""
 
 import logging
 import math
@@ -16,6 +16,9 @@ from hcoe.recipes.default.optimiser import Optimiser
 from hcoe.recipes.model import DIVERGED
 
 log = logging.getLogger(__name__)
+
+_NUMBERS_PER_EPOCH = 5_000_000
+"""As many as can be saved in a small share of an epoch's time."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Stages:
         """
         stage, losses = label.lower().replace(" ", "-"), []
         per_epoch = max(1, optimiser.steps // self.epochs)
+        per_checkpoint = per_epoch * (1 + optimiser.size // _NUMBERS_PER_EPOCH)
         if state := self.checkpoints.resume(stage, self.generator):
             optimiser.restore(state)
             losses = state["losses"].tolist()
@@ -45,8 +49,8 @@ class Stages:
                 if not math.isfinite(loss):
                     raise HcoeError(f"Training diverged. {DIVERGED}")
                 losses.append(loss)
-                ends_epoch = optimiser.done % per_epoch == 0 or len(losses) == count
-                if ends_epoch and self.checkpoints.folder:
+                is_due = optimiser.done % per_checkpoint == 0 or len(losses) == count
+                if is_due and self.checkpoints.folder:
                     so_far = {"losses": torch.tensor(losses, dtype=torch.float64)}
                     self.checkpoints.save(stage, optimiser.state() | so_far, self.generator)
                 advance(1)

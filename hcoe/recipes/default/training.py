@@ -9,19 +9,22 @@ from hcoe.data.hierarchy import depths, parent_mask, training_edges
 from hcoe.recipes.default import links
 from hcoe.recipes.default.ancestry import Ancestry, ancestries
 from hcoe.recipes.default.hierarchy_block import HierarchyTrainer, batches
-from hcoe.recipes.default.model import TextModel, hierarchy_size, points
+from hcoe.recipes.default.layers import hierarchy_size
+from hcoe.recipes.default.model import TextModel, points
 from hcoe.recipes.default.ngram_embedding import NgramEmbedding
-from hcoe.recipes.default.pieces import hashed
+from hcoe.recipes.default.ngrams import hashed
 from hcoe.recipes.default.placement import calibrate, set_aside
 from hcoe.recipes.default.refinement import refine, smoothed
 from hcoe.recipes.default.relation_block import RelationTrainer
 from hcoe.recipes.default.stages import Stages
-from hcoe.recipes.model import Calibration, Fit, Training
+from hcoe.recipes.model import Fit, Training
+from hcoe.recipes.scorer import Calibration
 
 _MIN_STEPS_PER_EPOCH = 4
 _CALIBRATION_POINT = 0.7
 """The share of the steps that do without the codes set aside. The rest learn those too."""
-_RELATION_STEPS = 0.6
+_RELATION_STEPS, _STEPS_PER_SHARE = 0.6, 0.1
+"""The relation block's steps for each of the other's: at most, and for each unit of `share`."""
 _MIN_RELATION_STEPS_PER_EPOCH = 10
 
 
@@ -40,7 +43,8 @@ def fit(training: Training) -> Fit:
     relations = links.relations(data, withheld)
     features, depth = training.features, depths(data)
     shares = torch.tensor([relation.share for relation in relations])
-    count = max(round(_RELATION_STEPS * steps), _MIN_RELATION_STEPS_PER_EPOCH * settings.epochs)
+    share = min(_RELATION_STEPS, _STEPS_PER_SHARE * float(shares.sum()))
+    count = max(round(share * steps), _MIN_RELATION_STEPS_PER_EPOCH * settings.epochs)
     turns = torch.multinomial(shares, count, replacement=True, generator=generator).tolist()
     trainer = RelationTrainer(model, training, hierarchy, depth, count)
 
@@ -60,11 +64,12 @@ def _fit_hierarchy(
     data, names, settings = training.data, training.names, training.settings
     texts, parents, generator = hashed(names.text), parent_mask(data), stages.generator
     used = torch.cat([ancestry.name for ancestry in examples]).unique()
-    ngrams = NgramEmbedding.of(texts[used.numpy()], hierarchy_size(settings.dimension))
+    ngrams = NgramEmbedding.of(texts, used.numpy(), hierarchy_size(settings.dimension))
     model = TextModel(names.features.size(1), settings, ngrams)
     spread, mean = torch.std_mean(names.features[used], dim=0, correction=0)
     model.mean, model.spread = mean, spread.clamp(min=1e-6)
-    bags = ngrams.bags(texts)
+    bags = ngrams.bags(texts, len(names.text))
+    del texts
     trainer = HierarchyTrainer(model.to(training.device), training, bags, steps)
 
     def train(label: str, allowed: Tensor, count: int) -> float:
@@ -81,5 +86,6 @@ def _fit_hierarchy(
     known = parent_mask(data, edges)  # a new term may be the first child of what was a leaf
     hierarchy = smoothed(trainer.vectors(known), data, edges)
     calibrations = calibrate(data, examples, aside, hierarchy, known, generator)
+    del hierarchy
     loss = train("Training on all codes", torch.ones_like(aside), steps - first)
     return model, trainer.vectors(parents), calibrations, loss

@@ -4,7 +4,16 @@ from hcoe.common.settings import Settings
 from hcoe.recipes.recipe import Recipe, deferred
 
 _OPTIONS = ("margin", "sides", "sibling_share", "validation_share", "patience")
-_OWN = ("encoder", "pooling", "learning_rate", "weight_decay", "batch_size", "epochs", "serve")
+_OWN = (
+    "encoder",
+    "pooling",
+    "precision",
+    "learning_rate",
+    "weight_decay",
+    "batch_size",
+    "epochs",
+    "serve",
+)
 
 PAPER = Recipe(
     "paper",

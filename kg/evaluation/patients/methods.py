@@ -16,7 +16,7 @@ from hcoe.data.names import Names
 from hcoe.encoders.encoder import Encoder
 from hcoe.evaluation import baselines
 from hcoe.evaluation.spaces import VectorTable
-from hcoe.geometry.manifolds import geometry_of
+from hcoe.geometry.paths import path_sums
 from hcoe.geometry.poincare import tangents
 from hcoe.patients import methods
 from hcoe.patients.gram import Gram
@@ -28,7 +28,8 @@ from hcoe.recipes.training import MIN_EDGES, fit
 from hcoe.settings import recipe_settings
 from kg.common.run_record import RunRecord
 from kg.evaluation.patients.vocabulary import Vocabulary
-from kg.runs.embedding import encode_names
+from kg.runs.encoders import encoder_for
+from kg.runs.from_graph import encode_names
 from kg.runs.space import Space
 
 log = logging.getLogger(__name__)
@@ -40,8 +41,11 @@ def encoders_for(plan: Plan, device: torch.device) -> dict[str, Encoder]:
     own = {name: plan.settings(recipe) for name, recipe in recipes.items() if name in plan.methods}
     others = [recipe_settings(encoder=encoder) for encoder in plan.other_encoders]
     wanted = own | {f"frozen {settings.encoder}": settings for settings in others}
-    loaded = cache(partial(Encoder, device=device))
-    return {name: loaded(s.encoder, s.pooling) for name, s in wanted.items()}
+    loaded = cache(partial(encoder_for, device=device))
+    return {  # a frozen encoder is a baseline, and so runs exactly
+        name: loaded(s.encoder, s.pooling, s.precision if name in RECIPES else "float32")
+        for name, s in wanted.items()
+    }
 
 
 def saw_a_corpus(record: RunRecord) -> bool:
@@ -114,7 +118,8 @@ class Methods:
         log.info(f"Training the {name} recipe on {data[CONCEPT].num_nodes:,} concepts")
         points = fit(data, self._names(self.encoders[name]), settings, self.device).node
         if settings.serve == "path":
-            points = geometry_of(settings).path_sums(points, named_paths(data))
+            sums = path_sums(points.numpy(), named_paths(data).numpy(), settings.curvature)
+            points = torch.from_numpy(sums)
         remark = f"HCOE's {settings.serve} vectors by the {name} recipe, on {settings.encoder}"
         return self._pooled(name, remark, _flat(points, settings.curvature))
 
@@ -122,7 +127,7 @@ class Methods:
         """Pool a saved run. A code that it knows no ancestor of is embedded from its name."""
         space, codes = Space.open(record.name), self.vocabulary.codes
         rows = self.vocabulary.rows_in(space.index)
-        points = space.run.embeddings.vectors(record.settings.serve)[rows]
+        points = torch.from_numpy(space.points(rows))
         texts = codes.with_row_index().filter(
             rows == MASKED, pl.col("name").str.contains(r"[^\W_]")
         )

@@ -1,18 +1,22 @@
 """Checkpoints as their publishers lay them out, against sentence-transformers."""
 
 import json
+from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
 from safetensors.torch import save_file
 from sentence_transformers import SentenceTransformer
 from transformers import BertConfig, BertModel
 
-from hcoe.encoders.encoder import Encoder
+from hcoe.encoders.checkpoint import Checkpoint
+from hcoe.encoders.loading import quickest
+from hcoe.encoders.runtime import ExportedEncoder
 from hcoe.errors import HcoeError
 from hcoe.settings import recipe_settings
-from kg.runs.embedding import encoder_of
+from kg.runs.encoders import encoder_of
 
 TEXTS = ["ALL", "all", "gout all Gout gout all", "gout ALL"]
 
@@ -55,16 +59,20 @@ def with_modules(folder, pooling, *layers):
 
 def check_against_sentence_transformers(name, pooling):
     assert recipe_settings(encoder=name).pooling == pooling
-    wanted = SentenceTransformer(name, device="cpu").encode(TEXTS, convert_to_tensor=True)
-    torch.testing.assert_close(Encoder(name, pooling).encode(TEXTS), wanted, atol=1e-5, rtol=0)
+    wanted = SentenceTransformer(name, device="cpu").encode(TEXTS)
+    checkpoint = Checkpoint(name, pooling)
+    exported = quickest(checkpoint, "float32", Path(name) / "exports")
+    assert isinstance(exported, ExportedEncoder)
+    for encoder in (checkpoint, exported):
+        assert encoder.encode(TEXTS) == pytest.approx(wanted, abs=1e-4)
 
 
 def test_a_configuration_without_a_model_type_is_berts(tmp_path):
-    wanted = Encoder(bare(tmp_path), "pooler").encode(TEXTS)
+    wanted = Checkpoint(bare(tmp_path), "pooler").encode(TEXTS)
     config = json.loads((tmp_path / "config.json").read_text())
     del config["model_type"], config["architectures"]
     write(tmp_path / "config.json", config)
-    assert torch.equal(Encoder(str(tmp_path), "pooler").encode(TEXTS), wanted)
+    assert np.array_equal(Checkpoint(str(tmp_path), "pooler").encode(TEXTS), wanted)
 
 
 @pytest.mark.parametrize(
@@ -75,15 +83,15 @@ def test_the_vocabulary_decides_the_case_unless_it_is_stated(tmp_path, words, st
     name = bare(tmp_path, words)
     if stated:
         write(tmp_path / "tokenizer_config.json", {"do_lower_case": stated})
-    assert torch.equal(*Encoder(name, "mean").encode(["ALL", "all"])) == alike
+    assert np.array_equal(*Checkpoint(name, "mean").encode(["ALL", "all"])) == alike
 
 
 def test_a_run_that_was_trained_in_lower_case_keeps_its_encoder(tmp_path):
     name = bare(tmp_path)
-    lowered = Encoder(name, "mean", infer_case=False).fingerprint
-    assert lowered != Encoder(name, "mean").fingerprint
+    lowered = Checkpoint(name, "mean", infer_case=False).fingerprint
+    assert lowered != Checkpoint(name, "mean").fingerprint
     record = SimpleNamespace(settings=recipe_settings(encoder=name), encoder_fingerprint=lowered)
-    assert torch.equal(*encoder_of(record).encode(["ALL", "all"]))
+    assert np.array_equal(*encoder_of(record).encode(["ALL", "all"]))
 
 
 @pytest.mark.parametrize(
@@ -104,16 +112,16 @@ def test_a_checkpoints_own_pooling_is_followed(tmp_path, config, layers, pooling
 
 def test_so_are_its_case_and_length_and_they_are_part_of_its_fingerprint(tmp_path):
     name = with_modules(tmp_path, {"pooling_mode": "mean"})
-    before = Encoder(name, "own").fingerprint
+    before = Checkpoint(name, "own").fingerprint
     write(tmp_path / "sentence_bert_config.json", {"max_seq_length": 5, "do_lower_case": True})
     check_against_sentence_transformers(name, "own")
-    assert Encoder(name, "own").fingerprint != before
+    assert Checkpoint(name, "own").fingerprint != before
 
 
 def test_a_module_that_cannot_be_followed_is_refused(tmp_path):
     name = with_modules(tmp_path, {"pooling_mode": "mean"}, "LSTM")
     with pytest.raises(HcoeError, match=r'LSTM module.*pooling="mean"'):
-        Encoder(name, recipe_settings(encoder=name).pooling)
+        Checkpoint(name, recipe_settings(encoder=name).pooling)
 
 
 def test_without_one_the_name_or_else_the_recipe_decides(tmp_path):

@@ -9,24 +9,25 @@ from transformers import AutoModel, AutoTokenizer
 
 from hcoe.encoders.aliases import ENCODER_ALIASES
 from hcoe.encoders.cache import encode_cached
-from hcoe.encoders.encoder import BATCH_SIZE, Encoder
+from hcoe.encoders.checkpoint import Checkpoint
+from hcoe.encoders.encoder import BATCH_SIZE
 from hcoe.errors import HcoeError
 
 TEXTS = ["type 2 diabetes with nephropathy", "gout", "asthma", "gout"]
 
 
-class Counting(Encoder):
+class Counting(Checkpoint):
     """Records what it encodes, and is interrupted after `limit` texts."""
 
     def __init__(self, *arguments, limit=10**9):
         super().__init__(*arguments)
         self.seen, self.limit = [], limit
 
-    def encode(self, texts):
+    def _rows(self, texts):
         if len(self.seen) >= self.limit:
             raise KeyboardInterrupt
         self.seen += texts
-        return super().encode(texts)
+        return super()._rows(texts)
 
 
 @pytest.mark.parametrize(
@@ -42,22 +43,22 @@ def test_batched_vectors_are_those_of_each_text_alone(checkpoint, tmp_path, pool
     tokenizer = AutoTokenizer.from_pretrained(checkpoint)
     model = AutoModel.from_pretrained(checkpoint)
     expected = [pool(model(**tokenizer(text, return_tensors="pt"))) for text in TEXTS]
-    found = encode_cached(Encoder(checkpoint, pooling), TEXTS, tmp_path)
-    torch.testing.assert_close(found, torch.stack(expected), rtol=1e-4, atol=1e-4)
+    found = encode_cached(Checkpoint(checkpoint, pooling), TEXTS, tmp_path)
+    assert found == pytest.approx(torch.stack(expected).detach().numpy(), abs=1e-4)
 
 
 def test_pooler_mode_needs_pooler_weights(make_checkpoint):
     folder = make_checkpoint(pooler=False)
     with pytest.raises(HcoeError, match="no pooler weights"):
-        Encoder(folder, "pooler")
-    assert Encoder(folder, "mean").fingerprint == Encoder(folder, "mean").fingerprint
+        Checkpoint(folder, "pooler")
+    assert Checkpoint(folder, "mean").fingerprint == Checkpoint(folder, "mean").fingerprint
 
 
 @pytest.mark.parametrize("lost", ["*.safetensors", "tokenizer*", "*"])
 def test_an_incomplete_checkpoint_is_refused_and_not_replaced(checkpoint, tmp_path, lost):
     shutil.copytree(checkpoint, tmp_path / "part", ignore=shutil.ignore_patterns(lost))
     with pytest.raises(HcoeError, match="part"):
-        Encoder(str(tmp_path / "part"), "mean")
+        Checkpoint(str(tmp_path / "part"), "mean")
 
 
 def test_the_cache_is_by_model_pooling_and_text(make_checkpoint, tmp_path):
@@ -89,7 +90,7 @@ def test_an_interruption_or_a_damaged_shard_loses_only_its_own_batch(checkpoint,
 
 def test_a_cached_model_needs_no_network(monkeypatch):
     name = ENCODER_ALIASES["minilm"]
-    online, calls = Encoder(name, "mean").fingerprint, []
+    online, calls = Checkpoint(name, "mean").fingerprint, []
 
     def refuse(*arguments, **options):
         calls.append(arguments)
@@ -98,16 +99,16 @@ def test_a_cached_model_needs_no_network(monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", refuse)
     monkeypatch.setattr(socket.socket, "send", refuse)
     monkeypatch.setattr(ssl.SSLSocket, "send", refuse)
-    assert Encoder(name, "mean").fingerprint == online
+    assert Checkpoint(name, "mean").fingerprint == online
     assert calls == []
 
 
 def test_a_shard_with_a_changed_number_is_encoded_again(checkpoint, tmp_path):
-    vectors = encode_cached(Encoder(checkpoint, "mean"), TEXTS, tmp_path)
+    vectors = encode_cached(Checkpoint(checkpoint, "mean"), TEXTS, tmp_path)
     (shard,) = tmp_path.rglob("*.safetensors")
     content = bytearray(shard.read_bytes())
     content[len(content) // 2] ^= 1
     shard.write_bytes(content)
     again = Counting(checkpoint, "mean")
-    assert torch.equal(encode_cached(again, TEXTS, tmp_path), vectors)
+    assert (encode_cached(again, TEXTS, tmp_path) == vectors).all()
     assert len(again.seen) == 3

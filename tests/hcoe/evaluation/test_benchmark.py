@@ -129,6 +129,8 @@ def test_ablations_and_dimensions_are_settings():
 
 @pytest.mark.parametrize("baseline", ["poincare", "cones", "rotate"])
 def test_each_baseline_learns_the_edges(held, baseline):
+    if baseline == "poincare":
+        pytest.importorskip("gensim")  # which has no build for Python 3.14
     task = Cases(held, TEST).one_hop(("ICD10CM", "CCSDX"))
     method = baselines.train_baseline(baseline, held.training, held.seed, 25)
     assert task.measure(method).figures["level_5"].value > 80

@@ -1,11 +1,13 @@
 import math
 
+import numpy as np
 import pytest
 import torch
 from torch.nn.functional import normalize
 
 from hcoe.common.settings import MASKED, Settings
 from hcoe.geometry.manifolds import geometry_of
+from hcoe.geometry.paths import path_sums
 from hcoe.geometry.tangent import tangent_vectors
 
 
@@ -42,4 +44,6 @@ def test_each_geometry_agrees_with_its_formulas(space):
     x, y = points[1], points[2]
     top = (1 + 2 * c * x @ y + c * y @ y) * x + (1 - c * x @ x) * y
     total = top / (1 + 2 * c * x @ y + c**2 * (x @ x) * (y @ y))
-    torch.testing.assert_close(geometry.path_sums(points, torch.tensor([[1, MASKED, 2]]))[0], total)
+    assert path_sums(points.numpy(), np.array([[1, MASKED, 2]]), c)[0] == pytest.approx(
+        total.numpy()
+    )

@@ -8,7 +8,7 @@ import pytest
 import torch
 from scipy import stats
 
-from hcoe.encoders.encoder import Encoder
+from hcoe.encoders.checkpoint import Checkpoint
 from hcoe.geometry.poincare import poincare_ball
 from hcoe.settings import recipe_settings
 from kg.analysis import contrasts, pairs
@@ -40,7 +40,7 @@ def test_the_figures_against_brute_force(graph, tmp_path, checkpoint):
     result = studied(graph, tmp_path / "notes.csv", checkpoint)
     assert snapshot(graph) == before
     tables, served = result.tables, read_vectors(graph)
-    words = Encoder(checkpoint, "words").encode(served["name"].to_list())
+    words = torch.tensor(Checkpoint(checkpoint, "words").encode(served["name"].to_list()))
     points = torch.tensor(served["embedding"].to_list(), dtype=torch.float64)
     row = {key: number for number, key in enumerate(served["id"])}
     ball = poincare_ball(run.record.settings.curvature)
@@ -165,9 +165,9 @@ def test_snomed_is_encoded_by_its_fully_specified_names(graph, tmp_path, checkpo
     paths = write_rf2(tmp_path / "release"), written(tmp_path, "notes.csv", "note_id,code", *rows)
     inputs = read_inputs(paths, system="SNOMED", notes=Corpus("ward", min_count=1))
     result = study(read_setting(graph, inputs), checkpoint)
-    encoder = Encoder(checkpoint, "words")
+    encoder = Checkpoint(checkpoint, "words")
     by_fsn, by_name = (
-        torch.cosine_similarity(*encoder.encode([kidney, "Diabetes"]), 0).item()
+        torch.cosine_similarity(*torch.tensor(encoder.encode([kidney, "Diabetes"])), 0).item()
         for kidney in ("Kidney (renal) disease", "Kidney edema")
     )
     (pair,) = result.tables["pairs"].iter_rows(named=True)

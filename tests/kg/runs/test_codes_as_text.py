@@ -107,3 +107,7 @@ def test_with_the_graph(loaded, checkpoint, tmp_path):
     unknown, known = kg_json("place", "--file", tmp_path / "terms.txt")
     assert (unknown["parents"], ids(known["parents"])) == ([], ["ICD10CM:E11"])
     assert "ICD10CM is loaded from order" in unknown["problem"]
+    unknown, known = kg_json("search", "--file", tmp_path / "terms.txt", "-k", 1)
+    assert (unknown["concepts"], ids(known["concepts"])) == ([], ["ICD10CM:E11.9"])
+    shown = kg("search", "--file", tmp_path / "terms.txt").stdout
+    assert all(text in shown for text in ("ICD10CM:E11.9", "no vector"))

@@ -40,7 +40,7 @@ def test_one_flipped_bit_in_any_file_is_found(sealed):
         with pytest.raises(KgError, match=f"is damaged .*{path.name}"):
             Run.open(sealed)
         path.write_bytes(content)
-    assert len(Run.open(sealed).embeddings.node) == 68
+    assert len(Run.open(sealed).embeddings.points("node")) == 68
 
 
 def test_the_record_is_checked_but_for_where_the_encoder_is(sealed):

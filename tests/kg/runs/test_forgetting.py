@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from hcoe.encoders.shards import key_of, read_shard
-from hcoe.recipes.default.pieces import hashed
+from hcoe.recipes.default.ngrams import hashed
 from hcoe.settings import recipe_settings
 from kg.common.run_record import (
     names_cache,
@@ -46,7 +46,7 @@ def holders():
     found = []
     for folder in (*runs_folder().glob("*/"), *snapshots_folder().glob("*/")):
         run = Run.open(folder)
-        words = np.isin(hashed(["Zelda"]).indices, run.model.spelling.keys.numpy()).sum() > 2
+        words = np.isin(hashed(["Zelda"]).keys, run.model.spelling.keys.numpy()).sum() > 2
         if words or SECRET in run.embeddings.names["text"]:
             found.append(folder.parent.name)
     cached = any(key_of(SECRET) in read_shard(path) for path in names_cache().glob("*/*"))
@@ -75,8 +75,8 @@ def test_the_names_go_and_the_run_still_works(graph, checkpoint, tmp_path, monke
     kept = Run.open("mine").embeddings
     before = run.embeddings.only(run.embeddings.concepts["id"].str.starts_with("TOY"))
     assert (kept.concepts.equals(before.concepts), kept.names.equals(before.names)) == (True, True)
-    assert torch.equal(kept.node, before.node)
-    assert torch.equal(kept.features, before.features)
+    assert np.array_equal(kept.points("path"), before.points("path"))
+    assert np.array_equal(kept.features[0], before.features[0])
     name = kept.concepts["name"][2]
     assert search(served_space(graph), name, 1)[0]["name"] == name
 

@@ -127,7 +127,9 @@ def test_an_edited_loss_is_never_taken_for_the_earlier_one(graph, checkpoint):
 
     settings = recipe_settings("paper", encoder=checkpoint, epochs=2, loss=loss)
     first, sign = train(graph, settings), -1
-    assert not train(graph, settings).embeddings.node.equal(first.embeddings.node)
+    assert (
+        train(graph, settings).embeddings.points("node") != first.embeddings.points("node")
+    ).any()
     assert calls == [[]] * 8
     assert [record.settings.loss for record in list_runs()] == ["custom:loss"] * 2
 

@@ -24,6 +24,7 @@ from kg.runs import train as training
 from kg.runs.freshness import served_basis
 from kg.runs.publish import publish
 from kg.runs.run import Run
+from kg.runs.space import Space
 from kg.runs.status import status
 from kg.runs.train import train, train_and_publish
 from tests.helpers import CCS, NOTES, ORDER, TABULAR, cypher, ladder, load_files
@@ -50,7 +51,7 @@ def test_every_named_concept_gets_the_mobius_sum_of_its_path(loaded, quick, tmp_
         )
 
     saved = Run.open("first").embeddings
-    node = dict(zip(saved.concepts["id"], saved.node, strict=True))
+    node = dict(zip(saved.concepts["id"], torch.tensor(saved.points("node")), strict=True))
     ball, total = poincare_ball(1 / 256), node["CCSDX:M3"]
     for step in ("CCSDX:M3.2", "CCSDX:49", "ICD10CM:E11", "ICD10CM:E11.9"):
         total = ball.mobius_add(total, node[step])
@@ -59,7 +60,7 @@ def test_every_named_concept_gets_the_mobius_sum_of_its_path(loaded, quick, tmp_
     save_vectors(loaded, tmp_path / "vectors.parquet")
     table = pl.read_parquet(tmp_path / "vectors.parquet")
     assert table.columns == ["id", "name", "embedding"]
-    assert table["embedding"].to_list() == saved.path.tolist()
+    assert table["embedding"].to_list() == saved.points("path").tolist()
     (exported,) = read_tables([(tmp_path / "vectors.parquet", None)], table["id"].to_list())
     assert exported.curvature == 1 / 256
     for wrong in (0, 1 / 768):
@@ -76,7 +77,7 @@ def test_the_paper_recipe_on_bioberts_architecture(loaded):
     first, second = train(loaded, settings, name="first"), train(loaded, settings, name="second")
     assert first.record.settings.pooling == "pooler"
     assert first.model.maps[0].weight.shape == (256, 768)
-    assert torch.equal(first.embeddings.path, second.embeddings.path)
+    assert (first.embeddings.points("path") == second.embeddings.points("path")).all()
     publish(loaded, first)
     points, ball = served(loaded), poincare_ball(1 / 256)
     origin = points.pop("ICD10CM:E11.21")
@@ -121,10 +122,15 @@ def test_training_and_publishing_read_the_graph_again_only_if_it_changed(graph, 
     assert not status(graph)["vectors"]["stale"]
 
 
-def test_a_changed_encoder_is_not_used_for_an_old_run(loaded, make_checkpoint):
+def test_a_changed_encoder_is_not_used_for_an_old_run(
+    loaded, make_checkpoint, monkeypatch, tmp_path
+):
     folder = make_checkpoint()
     publish(loaded, train(loaded, recipe_settings(encoder=folder, epochs=1), name="old"))
+    before = Space.open("old").embed("gout")
     make_checkpoint(seed=1, folder=Path(folder))
+    assert Space.open("old").embed("gout").equal(before)  # by its export
+    monkeypatch.setenv("KG_CACHE", str(tmp_path))
     load_files(loaded, TABULAR)
     with pytest.raises(KgError, match="no longer the one"):
         publish(loaded, Run.open("old"))
@@ -166,8 +172,8 @@ def test_a_saved_run_is_never_overwritten_or_misread(loaded, quick):
     with pytest.raises(KgError, match="damaged"):
         Run.open("kept")
     record = run_folder("kept") / "run.json"
-    record.write_text(json.dumps(json.loads(record.read_text()) | {"format_version": 4}))
-    with pytest.raises(KgError, match="format version 4"):
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"format_version": 99}))
+    with pytest.raises(KgError, match="format version 99"):
         Run.open("kept")
 
 

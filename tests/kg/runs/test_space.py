@@ -45,7 +45,8 @@ def test_a_copied_folder_answers_as_the_database_does(loaded, run, tmp_path, mon
     assert rows == {"E119": 0, "a10": 1}
     assert torch.equal(part.weight[1], table.weight[index["ATC:A10"]])
     assert (table.weight.requires_grad, part.weight.requires_grad) == (False, True)
-    assert [path.name for path in tmp_path.iterdir()] == ["copy"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["cache", "copy"]
+    assert [path.suffix for path in (tmp_path / "cache").glob("*/*")] == [".onnx"]  # and no text
 
     for code, message in (("A01", "ambiguous"), ("Z99.99", "no vector"), ([250.4], "not text")):
         with pytest.raises(KgError, match=message):

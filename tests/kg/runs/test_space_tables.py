@@ -5,10 +5,13 @@ import sys
 from contextlib import chdir
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 import pytest
 import torch
 
+from hcoe.recipes.default.model import hierarchy_of
+from hcoe.recipes.scorer import Parents
 from kg.errors import KgError
 from kg.runs.place import place
 from kg.runs.search import search
@@ -35,18 +38,56 @@ print(*{{"torch", "neo4j"}} & sys.modules.keys())
     assert subprocess.check_output([sys.executable, "-c", program]).split() == [b"75", b"1"]
 
 
-def test_a_search_that_folds_variants_encodes_and_scores_once(space, monkeypatch):
+def test_search_and_placement_import_no_torch_once_the_encoder_is_exported(space):
+    expected = [space.search("sugar")["id"][0], space.place("sugar")["id"][0]]
+    program = f"""
+import sys
+from kg.runs.space import Space
+space = Space.open({str(FOLDER)!r})
+print(space.search("sugar")["id"][0], space.place("sugar")["id"][0])
+print(*{{"torch", "transformers", "scipy", "huggingface_hub"}} & sys.modules.keys())
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == expected
+
+
+def test_a_search_that_folds_variants_encodes_and_scans_once(space, monkeypatch):
     saved, sides = space.run.embeddings, {"ICD10CM:E11.21": "left", "ICD10CM:E11.22": "right"}
     concepts = saved.concepts.with_columns(name=pl.col("id").replace(sides))
     space, calls = Space(replace(space.run, embeddings=replace(saved, concepts=concepts))), []
     plain = space.search("E11.21", k=75)
     assert plain.drop("stale").to_dicts() == search(space, "E11.21", 75)
-    for owner, name in ((space, "encode"), (space.run.model, "name_scores")):
+    for owner, name in ((space, "encode"), (space.names, "cosines")):
         work = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *x, work=work: calls.append(1) or work(*x))
     folded = space.search("E11.21", k=75, fold=True)
     assert folded.drop("variants").equals(plain.remove(id="ICD10CM:E11.22"))
     assert (folded["variants"].to_list(), len(calls)) == ([1] + [0] * 73, 2)
+
+
+def test_many_texts_find_what_each_does_alone(space, caplog):
+    texts = ["sugar", "Z99.99", "e1121", "", "left kidney", None, "sugar"]
+    table = space.search(iter(texts), k=3, system="ICD10CM")
+    assert table["term"].to_list() == [0, 0, 0, 1, 2, 2, 2, 3, 4, 4, 4, 5, 6, 6, 6]
+    assert table.drop_nulls("problem")["term"].to_list() == [1, 3, 5]
+    assert caplog.messages == ["3 texts are unknown codes or have no words, and find nothing."]
+    for term in (0, 2, 4, 6):
+        own = table.filter(term=term, text=texts[term]).drop("term", "text", "problem")
+        assert own.equals(space.search(texts[term], k=3, system="ICD10CM"))
+    assert space.search([]).columns == table.columns
+
+
+def test_the_scorer_computes_what_the_model_does(space):
+    texts, run = ["kidney damage", "metformin"], space.run
+    features, node = space.encode(texts), run.embeddings.arrays["node"]
+    points = space.embed(texts)
+    ball = torch.cosine_similarity(points[0], torch.tensor(node)).numpy()
+    found = run.scorer.meaning_scores(texts[0], features[0], node, np.ones(len(node)))
+    assert found == pytest.approx(0.4 + 0.4 * ball, abs=1e-5)
+    parents = Parents("ATC", 4, node, np.ones(len(node), bool))
+    cosines = hierarchy_of(points) @ hierarchy_of(torch.tensor(node)).T
+    found = run.scorer.parent_scores(texts, features, parents, None)
+    assert found == pytest.approx(20 * cosines.numpy(), abs=1e-4)
+    assert run.scorer.wording_scores("metformin", ["Metformin", "§"]) == pytest.approx([0.2, 0])
 
 
 def test_placed_terms_stay_apart_and_each_has_a_row(space):

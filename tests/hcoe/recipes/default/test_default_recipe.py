@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 import torch
+from sklearn.feature_extraction.text import HashingVectorizer
 
 from hcoe.data.hierarchy import CONCEPT, of_system, training_edges
 from hcoe.data.names import listed
@@ -12,7 +13,7 @@ from hcoe.geometry.poincare import distances
 from hcoe.recipes.default import ancestry, links
 from hcoe.recipes.default.model import hierarchy_of
 from hcoe.recipes.default.ngram_embedding import NgramEmbedding
-from hcoe.recipes.default.pieces import hashed
+from hcoe.recipes.default.ngrams import hashed
 from hcoe.recipes.default.placement import _fit
 from hcoe.recipes.training import fit
 from hcoe.settings import recipe_settings
@@ -158,13 +159,19 @@ def test_calibration_recovers_the_sharpness_that_made_the_data():
 
 
 def test_ngrams_know_a_stem_and_pass_over_what_they_have_not_seen():
-    spelling = NgramEmbedding.of(hashed(["losartan", "metformin"]), 4)
+    spelling = NgramEmbedding.of(hashed(["losartan", "metformin"]), [0, 1], 4)
     known, new = (
-        spelling.bags(hashed(t)) for t in (["losartan", "metformin"], ["VALSARTAN", "qq"])
+        spelling.bags(hashed(t), 2) for t in (["losartan", "metformin"], ["VALSARTAN", "qq"])
     )
     overlap = (new @ known.T).toarray()
     assert overlap[0, 0] > 0.5
     assert overlap[0, 1] == overlap[1].max() == 0
+
+
+def test_ngrams_keep_the_keys_that_stored_runs_have():
+    ngrams = ["^ gout", "gout", "gou-", "-out", "gout é", "é"]
+    theirs = HashingVectorizer(analyzer=list, n_features=2**31 - 1).transform([ngrams])
+    assert sorted(hashed(["Gout, É"]).keys) == sorted(theirs.indices)
 
 
 def test_divergence_is_an_error():

@@ -1,0 +1,74 @@
+"""From a text's features to its direction. Training runs this in torch, and a search in numpy."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, Self, TypeVar
+
+HIERARCHY_WEIGHT = 0.6
+"""The hierarchy block's share of a direction's squared length."""
+SHARPNESS = 20.0
+"""Turns the cosine between two hierarchy blocks into a logit."""
+
+_GAIN = 0.3  # lets the n-grams' vectors, which start at zero, compete with the dense layers
+
+
+class _Arithmetic(Protocol):
+    def __add__(self, other: Any, /) -> Self: ...
+    def __sub__(self, other: Any, /) -> Self: ...
+    def __mul__(self, other: Any, /) -> Self: ...
+    def __truediv__(self, other: Any, /) -> Self: ...
+    def __len__(self) -> int: ...
+
+
+Array = TypeVar("Array", bound=_Arithmetic)
+
+
+def hierarchy_size(dimension: int) -> int:
+    return dimension * 11 // 16
+
+
+@dataclass(frozen=True)
+class Layers(Generic[Array]):
+    """The dense layers. `weights` are keyed as a run saves them, and all arrays have a row a text.
+
+    The other fields are the array library's functions: x Wᵀ + b, GELU, scaling each row to length
+    1, and joining arrays side by side.
+    """
+
+    weights: Mapping[str, Array]
+    linear: Callable[[Array, Array, Array], Array]
+    gelu: Callable[[Array], Array]
+    unit: Callable[[Array], Array]
+    hstack: Callable[[list[Array]], Array]
+
+    def standardised(self, features: Array) -> Array:
+        """Return the `inputs` that the other methods take."""
+        return (features - self.weights["mean"]) / self.weights["spread"]
+
+    def hierarchy(self, inputs: Array, ngrams: Array) -> Array:
+        """Return the hierarchy blocks of texts. `ngrams` has the sum of each one's vectors."""
+        return self.unit(self._head("lineage_head", inputs) + ngrams)
+
+    def as_parent(self, inputs: Array, offsets: Array) -> Array:
+        """Return parents' hierarchy blocks. It skips the hidden layer: a step needs thousands."""
+        return self.unit(self._linear("lineage_head.linear", inputs) * _GAIN + offsets)
+
+    def relations(self, inputs: Array, hierarchy: Array, offsets: Array | float = 0) -> Array:
+        scale = math.sqrt(len(self.weights["mean"]))  # gives both inputs the same length
+        both = self.hstack([inputs, hierarchy * scale])
+        return self.unit(self._head("relation_head", both) + offsets)
+
+    def joined(self, hierarchy: Array, relations: Array) -> Array:
+        """Make directions from their two blocks, each of unit length."""
+        weights = math.sqrt(HIERARCHY_WEIGHT), math.sqrt(1 - HIERARCHY_WEIGHT)
+        return self.hstack([hierarchy * weights[0], relations * weights[1]])
+
+    def _head(self, name: str, inputs: Array) -> Array:
+        """Apply a linear map beside one hidden layer."""
+        hidden = self.gelu(self._linear(f"{name}.hidden.0", inputs))
+        deep = self._linear(f"{name}.hidden.2", hidden)
+        return (self._linear(f"{name}.linear", inputs) + deep) * _GAIN
+
+    def _linear(self, name: str, inputs: Array) -> Array:
+        return self.linear(inputs, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])

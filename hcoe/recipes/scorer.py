@@ -1,0 +1,79 @@
+"""How a run scores names for a search, and parents for a new term. This imports no torch."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hcoe.common.arrays import Arrays, Flags, Floats
+from hcoe.common.settings import LEVELS, Settings
+
+if TYPE_CHECKING:
+    from hcoe.recipes.model import Model
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """How scores become probabilities: logit = `sharpness` × cosine, less `childless` for a
+    candidate parent that has no child yet.
+
+    `level` is None in a DAG. `families` counts the variant groups that were held out to fit it.
+    """
+
+    system: str
+    level: int | None
+    sharpness: float
+    childless: float
+    families: int
+
+
+@dataclass(frozen=True)
+class Parents:
+    """Candidate parents of one system and level (None in a DAG), and whether each has children."""
+
+    system: str
+    level: int | None
+    node: Floats
+    have_children: Flags
+
+    def calibration(self, calibrations: Iterable[Calibration]) -> Calibration | None:
+        """Return the one that was fitted for this system and level."""
+        own = (one for one in calibrations if (one.system, one.level) == (self.system, self.level))
+        return next(own, None)
+
+
+class Scorer:
+    """Scores names by the frozen encoder alone, and parents by their distance from the term.
+
+    A recipe may have a subclass. One that never calls `model` answers without importing torch.
+
+    Args:
+        weights: The model's, as the run saved them.
+        settings: The run's settings.
+        model: A function that gives the recipe's model.
+    """
+
+    def __init__(self, weights: Arrays, settings: Settings, model: "Callable[[], Model]") -> None:
+        self.weights, self.settings, self.model = weights, settings, model
+
+    def meaning_scores(self, text: str, features: Floats, node: Floats, cosines: Floats) -> Floats:
+        """Score a search's shortlist of names, given the text and its features.
+
+        `node` has the points of the names' concepts, and `cosines` the frozen encoder's scores.
+        """
+        return cosines
+
+    def wording_scores(self, text: str, names: Sequence[str]) -> Floats:
+        """Return what the best names of the shortlist gain by their words. The sum is at most 1."""
+        return np.zeros(len(names))
+
+    def parent_scores(
+        self, texts: Sequence[str], features: Floats, parents: Parents, fitted: Calibration | None
+    ) -> Floats:
+        """Return logits, texts × candidate parents."""
+        import torch
+
+        model, level = self.model(), torch.full([len(texts)], LEVELS)
+        points = model.embed(texts, torch.from_numpy(features), level)
+        return -model.geometry.distances(points, torch.from_numpy(parents.node).double()).numpy()
