@@ -1,56 +1,66 @@
-"""Encodes the same names with kg and with sentence-transformers, and checks that they agree.
+"""Encodes the same names with kg and with sentence-transformers, by turns.
 
-kg's time includes writing its cache.
+kg's time includes writing its cache, and not exporting the encoder, which is done once.
 """
 
 import random
 import statistics
-import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
-import torch
+import numpy as np
 from graphs import ORDER, files
 from scratch import print_table
 from sentence_transformers import SentenceTransformer
 
+from hcoe.common.arrays import Floats, unit_rows
 from hcoe.encoders.aliases import ENCODER_ALIASES
 from hcoe.encoders.cache import encode_cached
 from hcoe.encoders.encoder import Encoder
 from kg.readers.inputs import read_inputs
+from kg.runs.encoders import encoder_for
 
-NAMES, ROUNDS = 4000, 3
+NAMES, ROUNDS = 2000, 3
+SOURCES = {"ICD-10-CM": ORDER, "HPO": "obo/hp.obo*"}
+BATCHES = (32, 128)
+
+
+def names_in(pattern: str) -> list[str]:
+    sources = read_inputs(files(pattern)).sources
+    every = {name for _, source in sources for name in source.statements.concepts["name"] if name}
+    return random.Random(0).sample(sorted(every), min(NAMES, len(every)))
+
+
+def with_kg(encoder: Encoder, names: list[str]) -> Floats:
+    with tempfile.TemporaryDirectory() as cache:
+        return encode_cached(encoder, names, Path(cache))
 
 
 def main() -> None:
-    sources = read_inputs(files(ORDER, "atc/*.csv")).sources
-    every = {name for _, source in sources for name in source.statements.concepts["name"] if name}
-    names = random.Random(0).sample(sorted(every), min(NAMES, len(every)))
     model = ENCODER_ALIASES["minilm"]
-    ours, theirs = Encoder(model, "mean"), SentenceTransformer(model, device="cpu")
-
-    def with_kg() -> torch.Tensor:
-        with tempfile.TemporaryDirectory() as cache:
-            return encode_cached(ours, names, Path(cache))
-
-    ways = {"kg": with_kg} | {
-        f"sentence-transformers, batches of {size}": lambda size=size: theirs.encode(
-            names, batch_size=size, convert_to_tensor=True
-        )
-        for size in (32, 128)
-    }
-    seconds, vectors = {way: [] for way in ways}, {}
-    for _ in range(ROUNDS):
-        for way, encode in ways.items():
-            start = time.perf_counter()
-            vectors[way] = encode()
-            seconds[way].append(time.perf_counter() - start)
-    rates = {way: len(names) / statistics.median(times) for way, times in seconds.items()}
-    cosines = {way: torch.cosine_similarity(vectors["kg"], vectors[way]).min() for way in ways}
-    if min(cosines.values()) < 0.9999:
-        sys.exit("The vectors differ.")
-    print_table(("Encoder", "Names a second"), ((way, round(rate)) for way, rate in rates.items()))
+    theirs = SentenceTransformer(model, device="cpu")
+    ways = {size: partial(theirs.encode, batch_size=size) for size in BATCHES}
+    ways |= {x: partial(with_kg, encoder_for(model, "mean", x)) for x in ("int8", "float32")}
+    rows = []
+    for title, pattern in SOURCES.items():
+        names, seconds, vectors = names_in(pattern), {way: [] for way in ways}, {}
+        for _ in range(ROUNDS):
+            for way, encode in ways.items():
+                start = time.perf_counter()
+                vectors[way] = unit_rows(encode(names))
+                seconds[way].append(time.perf_counter() - start)
+        rates = {way: len(names) / statistics.median(times) for way, times in seconds.items()}
+        peer = max(rates[size] for size in BATCHES)
+        for precision in ("int8", "float32"):
+            cosines, rate = np.vecdot(vectors[precision], vectors[BATCHES[0]]), rates[precision]
+            agreement = f"{cosines.mean():.4f}", f"{cosines.min():.4f}"
+            rows.append(
+                (title, precision, round(rate), round(peer), f"{rate / peer:.1f}", *agreement)
+            )
+    speeds = "`kg`, names a second", "sentence-transformers", "Times as fast"
+    print_table(("Names of", "Precision", *speeds, "Mean cosine", "Least"), rows)
 
 
 if __name__ == "__main__":

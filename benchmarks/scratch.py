@@ -30,10 +30,11 @@ def home_at(home: Path | str) -> Iterator[None]:
     os.environ.pop("NEO4J_URI", None)
     for package in ("kg", "hcoe"):  # as installing does, or each command might compile them anew
         compileall.compile_dir(_ROOT / package, quiet=1)
+    server = LocalServer()
     try:
         yield
     finally:
-        LocalServer().stop()
+        server.stop()
 
 
 @contextmanager
@@ -70,7 +71,7 @@ def measure(*arguments: object) -> tuple[float, list[float], dict]:
 
 
 def run_kg(
-    arguments: Sequence[object], *others: psutil.Process
+    arguments: Sequence[object], *others: psutil.Process, program: Sequence[object] = KG
 ) -> tuple[float, list[float], bytes]:
     """Runs kg. Seconds; the peak GB of kg, of each of `others` and of all at once; its output."""
     peaks, ended = [0.0] * (len(others) + 2), threading.Event()
@@ -83,7 +84,7 @@ def run_kg(
                 peaks[:] = map(max, peaks, [*now, sum(now)])
 
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-        command, started = [*KG, *map(str, arguments)], time.perf_counter()
+        command, started = [*program, *map(str, arguments)], time.perf_counter()
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=errors)
         threading.Thread(target=watch, args=[process.pid], daemon=True).start()
         failed, seconds = process.wait(), time.perf_counter() - started
