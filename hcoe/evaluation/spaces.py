@@ -19,7 +19,7 @@ from hcoe.geometry.paths import path_sums
 from hcoe.geometry.poincare import distances, paired_distances
 from hcoe.recipes import recipe_called
 from hcoe.recipes.model import Fit
-from hcoe.recipes.scorer import Parents
+from hcoe.recipes.parents import Parents
 
 DEPTH_WEIGHTS = (0.0, -1.0, -0.5, 0.5, 1.0, 1.5, 2.0, 4.0, 8.0, 16.0, 64.0)
 """For −(d(u, v) + λ (|v| − |u|)), where |x| is the distance from the origin and v the ancestor."""

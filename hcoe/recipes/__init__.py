@@ -8,7 +8,8 @@ from hcoe.errors import HcoeError
 from hcoe.recipes.losses import loss_of
 from hcoe.recipes.recipe import Recipe
 
-RECIPES = records_in(__name__, Recipe, skip=("model", "scorer", "training"))  # slow to import
+_SLOW_TO_IMPORT = ("model", "parents", "scorer", "training")
+RECIPES = records_in(__name__, Recipe, skip=_SLOW_TO_IMPORT)
 
 _FIELDS = {field.name: field.default for field in fields(Settings)}
 _BUILT_IN_OPTIONS = {name for recipe in RECIPES.values() for name in recipe.options}

@@ -16,7 +16,7 @@ from hcoe.data.names import Names
 from hcoe.data.pairs import PairSet
 from hcoe.geometry.manifolds import geometry_of
 from hcoe.recipes.losses import Loss
-from hcoe.recipes.scorer import Calibration
+from hcoe.recipes.parents import Calibration
 
 ROWS_AT_ONCE = 8192
 DIVERGED = "Try another encoder, or a lower learning rate."

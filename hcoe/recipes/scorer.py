@@ -1,46 +1,16 @@
 """How a run scores names for a search, and parents for a new term. This imports no torch."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hcoe.common.arrays import Arrays, Flags, Floats
+from hcoe.common.arrays import Arrays, Floats
 from hcoe.common.settings import LEVELS, Settings
+from hcoe.recipes.parents import Calibration, Parents
 
 if TYPE_CHECKING:
     from hcoe.recipes.model import Model
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """How scores become probabilities: logit = `sharpness` × cosine, less `childless` for a
-    candidate parent that has no child yet.
-
-    `level` is None in a DAG. `families` counts the variant groups that were held out to fit it.
-    """
-
-    system: str
-    level: int | None
-    sharpness: float
-    childless: float
-    families: int
-
-
-@dataclass(frozen=True)
-class Parents:
-    """Candidate parents of one system and level (None in a DAG), and whether each has children."""
-
-    system: str
-    level: int | None
-    node: Floats
-    have_children: Flags
-
-    def calibration(self, calibrations: Iterable[Calibration]) -> Calibration | None:
-        """Return the one that was fitted for this system and level."""
-        own = (one for one in calibrations if (one.system, one.level) == (self.system, self.level))
-        return next(own, None)
 
 
 class Scorer:

@@ -11,7 +11,7 @@ import polars as pl
 from hcoe.common.arrays import Floats, Integers
 from hcoe.common.progress import progress
 from hcoe.common.settings import LEVELS
-from hcoe.recipes.scorer import Calibration, Parents
+from hcoe.recipes.parents import Calibration, Parents
 from kg.common.limits import check_k
 from kg.errors import AbsentError, KgError
 from kg.runs.code_index import Query

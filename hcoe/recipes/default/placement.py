@@ -8,7 +8,7 @@ from hcoe.common.settings import MASKED
 from hcoe.data.hierarchy import CONCEPT, numbered, of_system, removable
 from hcoe.recipes.default.ancestry import Ancestry
 from hcoe.recipes.default.layers import SHARPNESS
-from hcoe.recipes.scorer import Calibration
+from hcoe.recipes.parents import Calibration
 
 MIN_GROUPS = 30
 """With fewer held-out variant groups than this, a level is not calibrated."""

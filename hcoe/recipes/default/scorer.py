@@ -11,7 +11,8 @@ import numpy as np
 from hcoe.common.arrays import Floats, unit_rows
 from hcoe.recipes.default.layers import SHARPNESS, Layers, hierarchy_size
 from hcoe.recipes.default.ngrams import Bags, hashed
-from hcoe.recipes.scorer import Calibration, Parents, Scorer
+from hcoe.recipes.parents import Calibration, Parents
+from hcoe.recipes.scorer import Scorer
 
 _BALL_WEIGHT = 0.4  # in a search, beside the encoder's own cosine
 _NGRAM_WEIGHT = 0.2

@@ -18,7 +18,7 @@ from hcoe.recipes.default.refinement import refine, smoothed
 from hcoe.recipes.default.relation_block import RelationTrainer
 from hcoe.recipes.default.stages import Stages
 from hcoe.recipes.model import Fit, Training
-from hcoe.recipes.scorer import Calibration
+from hcoe.recipes.parents import Calibration
 
 _MIN_STEPS_PER_EPOCH = 4
 _CALIBRATION_POINT = 0.7

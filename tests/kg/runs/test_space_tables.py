@@ -11,7 +11,7 @@ import pytest
 import torch
 
 from hcoe.recipes.default.model import hierarchy_of
-from hcoe.recipes.scorer import Parents
+from hcoe.recipes.parents import Parents
 from kg.errors import KgError
 from kg.runs.place import place
 from kg.runs.search import search
