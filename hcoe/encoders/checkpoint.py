@@ -5,7 +5,6 @@ import json
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from transformers.utils import logging as transformers_logging
 from hcoe.common.arrays import Floats
 from hcoe.common.settings import MAX_TOKENS, Pooling
 from hcoe.encoders.encoder import Encoder, equal_lengths
-from hcoe.encoders.files import OwnPooling, own_pooling
+from hcoe.encoders.files import OwnPooling, full_name, own_pooling
 from hcoe.encoders.pooling import MODES, OwnHead, weighted_mean
 from hcoe.errors import HcoeError
 
@@ -44,8 +43,7 @@ class Checkpoint(Encoder):
         *,
         infer_case: bool = True,
     ) -> None:
-        folder = Path(name).expanduser()
-        self.name = str(folder.resolve()) if folder.is_dir() else name
+        self.name = full_name(name)
         self.pooling, self.precision, self.device = pooling, "float32", torch.device(device)
         self._tokenizer, model, missing = _load(self.name, infer_case)
         _check_weights(name, pooling, model, missing)

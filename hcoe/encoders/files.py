@@ -1,4 +1,4 @@
-"""What a checkpoint's own files say of its pooling, in the layout of sentence-transformers.
+"""A checkpoint's files, and what they say of its pooling in the layout of sentence-transformers.
 
 Importing this does not import torch.
 """
@@ -58,6 +58,30 @@ def own_pooling(name: str) -> OwnPooling | None:
             f"The encoder {name} has a damaged modules.json or pooling configuration ({error}). "
             "Restore it, or give `pooling=`."
         ) from error
+
+
+def full_name(name: str) -> str:
+    """Return a checkpoint's folder as an absolute path, or else its hub name as it is."""
+    return str(folder.resolve()) if (folder := Path(name).expanduser()).is_dir() else name
+
+
+def file_states(name: str) -> list[tuple[str, int, int, int]]:
+    """List the path, size and times of each of the checkpoint's files on this machine."""
+    if not (folder := Path(full_name(name))).is_dir():
+        from huggingface_hub import errors, try_to_load_from_cache
+
+        try:
+            cached = try_to_load_from_cache(name, "config.json")
+        except errors.HFValidationError:
+            return []
+        if not isinstance(cached, str):
+            return []
+        folder = Path(cached).parent
+    elif not (folder / "config.json").is_file():
+        return []
+    paths = sorted((*folder.glob("*"), *folder.glob("*/*")))
+    states = ((path, path.stat()) for path in paths if path.is_file())
+    return [(str(path), s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in states]
 
 
 def read_json(name: str, file: str) -> Any:

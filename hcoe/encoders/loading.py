@@ -1,5 +1,7 @@
 """Gives the quickest encoder for a checkpoint, and keeps its exports on disk."""
 
+import hashlib
+import json
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -7,14 +9,35 @@ from typing import TYPE_CHECKING
 
 from hcoe.common.atomic import atomic
 from hcoe.common.damage import checksum, file_checksum
-from hcoe.common.settings import Precision
+from hcoe.common.settings import Pooling, Precision
 from hcoe.encoders.encoder import Encoder
+from hcoe.encoders.files import file_states, full_name
 
 if TYPE_CHECKING:
     from hcoe.encoders.checkpoint import Checkpoint
 
 _HAS_RUNTIME = find_spec("onnxruntime") is not None
 """It has no build for some systems."""
+
+
+def load_encoder(name: str, pooling: Pooling, precision: Precision, exports: Path) -> Encoder:
+    """Return the `quickest` encoder on the CPU, for a checkpoint's hub name or folder.
+
+    While its files stay as they are, a note in `exports` names its export, and torch is not needed.
+    """
+    key = json.dumps([states := file_states(name), pooling, precision])
+    note = exports / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
+    with suppress(OSError, ValueError, TypeError):
+        if found := exported(full_name(name), exports=exports, **json.loads(note.read_bytes())):
+            return found
+    from hcoe.encoders.checkpoint import Checkpoint
+
+    encoder = quickest(Checkpoint(name, pooling), precision, exports)
+    if states and states == file_states(name):
+        fields = {"fingerprint": encoder.fingerprint, "precision": encoder.precision}
+        with suppress(OSError), atomic(note) as partial:
+            partial.write_text(json.dumps(fields), encoding="ascii")
+    return encoder
 
 
 def quickest(checkpoint: "Checkpoint", precision: Precision, exports: Path) -> Encoder:

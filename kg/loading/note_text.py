@@ -46,6 +46,6 @@ def remove_note_text(
     vectors.take_off(graph, ids.to_list())
     if basis is not None and not ids.is_empty():
         store_basis(graph, unnamed(basis, ids))
-        if not graph.read("internal/list_embedded"):
+        if not graph.read("internal/collect_embedded")[0]["ids"]:
             vectors.withdraw(graph)
     return notes

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from hcoe.common.settings import Pooling, Precision
 from hcoe.encoders.encoder import Encoder
-from hcoe.encoders.loading import exported, quickest
+from hcoe.encoders.loading import exported, load_encoder, quickest
 from kg.common.run_record import RunRecord, exports_cache
 from kg.errors import KgError
 
@@ -16,6 +16,8 @@ def encoder_for(
     name: str, pooling: Pooling, precision: Precision, device: "torch.device | str" = "cpu"
 ) -> Encoder:
     """Load a checkpoint by its hub name or folder, and return the quickest way to run it."""
+    if str(device) == "cpu":
+        return load_encoder(name, pooling, precision, exports_cache())
     from hcoe.encoders.checkpoint import Checkpoint
     from hcoe.recipes.training import checked_device
 

@@ -95,5 +95,5 @@ def assess(graph: Graph, served: dict[str, Any], contents: Contents) -> Stalenes
 
 
 def _has_vector(graph: Graph) -> pl.Expr:
-    ids = [row["id"] for row in graph.read("internal/list_embedded")]
+    ids = graph.read("internal/collect_embedded")[0]["ids"]
     return pl.col("id").is_in(pl.Series(ids, dtype=pl.String).implode())

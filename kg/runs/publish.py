@@ -148,7 +148,7 @@ def _current(
 ) -> tuple[Embeddings, pl.DataFrame, dict[str, Reason]]:
     """Return vectors for the graph as it is now, their basis, and those that stay out of date."""
     settings = run.record.settings
-    contents = to_tables(graph, run.record.systems, run.record.under).ordered()
+    contents = to_tables(graph, run.record.systems, run.record.under)
     data = from_tables(contents)
     if not data[CONCEPT].named.any():
         raise KgError(

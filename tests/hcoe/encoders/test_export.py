@@ -14,7 +14,7 @@ from hcoe.encoders import export, loading
 from hcoe.encoders.aliases import ENCODER_ALIASES
 from hcoe.encoders.cache import encode_cached
 from hcoe.encoders.checkpoint import Checkpoint
-from hcoe.encoders.loading import exported, quickest
+from hcoe.encoders.loading import exported, load_encoder, quickest
 from hcoe.encoders.runtime import ExportedEncoder
 from kg.common.run_record import exports_cache
 
@@ -85,6 +85,22 @@ def test_a_damaged_export_is_made_again(checkpoint, tmp_path):
     quickest(original, "float32", tmp_path)
     again = exported(checkpoint, original.fingerprint, "float32", tmp_path)
     assert np.array_equal(again.encode(["gout"]), wanted)
+
+
+def test_a_checkpoint_is_loaded_again_only_if_its_files_change(
+    make_checkpoint, tmp_path, monkeypatch
+):
+    folder, loads = make_checkpoint(), []
+    monkeypatch.setattr(loading, "quickest", lambda *x: loads.append(1) or quickest(*x))
+
+    def fingerprint(pooling="mean"):
+        return load_encoder(folder, pooling, "float32", tmp_path).fingerprint
+
+    first = fingerprint()
+    assert (fingerprint(), len(loads)) == (first, 1)
+    assert fingerprint("cls") != first
+    make_checkpoint(seed=1, folder=folder)
+    assert fingerprint() == Checkpoint(folder, "mean").fingerprint != first
 
 
 def test_the_runtime_keeps_no_telemetry(minilm, tmp_path):
