@@ -12,10 +12,12 @@ import numpy as np
 import torch
 
 from hcoe.geometry.clusters import inverse_conformal_factor
+from kg.runs.run import Run
 from kg.store.connection import Graph
+from kg.store.state import read_state
 
 K = 10
-HEADERS = ("Queries", "Mean recall@10", "Worst", "Largest error", "Median ms")
+HEADERS = ("Queries", "Mean recall", "Worst", "Largest error", "Median ms")
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Trial:
         return statistics.median(self.seconds)
 
     def cells(self) -> tuple[object, ...]:
-        recall = f"{statistics.mean(self.recalls):.4f}", f"{min(self.recalls):.1f}"
+        recall = f"{statistics.mean(self.recalls):.4f}", f"{min(self.recalls):.2f}"
         return len(self.recalls), *recall, f"{max(self.errors):.0e}", f"{1000 * self.median:.1f}"
 
 
@@ -49,32 +51,42 @@ class Exact:
     def draw(self, system: str, count: int) -> np.ndarray:
         return np.random.default_rng(0).permutation(np.flatnonzero(self.systems == system))[:count]
 
-    def trial(self, graph: Graph, source: str, target: str | None, count: int) -> Trial:
+    def trial(self, graph: Graph, source: str, target: str | None, count: int, k: int = K) -> Trial:
         origins, answers, seconds = self.draw(source, count), [], []
         for origin in origins:
             start = time.perf_counter()
-            answers.append(graph.read("related", id=self.ids[origin], k=K, system=target))
+            answers.append(graph.read("related", id=self.ids[origin], k=k, system=target))
             seconds.append(time.perf_counter() - start)
-        outside = self.systems != target if target else np.zeros(len(self.ids), bool)
-        rough = (
-            row for part in np.array_split(origins, 1 + count // 30) for row in self._gaps(part)
-        )
-        recalls, errors = [], []
-        for origin, gaps, answer in zip(origins, rough, answers, strict=True):
-            gaps[outside] = gaps[origin] = np.inf
-            bar = np.sort(self._distances(origin, np.argpartition(gaps, 5 * K)[: 5 * K]))[K - 1]
-            found = self._distances(origin, [self.row[row["id"]] for row in answer])
-            recalls.append(float((found <= bar * (1 + 1e-9)).sum()) / K)  # twins are equally right
-            given = np.array([row["distance"] for row in answer])
-            errors.append(float((abs(given - found) / found.clip(min=1e-3)).max()))
-        return Trial(recalls, errors, seconds)
+        found = self._distances(origins, [[self.row[row["id"]] for row in a] for a in answers])
+        given = np.array([[row["distance"] for row in answer] for answer in answers])
+        bar = np.sort(self._distances(origins, self._shortlists(origins, target, k + 20)))[
+            :, k - 1, None
+        ]
+        recalls = (found <= bar * (1 + 1e-9)).mean(axis=1)  # twins are equally right
+        errors = (abs(given - found) / found.clip(min=1e-3)).max(axis=1)
+        return Trial(recalls.tolist(), errors.tolist(), seconds)
 
-    def _gaps(self, origins: np.ndarray) -> np.ndarray:
-        """|u − v|² / room(v), which orders as the distance does."""
-        products = self.vectors[origins] @ self.vectors.T
-        return (self.squares[origins, None] + self.squares - 2 * products) / self.room
+    def _shortlists(self, origins: np.ndarray, target: str | None, size: int) -> np.ndarray:
+        """The rows of the least |u − v|² / room(v), which orders as the distance does."""
+        among = np.flatnonzero(self.systems == target) if target else np.arange(len(self.ids))
+        rows, gaps = [], []
+        for part in np.array_split(among, 1 + len(among) // 10_000):
+            products = self.vectors[origins] @ self.vectors[part].T
+            all_gaps = self.squares[origins, None] + self.squares[part] - 2 * products
+            all_gaps = np.where(origins[:, None] == part, np.inf, all_gaps / self.room[part])
+            least = np.argpartition(all_gaps, size)[:, :size]
+            rows.append(part[least])
+            gaps.append(np.take_along_axis(all_gaps, least, axis=1))
+        return np.take_along_axis(np.hstack(rows), np.argsort(np.hstack(gaps))[:, :size], axis=1)
 
-    def _distances(self, origin: int, rows) -> np.ndarray:
-        return self.ball.dist(
-            *map(torch.tensor, (self.vectors[origin], self.vectors[rows]))
-        ).numpy()
+    def _distances(self, origins: np.ndarray, rows) -> np.ndarray:
+        ends = self.vectors[origins, None], self.vectors[np.array(rows)]
+        return self.ball.dist(*map(torch.from_numpy, ends)).numpy()
+
+
+def served(graph: Graph) -> tuple[dict, Exact]:
+    """The served run's settings, and its vectors."""
+    settings = read_state(graph).served_run()
+    saved = Run.open(settings["name"]).embeddings
+    vectors = saved.points(settings["serve"])
+    return settings, Exact(saved.concepts["id"].to_list(), vectors, settings["curvature"])

@@ -1,10 +1,8 @@
 """cypher/related.cypher on the paper recipe's path vectors, which lie near the rim."""
 
-from exact import HEADERS, Exact
+from exact import HEADERS, served
 from graphs import real_graph
 from scratch import print_table
-
-from kg.runs.run import Run
 
 DIRECTIONS = [
     ("ICD10CM", "ICD10CM"),
@@ -16,8 +14,6 @@ DIRECTIONS = [
 
 if __name__ == "__main__":
     with real_graph("benchmark", "paper") as graph:
-        run = Run.open("paper")
-        ids, curvature = run.embeddings.concepts["id"].to_list(), run.record.settings.curvature
-        exact = Exact(ids, run.embeddings.path.numpy(), curvature)
+        _, exact = served(graph)
         rows = [(a, b or "all", *exact.trial(graph, a, b, 300).cells()) for a, b in DIRECTIONS]
     print_table(("From", "Into", *HEADERS), rows)

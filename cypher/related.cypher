@@ -16,15 +16,23 @@ WITH graph.publication AS publication
 CALL (publication) {
   MATCH (run:Run {managed: true}), (origin:Concept {id: $id})
   WHERE publication IS NOT NULL AND origin.run IS NOT NULL
-  WITH run, origin, origin.embedding AS u, 0.001 AS slack, 64 * CASE
-    WHEN $system IS NULL THEN 0
-    WHEN $system = origin.system THEN 1
-    ELSE 2 + [n IN range(0, size(run.systems) - 1) WHERE run.systems[n] = $system][0]
-  END AS start
 
-  // Publishing lists a concept's 64 nearest in all systems, in its own and, for a drug, in each.
-  WITH run, origin, u, slack, COLLECT {
-    UNWIND origin.near[start..start + 64][..toInteger($k) + 4] AS place
+  // Publishing lists a concept's nearest in all systems and in each. A page has the lists of 16
+  // places, with three signed bytes for each place in them. A concept that has `near` is on no page:
+  // that has its 64 nearest in all systems, in its own and, for a drug, in each.
+  WITH run, origin, origin.embedding AS u, 0.001 AS slack, COLLECT {
+    OPTIONAL MATCH (page:KgLists {page: origin.place / 16})
+    WITH page[coalesce('in ' + $system, 'all')] AS bytes, origin.near AS near, 64 * CASE
+      WHEN $system IS NULL THEN 0
+      WHEN $system = origin.system THEN 1
+      ELSE 2 + [n IN range(0, size(run.systems) - 1) WHERE run.systems[n] = $system][0]
+    END AS start
+    UNWIND CASE
+      WHEN near IS NOT NULL THEN near[start..start + 64]
+      WHEN bytes IS NOT NULL THEN [
+        at IN range(origin.place % 16 * size(bytes) / 16, size(bytes), 3)[..size(bytes) / 48]
+        | bytes[at] + 128 + 256 * (bytes[at + 1] + 128) + 65536 * (bytes[at + 2] + 128)]
+    END[..toInteger($k) + 4] AS place
     MATCH (node:Concept {place: place})
     RETURN node
   } AS listed

@@ -1,6 +1,8 @@
-// Sets the columns $embedding, $room, $place and $near on the concepts $id, for $run. Plain SET keeps
-// float64, where db.create.setNodeVectorProperty would store float32.
+// Sets the columns $embedding, $room and $place on the concepts $id, for $run. Plain SET stores
+// float64, and the procedure float32, which takes half the space: $single says that it loses nothing.
 UNWIND range(0, size($id) - 1) AS row
 MATCH (concept:Concept {id: $id[row]})
-SET concept.embedding = $embedding[row], concept.room = $room[row], concept.place = $place[row],
-  concept.near = $near[row], concept.run = $run
+SET concept.room = $room[row], concept.place = $place[row], concept.run = $run, concept.near = null,
+  concept.embedding = CASE WHEN NOT $single THEN $embedding[row] END
+WITH concept, row WHERE $single
+CALL db.create.setNodeVectorProperty(concept, 'embedding', $embedding[row])

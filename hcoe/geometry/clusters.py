@@ -1,7 +1,6 @@
 """Groups points of the ball into tight clusters, so that an exact search can skip most."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +11,14 @@ Rows = NDArray[np.intp]
 _MIN_CLUSTER_SIZE = 96
 _FACTOR_RATIO = 4
 _POWER_ITERATIONS = 4
+_SAMPLE = 256
 _REFINEMENTS = 2
-_ROWS_AT_ONCE = 4096
+_ROWS_AT_ONCE = 512
 
 
 @dataclass(frozen=True)
 class Cluster:
-    """The points at `rows`, with their Euclidean `offsets` from `centre`.
+    """The points at `rows`, with their Euclidean `offsets` from `centre`, the greatest first.
 
     `factor` is the largest of their inverse conformal factors.
     """
@@ -27,10 +27,6 @@ class Cluster:
     centre: Points
     offsets: Points
     factor: float
-
-    @cached_property
-    def radius(self) -> float:
-        return float(self.offsets.max())
 
 
 def inverse_conformal_factor(points: Points, curvature: float) -> Points:
@@ -53,7 +49,8 @@ def partition(points: Points, factor: Points, rows: Rows) -> list[Cluster]:
         for part in parts:
             centre = points[part].mean(axis=0)
             offsets = np.linalg.norm(points[part] - centre, axis=1)
-            clusters.append(Cluster(part, centre, offsets, float(factor[part].max())))
+            order = np.argsort(-offsets, kind="stable")
+            clusters.append(Cluster(part[order], centre, offsets[order], float(factor[part].max())))
     return clusters
 
 
@@ -61,13 +58,9 @@ def _halved(points: Points, rows: Rows, size: float) -> list[Rows]:
     pending, parts = [rows], []
     while pending:
         part = pending.pop()
-        offsets = (points[part] - points[part].mean(axis=0)).astype(np.float32)
-        if len(part) <= size or (offsets == offsets[0]).all():
-            parts.append(part)
-        else:
-            furthest = offsets[np.einsum("ij,ij->i", offsets, offsets).argmax()]
-            offsets /= np.linalg.norm(furthest)
-            pending += [part[side] for side in _bisect(offsets, furthest)]
+        sides = _bisect(points, part) if len(part) > size else []
+        pending += sides
+        parts += [] if sides else [part]
     return parts
 
 
@@ -88,14 +81,23 @@ def _refined(points: Points, parts: list[Rows]) -> list[Rows]:
     return np.split(rows[order], np.flatnonzero(np.diff(owner[order])) + 1)
 
 
-def _bisect(offsets: NDArray[np.float32], axis: NDArray[np.float32]) -> tuple[Rows, Rows]:
-    """Cut across the main axis, where the two sides differ most, so that clusters stay whole."""
+def _bisect(points: Points, rows: Rows) -> list[Rows]:
+    """Cut across the main axis, where the two sides differ most, so that clusters stay whole.
+
+    A sample gives the axis. If its points are all equal, there are no sides.
+    """
+    sample = points[rows[:: 1 + len(rows) // _SAMPLE]]
+    offsets = (sample - sample.mean(axis=0)).astype(np.float32)
+    if (offsets == offsets[0]).all():
+        return []
+    axis = offsets[np.einsum("ij,ij->i", offsets, offsets).argmax()]
+    offsets /= np.linalg.norm(axis)
     for _ in range(_POWER_ITERATIONS):
         axis = offsets.T @ (offsets @ axis)
         axis /= np.linalg.norm(axis)
-    along = offsets @ axis
+    chunks = np.array_split(rows, 1 + len(rows) // _SAMPLE)
+    along = np.concatenate([points.take(chunk, axis=0) @ axis for chunk in chunks])
     order = np.argsort(along, kind="stable")
     left = np.arange(1, len(order))
-    between = np.cumsum(along[order])[:-1] ** 2 / (left * (len(order) - left))
-    cut = int(between.argmax()) + 1
-    return order[:cut], order[cut:]
+    between = np.cumsum(along[order] - along.mean())[:-1] ** 2 / (left * (len(order) - left))
+    return np.split(rows[order], [between.argmax() + 1])

@@ -1,12 +1,17 @@
 """Finds the nearest neighbours of many points of the ball, without comparing all pairs.
 
-Seen from u, the distance to v grows with its gap, |u − v|² over v's inverse conformal factor. For v
-in a cluster with centre c and radius r, |u − v|² ≥ |u − c|² − r × lean, and the lean is at most 2|u
-− c| − r. It is that large only if v lies straight towards u, which in many dimensions it never
-does. So the lean is capped at what a sample of exact searches needs, and most clusters are skipped.
+Seen from u, the distance to v grows with its gap, |u − v|² over v's inverse conformal factor. With
+two more coordinates on each side, a gap is a product u·v. Let u = c + δ and v = d + ε, where c and
+d are the centres of their clusters. Then
+
+    u·v = u·d + c·v − c·d + δ·ε
+
+Only the last term needs both points, and in many dimensions it is small. So the others estimate
+every gap, and a cluster is compared only with the points whose estimate is near enough for one of
+its members. The first of those comparisons show how large δ·ε is, which sets the margin.
 """
 
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,130 +25,205 @@ Table = NDArray[Any]
 Found = NDArray[np.uint64]
 """Origins × neighbours, as integers that sort by gap: its float32 bits, and then the row."""
 
-_SAMPLE = 400
-_MISSED = 0.002
-"""The share of the sample's true neighbours that the search may pass over."""
-_EXACT_PAIRS = 200_000_000
-"""Up to this many pairs are quickly compared in full."""
-_FIRST_CLUSTERS = 3
-_BOUNDS_AT_ONCE = 60_000_000
-_ROWS_AT_ONCE = 512
+_MARGIN, _SHORT_MARGIN = 2.5, 3.3
+"""In standard deviations of an estimate's error. A short list's first ten are nearer to its end."""
+_FIRST = 6
+"""The first comparison is with this many points for each neighbour that is wanted."""
+_EXACT_POINTS, _EXACT_GROUP = 14_000, 1000
+"""So few points in all, or in the group on either side, are quickly compared in full."""
+_ROWS_AT_ONCE = 256
+_THINNING = 8
 _TRUSTED = 10
+_TINY = 1e-15
 _EMPTY, _HALF = np.uint64(2**64 - 1), np.uint64(32)
 
 
 class Neighbours:
-    """Finds each origin's `count` nearest others among `points`."""
+    """Finds the nearest others of points, in each of some `groups` of clusters and in them all."""
 
-    def __init__(self, points: Points, factor: Points, count: int) -> None:
-        # Near the rim, neighbours are closer together than float32 can tell.
-        kind = np.float32 if factor.min() > 0.1 else np.float64
-        self._points: Table = points.astype(kind, copy=False)
-        self._squares = np.einsum("ij,ij->i", self._points, self._points)
-        self._factor: Table = factor.astype(kind)
-        self._count = count
+    def __init__(
+        self, points: Points, factor: Points, curvature: float, groups: Mapping[str, list[Cluster]]
+    ) -> None:
+        self._space = _Space(points, factor, curvature)
+        self._groups = {name: _Group(self._space, clusters) for name, clusters in groups.items()}
 
     def search(
-        self,
-        origins: Rows,
-        clusters: list[Cluster],
-        advance: Callable[[int], None],
-        known: Found | None = None,
-    ) -> Found:
-        """Search `clusters`, starting from what an earlier search of others made `known`."""
-        best = np.full((len(origins), self._count), _EMPTY) if known is None else known.copy()
-        if len(origins) * sum(len(cluster.rows) for cluster in clusters) <= _EXACT_PAIRS:
-            self._compare_all(best, origins, clusters)
-            advance(len(origins))
-            return best
-        lean = self._needed_lean(origins, clusters, best)
-        size = max(1, _BOUNDS_AT_ONCE // len(clusters))
-        for block in (slice(start, start + size) for start in range(0, len(origins), size)):
-            self._improve(best[block], origins[block], clusters, lean)
-            advance(len(origins[block]))
-        return best
+        self, own: str, clusters: Sequence[Cluster], counts: Mapping[str, int], overall: int
+    ) -> dict[str | None, Rows]:
+        """List the neighbours of some `clusters` of the group `own`: by group, and under None.
 
-    def rows(self, origins: Rows, found: Found) -> Rows:
-        """Return the rows in `found`, the nearest first, padded with NONE.
-
-        All are NONE for an origin whose neighbours are so near that rounding decides among them.
+        `counts` says how many from each group, and `overall` how many from all. A list has rows,
+        the nearest first, and is padded with NONE.
         """
-        rows, tenth = _rows(found), min(_TRUSTED, self._count) - 1
-        noise = 1000 * np.finfo(self._points.dtype).eps * self._squares[origins]
+        rows = np.concatenate([cluster.rows for cluster in clusters])
+        ends = np.cumsum([len(cluster.rows) for cluster in clusters])
+        parts = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
+        origins = self._space.origins(rows)
+        centres = np.array([origins[part].mean(axis=0) for part in parts])
+        offsets = np.concatenate([_offsets(origins[part]) for part in parts])[:, None]
+        best = np.full((len(rows), overall), _EMPTY)
+        lists: dict[str | None, Rows] = {}
+        for name in sorted(counts, key=lambda name: name != own):  # that has the likeliest best
+            group, count = self._groups[name], counts[name]
+            smaller = min(len(group.rows), len(self._groups[own].rows))
+            exact = len(self._space.points) <= _EXACT_POINTS or smaller <= _EXACT_GROUP
+            short, found = count < overall, np.full((len(rows), max(count, overall)), _EMPTY)
+            bar = _gaps(best[:, -1:]) if short else np.zeros((len(rows), 1), np.float32)
+            for part, from_centre in zip(parts, centres @ group.points.T, strict=True):
+                nearest = _Nearest(origins[part], group, count + (name == own), bar[part])
+                if exact:
+                    nearest.compare(np.arange(len(group.rows)))
+                else:
+                    nearest.search(from_centre, offsets[part], _SHORT_MARGIN if short else _MARGIN)
+                keys = nearest.found(rows[part])[:, : found.shape[1]]
+                found[part, : keys.shape[1]] = keys
+            lists[name] = self._space.trusted(rows, found[:, :count])
+            better = np.flatnonzero(found[:, 0] < best[:, -1])
+            best[better] = np.sort(np.hstack([best[better], found[better]]))[:, :overall]
+        return lists | {None: self._space.trusted(rows, best)}
+
+
+class _Space:
+    """Gives the points, scaled to the unit ball, the two coordinates that make a gap a product."""
+
+    def __init__(self, points: Points, factor: Points, curvature: float) -> None:
+        self.points, self._factor, self._scale = points, factor, curvature**0.5
+        # Near the rim, neighbours are closer together than float32 can tell.
+        self.kind = np.float32 if factor.min(initial=1) > 0.1 else np.float64
+        # Where factors are alike, an origin's twins are in clusters that are almost its nearest.
+        self.nearness = 2 if factor.min(initial=1) > 0.7 * factor.max(initial=0) else np.inf
+
+    def origins(self, rows: Rows) -> Table:
+        """Return (u, |u|², 1)."""
+        lifted = np.ones((len(rows), self.points.shape[1] + 2), self.kind)
+        lifted[:, :-2], lifted[:, -2] = self._scale * self.points[rows], 1 - self._factor[rows]
+        return lifted
+
+    def targets(self, rows: Rows) -> Points:
+        """Return (−2v, 1, |v|²), over v's factor."""
+        inverse = 1 / self._factor[rows, None]
+        return np.hstack([self.points[rows] * (-2 * self._scale * inverse), inverse, inverse - 1])
+
+    def trusted(self, origins: Rows, found: Found) -> Rows:
+        """Return the rows in `found`, but none where they are so near that rounding chose them."""
+        rows = found.astype(np.uint32).view(np.int32).astype(np.intp)
+        tenth = min(_TRUSTED, found.shape[1]) - 1
+        noise = 1000 * np.finfo(self.kind).eps * (1 - self._factor[origins])
         rows[_gaps(found[:, tenth]) * self._factor[rows[:, tenth]] < noise] = NONE
         return rows
 
-    def _needed_lean(self, origins: Rows, clusters: list[Cluster], known: Found) -> float:
-        chosen = np.random.default_rng(0).permutation(len(origins))[:_SAMPLE]
-        sample, best = origins[chosen], known[chosen]
-        self._compare_all(best, sample, clusters)
-        cluster_of = np.full(len(self._points) + 1, NONE)  # the last is for the row NONE
-        for number, cluster in enumerate(clusters):
-            cluster_of[cluster.rows] = number
-        owner = cluster_of[_rows(best)]
-        radius, factor = np.array([(cluster.radius, cluster.factor) for cluster in clusters])[
-            owner
-        ].T
-        to_centre = np.take_along_axis(self._to_centres(sample, clusters), owner.T, axis=0)
-        needed = (to_centre - _gaps(best[:, -1]) * factor).clip(min=0) / (radius + 1e-30)
-        return float(np.quantile(np.where(owner.T == NONE, 0, needed), 1 - _MISSED))
 
-    def _compare_all(self, best: Found, origins: Rows, clusters: list[Cluster]) -> None:
-        rows = np.concatenate([np.zeros(0, np.intp), *(cluster.rows for cluster in clusters)])
-        bar, everyone = _gaps(best[:, -1]), np.arange(len(origins))
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            self._offer(rows[start : start + _ROWS_AT_ONCE], best, bar, origins, everyone)
-        best.sort(axis=1)
+class _Group:
+    """The `points` to search, cluster by cluster.
 
-    def _improve(self, best: Found, origins: Rows, clusters: list[Cluster], lean: float) -> None:
-        """Search the nearest clusters first, and then each that could beat the last of `best`."""
-        bar, to_centres = _gaps(best[:, -1]), self._to_centres(origins, clusters)
-        for _ in range(min(_FIRST_CLUSTERS, len(clusters)) if np.isinf(bar).any() else 0):
-            nearest = _take_least(to_centres)
-            for number in np.unique(nearest):
-                asking = np.flatnonzero(nearest == number)
-                self._offer(clusters[number].rows, best, bar, origins, asking)
-        for cluster, squares in zip(clusters, to_centres, strict=True):
-            asking = np.flatnonzero(squares < bar * cluster.factor + lean * cluster.radius)
-            bound = (np.sqrt(squares[asking]) - cluster.radius).clip(min=0) ** 2
-            if len(asking := asking[bound <= bar[asking] * cluster.factor]):
-                self._offer(cluster.rows, best, bar, origins, asking)
-        best.sort(axis=1)
+    A cluster's spread is the usual length of its members' ε, and `excess` is how far each one's
+    passes that. Its reach is the greatest gap from a member to its centre.
+    """
 
-    def _offer(self, rows: Rows, best: Found, bar: Table, origins: Rows, asking: Rows) -> None:
-        """Let `rows` into `best`, and lower `bar`, at the positions `asking` of `origins`."""
-        gaps = self._squared_lengths(self._points[rows], origins[asking])
-        gaps /= self._factor[rows, None]
-        if (near := gaps.min(axis=0) <= bar[asking]).any():
-            asking, bits = asking[near], gaps[:, near].T.astype(np.float32).view(np.uint32)
-            keys = bits.astype(np.uint64) << _HALF | rows.astype(np.uint64)
-            keys[origins[asking, None] == rows] = _EMPTY
-            merged = np.partition(np.hstack([best[asking], keys]), self._count - 1, axis=1)
-            best[asking], bar[asking] = merged[:, : self._count], _gaps(merged[:, self._count - 1])
-
-    def _to_centres(self, origins: Rows, clusters: list[Cluster]) -> Table:
-        centres = np.array([cluster.centre for cluster in clusters], self._points.dtype)
-        return self._squared_lengths(centres, origins)
-
-    def _squared_lengths(self, targets: Table, origins: Rows) -> Table:
-        """Return the squared Euclidean distances, targets × origins."""
-        squares: Table = (-2 * targets) @ self._points[origins].T
-        squares += np.einsum("ij,ij->i", targets, targets)[:, None]
-        squares += self._squares[origins]
-        return np.maximum(squares, 0, out=squares)
+    def __init__(self, space: _Space, clusters: list[Cluster]) -> None:
+        self.nearness = space.nearness
+        self.rows = np.concatenate([cluster.rows for cluster in clusters])
+        self.sizes = np.array([len(cluster.rows) for cluster in clusters])
+        self.owner = np.repeat(np.arange(len(clusters)), self.sizes)
+        self.points = np.empty((len(self.rows), space.points.shape[1] + 2), space.kind)
+        described = []
+        for cluster, end in zip(clusters, np.cumsum(self.sizes), strict=True):
+            members = self.points[end - len(cluster.rows) : end]
+            members[:] = space.targets(cluster.rows)
+            centre, offsets = members.mean(axis=0), _offsets(members)
+            reach = (space.origins(cluster.rows) @ centre).max()
+            described.append((centre, reach, _rms(offsets), offsets - _rms(offsets)))
+        centres, reaches, spreads, excess = zip(*described, strict=True)
+        self.centres, self.reaches, self.spreads = map(np.array, (centres, reaches, spreads))
+        self.excess = np.concatenate(excess)
 
 
-def _take_least(table: Table) -> Rows:
-    """Return the row of each column's minimum, and make that infinite. argmin is 10x slower."""
-    least = np.empty(table.shape[1], np.intp)
-    rows, columns = np.divmod(np.flatnonzero(table == table.min(axis=0)), table.shape[1])
-    least[columns] = rows
-    table[least, np.arange(len(least))] = np.inf
-    return least
+class _Nearest:
+    """The points of `group` that are nearest so far to a cluster of `origins`.
+
+    It keeps each origin's `count` nearest, and any whose gap is within its `least_bar`.
+    """
+
+    def __init__(self, origins: Table, group: _Group, count: int, least_bar: Table) -> None:
+        self._origins, self._group, self._count, self._least_bar = origins, group, count, least_bar
+        self._bar: Table = np.full((len(origins), 1), np.inf, origins.dtype)
+        self._kept = np.zeros(0, np.intp)
+        self._gaps: Table = np.zeros((len(origins), 0), origins.dtype)
+
+    def search(self, from_centre: Table, offsets: Table, margin: float) -> None:
+        """Compare with the likeliest points, in growing rounds, until no other could be kept.
+
+        `from_centre` has c·v for each point, and `offsets` the length of each origin's δ.
+        """
+        group, size = self._group, _FIRST * self._count
+        to_centres = self._origins @ group.centres.T
+        between, nearest = to_centres.mean(axis=0), to_centres.min(axis=1, keepdims=True)
+
+        def limits(bar: Table) -> Table:
+            """Return, by cluster, the `from_centre` that brings some origin's estimate to `bar`."""
+            return np.asarray((bar - to_centres).max(axis=0) + between)
+
+        first = np.flatnonzero(_least(from_centre - np.repeat(limits(nearest), group.sizes), size))
+        some, errors = first[::_THINNING], self.compare(first)[:, ::_THINNING]
+        owner = group.owner[some]
+        errors = errors - to_centres[:, owner] - (from_centre[some] - between[owner])
+        lean = margin * _rms(errors / offsets / group.spreads[owner]) * offsets
+        # In a cluster that holds an origin, a member's ε can be much like its δ: so no estimates.
+        reaches = np.minimum(group.reaches, group.nearness * nearest.clip(min=_TINY))
+        between[(to_centres <= reaches).any(axis=0)] = np.inf
+        to_centres -= lean * group.spreads
+        from_centre = from_centre - lean.mean() * group.excess
+
+        possible = from_centre < np.repeat(limits(self._bar), group.sizes)
+        possible[first] = False
+        rest = np.flatnonzero(possible)
+        while len(rest) > (size := 2 * size):
+            beyond = from_centre[rest] - limits(self._bar)[group.owner[rest]]
+            now = _least(beyond, size)
+            self.compare(rest[now & (beyond < 0)])
+            rest = rest[~now & (beyond < 0)]
+        if len(rest):
+            self.compare(rest)
+
+    def compare(self, positions: Rows) -> Table:
+        """Let in the group's points at `positions`, and return the gaps to them."""
+        gaps = np.empty((len(self._origins), len(positions)), self._origins.dtype)
+        for start in range(0, len(positions), _ROWS_AT_ONCE):  # few enough to stay in the cache
+            part = slice(start, start + _ROWS_AT_ONCE)
+            np.matmul(self._origins, self._group.points.take(positions[part], 0).T, gaps[:, part])
+        kept, both = positions, gaps
+        if len(self._kept):
+            near = (gaps <= self._bar).any(axis=0)
+            kept = np.concatenate([self._kept, positions[near]])
+            both = np.hstack([self._gaps, gaps.compress(near, axis=1)])
+        if len(kept) >= self._count:
+            last = np.partition(both, self._count - 1)[:, self._count - 1, None]
+            self._bar = np.maximum(last, self._least_bar)
+        near = (both <= self._bar).any(axis=0)
+        self._kept, self._gaps = kept[near], both.compress(near, axis=1)
+        return gaps
+
+    def found(self, own_rows: Rows) -> Found:
+        """Return what was kept, in order, but for the origins themselves."""
+        rows = self._group.rows[self._kept]
+        bits = np.maximum(self._gaps, 0).astype(np.float32).view(np.uint32)
+        keys: Found = bits.astype(np.uint64) << _HALF | rows.astype(np.uint64)
+        keys[own_rows[:, None] == rows] = _EMPTY
+        return np.sort(keys)
 
 
-def _rows(keys: Found) -> Rows:
-    return keys.astype(np.uint32).view(np.int32).astype(np.intp)
+def _least(values: Table, count: int) -> NDArray[np.bool_]:
+    """Mark about the `count` least of `values`, which must be more than that."""
+    rank = count // _THINNING
+    return np.asarray(values <= np.partition(values[::_THINNING], rank)[rank])
+
+
+def _offsets(points: Table) -> Table:
+    return np.asarray(np.linalg.norm(points - points.mean(axis=0), axis=1) + _TINY)
+
+
+def _rms(values: Table) -> Any:
+    return np.sqrt(np.square(values).mean())
 
 
 def _gaps(keys: Found) -> NDArray[np.float32]:

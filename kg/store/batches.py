@@ -62,6 +62,13 @@ class Batches:
             writers.shutdown(cancel_futures=True)
 
 
-def write_rows(graph: Graph, name: str, rows: list[Any], activity: str) -> None:
-    """Run the statement `name` on all `rows`, as $rows."""
-    Batches(2000).write(lambda batch: graph.write(name, rows=batch), [rows], activity)
+class _Unlogged(list[Any]):
+    """The driver spells each parameter out for its log, even if that is off, which is slow."""
+
+    def __repr__(self) -> str:
+        return f"[{len(self)} rows]"
+
+
+def write_rows(graph: Graph, name: str, rows: list[Any], activity: str, size: int = 2000) -> None:
+    """Run the statement `name` on all `rows`, as $rows, `size` at a time."""
+    Batches(size).write(lambda batch: graph.write(name, rows=_Unlogged(batch)), [rows], activity)

@@ -1,60 +1,54 @@
-"""Computes what cypher/related.cypher needs beside the vectors: neighbour lists and clusters."""
+"""Computes what cypher/related.cypher needs beside the vectors: clusters and neighbour lists."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from hcoe.common.progress import progress
 from hcoe.geometry.clusters import Cluster, Points, Rows, partition
 from hcoe.geometry.neighbours import NONE, Neighbours
-from kg.terminology.systems import SYSTEMS
+from kg.errors import KgError
+from kg.terminology.systems import code_system
 
 LISTED = 64
-"""The length of a list, which cypher/related.cypher knows too."""
+"""The length of a long list."""
 
-_LISTED_IN_EACH = {name for name, system in SYSTEMS.items() if system.domain == "drug"}
-"""A drug is about equally far from most diagnoses, so that a search could skip few clusters."""
+_SHORT = 20
+_PAGE, _PLACE_BYTES = 16, 3
+"""A page holds the lists of this many places, in bytes. cypher/related.cypher knows both.
+
+After Neo4j has read one large array, it reads all others of that query more slowly.
+"""
 _MOST_THREADS = 4
-_ORIGINS_AT_ONCE = 120_000
+_ORIGINS_AT_ONCE = 4000
 
 Clusters = dict[str, list[Cluster]]
-
-
-@dataclass(frozen=True)
-class Lists:
-    """The lists of places, each padded with 0, for some `rows` of one system."""
-
-    rows: Rows
-    near: NDArray[np.int32]
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def __getitem__(self, part: slice) -> "Lists":
-        return Lists(self.rows[part], self.near[part])
+Nodes = list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
 class SearchAids:
-    """Each row's `place`, which counts from 1 cluster by cluster, and its lists of neighbours.
+    """Each row's `place`, which counts cluster by cluster, and the properties of the nodes.
 
-    `clusters` are the properties of the :KgCell nodes.
+    `clusters` are those of the :KgCell nodes, and `pages` those of the :KgLists nodes.
     """
 
     place: Rows
-    clusters: list[dict[str, Any]]
-    lists: list[Lists]
+    clusters: Nodes
+    pages: Nodes
 
     @classmethod
-    def of(cls, systems: Sequence[str], points: Points, factor: Points) -> "SearchAids":
+    def of(
+        cls, systems: Sequence[str], points: Points, factor: Points, curvature: float
+    ) -> "SearchAids":
         """Compute them from each row's system, point and inverse conformal factor."""
         names, system_of = np.unique(systems, return_inverse=True)
         members = [np.flatnonzero(system_of == number) for number in range(len(names))]
@@ -65,11 +59,32 @@ class SearchAids:
                 for name, rows, own in zip(names.tolist(), members, grouped, strict=True):
                     clusters[name] = own
                     advance(len(rows))
-            place, nodes = _numbered(clusters, len(points))
-            total = sum(len(rows) * _searches(name, clusters) for name, rows in _origins(clusters))
-            with progress("Listing neighbours", total) as advance:
-                work = partial(_lists, Neighbours(points, factor, LISTED), clusters, place, advance)
-                return cls(place, nodes, list(pool.map(work, _origins(clusters))))
+            blocks = list(_blocks(clusters))
+            place, cells = _numbered(blocks, len(points))
+            pages: Nodes = []
+            with progress("Listing neighbours", len(points)) as advance:
+                nearest = Neighbours(points, factor, curvature, clusters)
+                listed = pool.map(partial(_pages, nearest, list(clusters), place), blocks)
+                for block, nodes in zip(blocks, listed, strict=True):
+                    pages += nodes
+                    advance(len(block))
+        return cls(place, cells, pages)
+
+
+@dataclass(frozen=True)
+class _Block:
+    """Some clusters of one system, whose places run on from the start of the page `first`."""
+
+    system: str
+    clusters: list[Cluster]
+    first: int
+
+    def __len__(self) -> int:
+        return sum(len(cluster.rows) for cluster in self.clusters)
+
+    @property
+    def pages(self) -> range:
+        return range(self.first, self.first + -(-len(self) // _PAGE))
 
 
 @contextmanager
@@ -83,45 +98,44 @@ def _threads() -> Iterator[ThreadPoolExecutor]:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _numbered(clusters: Clusters, size: int) -> tuple[Rows, list[dict[str, Any]]]:
-    place, nodes, first = np.zeros(size, np.intp), [], 1
+def _blocks(clusters: Clusters) -> Iterator[_Block]:
+    first = 1  # no concept has the place 0, which pads a list
     for system, own in clusters.items():
-        for cluster in own:
-            order = np.argsort(-cluster.offsets, kind="stable")
-            place[cluster.rows[order]] = first + np.arange(len(order))
-            shape = {"centre": cluster.centre.tolist(), "offsets": cluster.offsets[order].tolist()}
-            nodes.append({"system": system, "first": first, "room": cluster.factor, **shape})
-            first += len(order)
+        numbers = np.cumsum([len(cluster.rows) for cluster in own]) // _ORIGINS_AT_ONCE
+        for _, together in groupby(zip(numbers, own, strict=True), key=lambda pair: pair[0]):
+            yield (block := _Block(system, [cluster for _, cluster in together], first))
+            first = block.pages.stop
+
+
+def _numbered(blocks: list[_Block], size: int) -> tuple[Rows, Nodes]:
+    place, nodes = np.zeros(size, np.intp), []
+    for block in blocks:
+        first = block.first * _PAGE
+        for cluster in block.clusters:
+            place[cluster.rows] = first + np.arange(len(cluster.rows))
+            shape = {"centre": cluster.centre, "offsets": cluster.offsets, "room": cluster.factor}
+            nodes.append({"system": block.system, "first": first, **shape})
+            first += len(cluster.rows)
+    if place.max(initial=0) >= 256**_PLACE_BYTES:
+        raise KgError(f"{size:,} vectors are too many to publish. Narrow the run with `system=`.")
     return place, nodes
 
 
-def _origins(clusters: Clusters) -> Iterator[tuple[str, Rows]]:
-    for name, own in clusters.items():
-        rows = np.concatenate([cluster.rows for cluster in own])
-        yield from (
-            (name, part) for part in np.array_split(rows, 1 + len(rows) // _ORIGINS_AT_ONCE)
-        )
+def _length(origin: str, target: str) -> int:
+    """A list is long where many are asked for: to fold variants, or to widen a code set."""
+    asking = code_system(origin)
+    long = origin == target or asking.grouper or asking.domain == "drug"
+    return LISTED if long or code_system(target).variant_key else _SHORT
 
 
-def _searches(system: str, clusters: Clusters) -> int:
-    return len(clusters) if system in _LISTED_IN_EACH else 2
-
-
-def _lists(
-    nearest: Neighbours,
-    clusters: Clusters,
-    place: Rows,
-    advance: Callable[[int], None],
-    origins: tuple[str, Rows],
-) -> Lists:
-    """List the neighbours in all systems, in the origins' own, and for drugs in each."""
-    system, rows = origins
-    if system in _LISTED_IN_EACH:
-        each = {name: nearest.search(rows, among, advance) for name, among in clusters.items()}
-        found = [np.sort(np.hstack(list(each.values())))[:, :LISTED], each[system], *each.values()]
-    else:
-        own = nearest.search(rows, clusters[system], advance)
-        others = [cluster for name in clusters if name != system for cluster in clusters[name]]
-        found = [nearest.search(rows, others, advance, known=own), own]
-    near = np.hstack([nearest.rows(rows, part) for part in found])
-    return Lists(rows, np.where(near == NONE, 0, place[near]).astype(np.int32))
+def _pages(nearest: Neighbours, systems: list[str], place: Rows, block: _Block) -> Nodes:
+    """List the block's neighbours in each system and in all."""
+    lengths = {name: _length(block.system, name) for name in systems}
+    pages: Nodes = [{"page": number} for number in block.pages]
+    for name, rows in nearest.search(block.system, block.clusters, lengths, LISTED).items():
+        places = np.zeros((len(pages) * _PAGE, rows.shape[1], 1), "<u4")
+        places[: len(rows), :, 0] = np.where(rows == NONE, 0, place[rows])
+        digits = places.view(np.uint8)[..., :_PLACE_BYTES] ^ 128  # read as signed, each is 128 less
+        for page, own in zip(pages, np.split(digits, len(pages)), strict=True):
+            page["all" if name is None else f"in {name}"] = own.tobytes()
+    return pages

@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
-from hcoe.geometry.clusters import Points, inverse_conformal_factor
+import numpy as np
+
+from hcoe.geometry.clusters import Points, Rows, inverse_conformal_factor
 from kg.errors import KgError
 from kg.store.batches import Batches, write_rows
 from kg.store.connection import Graph
-from kg.store.search_aids import Lists, SearchAids
+from kg.store.search_aids import SearchAids
 from kg.store.staleness import Reason, Staleness, copy_path
 from kg.store.stored_staleness import without_vectors, write_staleness
 from kg.terminology.codes import split_id
 
 _BATCH = 1000
+_PAGES_AT_ONCE = 200
+_INDEXES = {"place": "kg_concept_place", "cluster": "kg_cell_system", "page": "kg_lists_page"}
 
 
 def serve(
@@ -31,26 +35,27 @@ def serve(
     if not (factor > 0).all():  # false for NaN too
         raise KgError(f"The run {run['name']} has vectors outside the ball. Train it again.")
     systems = [split_id(identifier)[0] for identifier in ids]
-    aids = SearchAids.of(systems, vectors, factor)
+    aids = SearchAids.of(systems, vectors, factor, run["curvature"])
 
-    def write(part: Lists) -> None:
-        # As arrays: the driver spells every number of a list out for its log, even if that is off.
+    def write(rows: Rows) -> None:
+        points = vectors[rows]
         graph.write(
             "internal/write_vectors",
             run=run["name"],
-            id=[ids[row] for row in part.rows],
-            embedding=vectors[part.rows],
-            room=factor[part.rows].tolist(),
-            place=aids.place[part.rows].tolist(),
-            near=part.near,
+            id=[ids[row] for row in rows],
+            embedding=points,  # the driver's log spells out all of a list, but not of an array
+            single=np.array_equal(points, points.astype(np.float32)),
+            room=factor[rows].tolist(),
+            place=aids.place[rows].tolist(),
         )
 
     _clear(graph, run["name"], overwritten=set(ids))
-    Batches(_BATCH).write(write, aids.lists, "Writing vectors")
+    Batches(_BATCH).write(write, [np.argsort(aids.place)], "Writing vectors")
     write_rows(graph, "internal/create_clusters", aids.clusters, "Writing clusters")
-    graph.write("internal/create_place_index")
-    graph.write("internal/create_cluster_index")
-    graph.write("internal/await_indexes", names=["kg_concept_place", "kg_cell_system"])
+    write_rows(graph, "internal/create_lists", aids.pages, "Writing lists", _PAGES_AT_ONCE)
+    for kind in _INDEXES:
+        graph.write(f"internal/create_{kind}_index")
+    graph.write("internal/await_indexes", names=list(_INDEXES.values()))
     graph.write("internal/describe_run", properties=run | {"systems": sorted(set(systems))})
     staleness = Staleness(run["name"], changed or {}, outside=without_vectors(graph))
     graph.write("internal/write_basis", properties={"concepts": basis})
@@ -70,8 +75,8 @@ def _clear(graph: Graph, next_run: str | None, overwritten: set[str]) -> None:
     graph.write("internal/withdraw_run", next=next_run)
     graph.write("internal/delete_basis")
     copy_path().unlink(missing_ok=True)
-    clusters = [row["id"] for row in graph.read("internal/list_clusters")]
-    write_rows(graph, "internal/delete_clusters", clusters, "Removing old clusters")
+    aids = [row["id"] for row in graph.read("internal/list_search_aids")]
+    write_rows(graph, "internal/delete_search_aids", aids, "Removing old lists", _PAGES_AT_ONCE)
     stale = {row["id"] for row in graph.read("internal/list_embedded")} - overwritten
     take_off(graph, sorted(stale))
 

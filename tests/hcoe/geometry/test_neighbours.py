@@ -9,51 +9,56 @@ from hcoe.geometry.clusters import inverse_conformal_factor, partition
 from hcoe.geometry.neighbours import NONE, Neighbours
 
 
-def listed(points, origins, targets, count):
-    factor = inverse_conformal_factor(points, 1.0)
-    nearest, found = Neighbours(points, factor, count), None
-    for part in np.array_split(targets, min(2, len(targets))):
-        found = nearest.search(origins, partition(points, factor, part), lambda _: None, found)
+def listed(points, counts, overall):
+    """Search from the even rows. Yield each list with the true gaps, infinite outside its group."""
+    factor, rows = inverse_conformal_factor(points, 1.0), np.arange(len(points))
+    groups = {"odd": rows[1::2], "even": rows[::2]}
+    clusters = {name: partition(points, factor, own) for name, own in groups.items()}
+    nearest = Neighbours(4 * points, factor, 1 / 16, clusters)
+    found = nearest.search("even", clusters["even"], counts, overall)
+    origins = np.concatenate([cluster.rows for cluster in clusters["even"]])
     gaps = cdist(points[origins], points, "sqeuclidean") / factor
-    gaps[:, np.setdiff1d(np.arange(len(points)), targets)] = np.inf
     gaps[np.arange(len(origins)), origins] = np.inf
-    return nearest.rows(origins, found), gaps
+    for name, among in (groups | {None: rows}).items():
+        yield origins, found[name], np.where(np.isin(rows, among), gaps, np.inf)
+
+
+def at_depths(directions, depths):
+    return directions * ((1 - depths) / np.linalg.norm(directions, axis=1))[:, None]
 
 
 @given(st.integers(0, 2**31), st.integers(2, 600), st.sampled_from([0.3, 4]))
 def test_few_points_get_their_exact_neighbours_at_any_depth(seed, size, depth):
     rng = np.random.default_rng(seed)
-    points = rng.normal(size=(size, 6))
-    points *= (1 - 10 ** rng.uniform(-depth, 0, (size, 1))) / np.linalg.norm(points, axis=1)[
-        :, None
-    ]
-    found, gaps = listed(points, np.arange(0, size, 3), np.arange(0, size, 2), 12)
-    for rows, own in zip(found, gaps, strict=True):
-        nearest = np.sort(own[np.isfinite(own)])[:12]
-        assert own[rows[rows != NONE]] == pytest.approx(nearest, rel=1e-3, abs=1e-6)
+    points = at_depths(rng.normal(size=(size, 6)), 10 ** rng.uniform(-depth, 0, size))
+    for _, found, gaps in listed(points, {"odd": 3, "even": 12}, 12):
+        for rows, own in zip(found, gaps, strict=True):
+            nearest = np.sort(own[np.isfinite(own)])[: len(rows)]
+            assert own[rows[rows != NONE]] == pytest.approx(nearest, rel=1e-3, abs=1e-5)
 
 
-def test_many_points_get_nearly_all_theirs_for_a_part_of_the_work(monkeypatch):
+@pytest.mark.parametrize("depths", [(0.52, 0.55), (1e-4, 1e-3)])
+def test_many_points_get_nearly_all_theirs_for_a_part_of_the_work(monkeypatch, depths):
     rng = np.random.default_rng(0)
-    points = rng.normal(size=(60, 64))[rng.integers(60, size=5000)] + rng.normal(size=(5000, 64))
-    points *= 0.45 / np.linalg.norm(points, axis=1)[:, None]
-    compared, lengths = [], Neighbours._squared_lengths
-    monkeypatch.setattr(neighbours, "_EXACT_PAIRS", 0)
-    monkeypatch.setattr(neighbours, "_SAMPLE", 300)
-    monkeypatch.setattr(
-        Neighbours,
-        "_squared_lengths",
-        lambda self, a, b: compared.append(len(a) * len(b)) or lengths(self, a, b),
-    )
-    found, gaps = listed(points, np.arange(5000), np.arange(5000), 20)
-    shared = [len(set(a) & set(b)) for a, b in zip(found, gaps.argsort()[:, :20], strict=True)]
-    assert np.mean(shared) / 20 > 0.995
-    assert sum(compared) < 5000**2 / 2
+    drawn = rng.normal(size=(40, 64))[rng.integers(40, size=4000)] + rng.normal(size=(4000, 64)) / 2
+    compared, compare = [], neighbours._Nearest.compare
+
+    def counted(self, positions):
+        compared.append((gaps := compare(self, positions)).size)
+        return gaps
+
+    monkeypatch.setattr(neighbours, "_EXACT_POINTS", 0)
+    monkeypatch.setattr(neighbours._Nearest, "compare", counted)
+    points = at_depths(drawn, rng.uniform(*depths, 4000))
+    for _, found, gaps in listed(points, {"odd": 8, "even": 20}, 20):
+        last = np.sort(gaps)[:, found.shape[1] - 1, None]
+        assert (np.take_along_axis(gaps, found, axis=1) <= last).mean() > 0.997
+    assert sum(compared) < 2000 * 4000 / 2
 
 
 def test_there_is_no_list_where_rounding_would_choose():
     rng = np.random.default_rng(0)
     points = np.vstack([0.3 + 1e-6 * rng.normal(size=(30, 4)), rng.uniform(-0.3, 0, (30, 4))])
-    found, _ = listed(points, np.arange(60), np.arange(60), 12)
-    assert (found[:30] == NONE).all()
-    assert (found[30:] != NONE).all()
+    for origins, found, _ in listed(points, {"odd": 12, "even": 12}, 12):
+        assert (found[origins < 30] == NONE).all()
+        assert (found[origins >= 30] != NONE).all()

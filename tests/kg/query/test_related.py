@@ -7,11 +7,11 @@ import pytest
 import torch
 
 from hcoe.geometry.poincare import poincare_ball
-from kg.common.cypher import Query
+from kg.common.cypher import statement
 from kg.errors import KgError
 from kg.loading.load import unload
 from kg.store import vectors
-from tests.helpers import load_files, poincare, serve_points
+from tests.helpers import cypher, load_files, poincare, serve_points
 
 CURVATURE = 1 / 256
 
@@ -59,16 +59,19 @@ def test_the_lists_and_the_search_agree_and_a_list_survives_its_concepts(graph, 
     serve_points(graph, points)
 
     def check(origins):
-        for origin, system, k in product(origins, [None, "ATC", "ICD10CM"], [1, 10, 64, 65]):
+        for origin, system, k in product(
+            origins, [None, "ATC", "ICD10CM"], [1, 10, 20, 21, 64, 65]
+        ):
             others = [key for key in points if key != origin and key.startswith(system or "")]
             nearest = sorted(others, key=lambda key: poincare(points[origin], points[key]))[:k]
             found = graph.read("related", id=origin, k=k, system=system)
             assert [row["id"] for row in found] == nearest
 
     check(["ATC:A00AA01", "ICD10CM:E00.00"])
-    with graph.session() as session:
-        plan = session.run(f"PROFILE {Query('related').filled(id='ATC:A00AA01')}").consume().profile
-    assert hits(plan) < 500
+    for origin, system in product(["ATC:A00AA01", "ICD10CM:E00.00"], [None, "ATC", "ICD10CM"]):
+        with graph.session() as session:
+            done = session.run(f"PROFILE {statement('related')}", id=origin, k=10, system=system)
+            assert hits(done.consume().profile) < 500
     unload(graph, "others")
     points = {key: points[key] for key in ids if graph.read("internal/find_concepts", ids=[key])}
     check(["ATC:A00AA01", "ICD10CM:E00.00"])
@@ -76,6 +79,28 @@ def test_the_lists_and_the_search_agree_and_a_list_survives_its_concepts(graph, 
 
 def hits(plan):
     return plan.get("dbHits", 0) + sum(map(hits, plan.get("children", ())))
+
+
+def test_vectors_are_stored_as_given_whether_or_not_float32_holds_them(loaded):
+    for vector in ([0.1, 0.25], [0.5, 0.25], [1e-60, 0.3]):
+        serve_points(loaded, {"ATC:A": vector})
+        assert loaded.read("internal/read_vectors", ids=["ATC:A"])[0]["embedding"] == vector
+
+
+def test_the_lists_of_the_latest_publish_count_in_either_layout(loaded):
+    def nearest(system):
+        return [row["id"] for row in loaded.read("related", id="ATC:A", k=1, system=system)]
+
+    points = {"ATC:A": [0.1], "ATC:H": [0.2], "CCSDX:50": [0.3]}
+    serve_points(loaded, points)
+    # A release that writes `near` leaves the pages behind. This list is wrong, to tell them apart.
+    cypher(loaded, "MATCH (c {id: 'ATC:A'}), (far {id: 'CCSDX:50'}) SET c.near = [far.place]")
+    cypher(loaded, "MATCH (run:Run) SET run.systems = ['ATC']")
+    assert (nearest(None), nearest("CCSDX")) == (["CCSDX:50"], [])
+    serve_points(loaded, points)
+    assert (nearest(None), nearest("CCSDX")) == (["ATC:H"], ["CCSDX:50"])
+    vectors.withdraw(loaded)
+    assert cypher(loaded, "MATCH (aid:KgCell|KgLists) RETURN aid") == []
 
 
 def test_fewer_concepts_than_asked_for_and_equal_ones(loaded):

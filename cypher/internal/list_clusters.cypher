@@ -1,3 +1,0 @@
-// Every cluster.
-MATCH (cluster:KgCell)
-RETURN elementId(cluster) AS id
