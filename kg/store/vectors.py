@@ -77,7 +77,7 @@ def _clear(graph: Graph, next_run: str | None, overwritten: set[str]) -> None:
     copy_path().unlink(missing_ok=True)
     aids = [row["id"] for row in graph.read("internal/list_search_aids")]
     write_rows(graph, "internal/delete_search_aids", aids, "Removing old lists", _PAGES_AT_ONCE)
-    stale = {row["id"] for row in graph.read("internal/list_embedded")} - overwritten
+    stale = set(graph.read("internal/collect_embedded")[0]["ids"]) - overwritten
     take_off(graph, sorted(stale))
 
 
