@@ -81,8 +81,8 @@ def cypher(graph, text, /, **parameters):
 
 
 def wipe(graph, batch=20_000):
-    for pattern in ("()-[x]->()", "(x)"):
-        while cypher(graph, f"MATCH {pattern} WITH x LIMIT {batch} DELETE x RETURN 1 LIMIT 1"):
+    for pattern, size in (("()-[x]->()", batch), ("(x:KgLists)", batch // 40), ("(x)", batch)):
+        while cypher(graph, f"MATCH {pattern} WITH x LIMIT {size} DELETE x RETURN 1 LIMIT 1"):
             pass
 
 

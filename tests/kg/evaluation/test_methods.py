@@ -92,7 +92,7 @@ def test_each_recipe_reads_names_with_its_own_pooling(checkpoint):
     encoders = encoders_for(Plan(encoder=checkpoint), CPU)
     poolings = {name: encoder.pooling for name, encoder in encoders.items()}
     assert poolings == {"default": "mean", "paper": "pooler", "frozen": "mean"}
-    assert encoders["default"] is encoders["frozen"]
+    assert (encoders["default"].precision, encoders["frozen"].precision) == ("int8", "float32")
 
 
 class Unchanged(Model):
@@ -106,7 +106,10 @@ def test_both_benchmarks_take_any_recipe_by_name_in_its_own_geometry(checkpoint,
     def fit(training):
         return Unchanged(0, training.settings)
 
-    toy = Recipe("toy", geometries=("euclidean",), fit=fit, restore=Unchanged.restore)
+    exact = {"precision": "float32"}
+    toy = Recipe(
+        "toy", geometries=("euclidean",), fit=fit, restore=Unchanged.restore, defaults=exact
+    )
     monkeypatch.setitem(RECIPES, "toy", toy)
     ids = [f"ICD10CM:A00.{number}" for number in range(8)]
     concepts = pl.DataFrame(
