@@ -18,7 +18,7 @@ import onnxruntime
 
 onnxruntime.disable_telemetry_events()  # in case the user's program has imported it already
 
-_TOKENS_AT_ONCE = 256
+_TOKENS_AT_ONCE = 512
 """Few enough that a layer's inputs and outputs stay in the processor's cache."""
 _ERRORS_ONLY = 3
 
@@ -42,7 +42,7 @@ class ExportedEncoder(Encoder):
 
     def _rows(self, texts: list[str]) -> Floats:
         texts = [text.lower() for text in texts] if self._lower_case else texts
-        tokens = list(map(self._tokenizer.encode, texts))
+        tokens = self._tokenizer.encode_batch_fast(texts)
 
         def run(group: list[int]) -> Floats:
             # The inputs are named after the attributes of the tokenizer's encodings.

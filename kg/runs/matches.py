@@ -101,8 +101,9 @@ def _mismatches(text: str, names: pl.Series, rows: Integers) -> Floats:
 def _is_same(names: pl.Series, text: str) -> Flags:
     """Mark the names that are the text, but for case, commas and spaces."""
     words = text.lower().replace(",", " ").split()
-    same = names.str.to_lowercase().str.contains(max(words, key=len), literal=True).to_numpy()
-    (likely,) = np.nonzero(same := same.copy())
+    part = max(re.findall("[a-z0-9]*", text.lower()), key=len)  # a quick test rules most names out
+    same = names.str.contains_any([part], ascii_case_insensitive=True).to_numpy().copy()
+    (likely,) = np.nonzero(same)
     same[likely] = [name.lower().replace(",", " ").split() == words for name in names[likely]]
     return same
 
