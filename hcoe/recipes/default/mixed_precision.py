@@ -11,7 +11,8 @@ _ROW_STEP = 64
 
 def mixed_precision() -> torch.autocast:
     """Return a context for a step's products on the CPU. Weights and losses stay in float32."""
-    return torch.autocast("cpu", torch.bfloat16, enabled=_IS_NATIVE)
+    # With the cache, results would depend on the caller's own autocast, which keeps it filled.
+    return torch.autocast("cpu", torch.bfloat16, enabled=_IS_NATIVE, cache_enabled=False)
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:

@@ -174,6 +174,14 @@ def test_ngrams_keep_the_keys_that_stored_runs_have():
     assert sorted(hashed(["Gout, É"]).keys) == sorted(theirs.indices)
 
 
+@pytest.mark.parametrize("cache", [True, False])
+def test_the_vectors_do_not_depend_on_the_callers_autocast_cache(cache):
+    data, settings = polyhierarchy(), recipe_settings(epochs=1)
+    usual = fit(data, names_of(data), settings).node
+    with torch.autocast("cpu", enabled=False, cache_enabled=cache):
+        assert fit(data, names_of(data), settings).node.equal(usual)
+
+
 def test_divergence_is_an_error():
     names = names_of(polyhierarchy())
     with pytest.raises(HcoeError, match="diverged"):
