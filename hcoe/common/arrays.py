@@ -1,4 +1,4 @@
-"""The types of arrays, and two ways to scale their rows. This imports numpy alone."""
+"""The types of arrays, and ways to scale their rows. This imports numpy alone."""
 
 from typing import Any
 
@@ -18,6 +18,12 @@ def unit_rows(vectors: Floats) -> Floats:
     """Scale each row to length 1, in float32. A row of zeros stays as it is."""
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     return np.asarray(vectors / np.where(lengths > 0, lengths, 1), np.float32)
+
+
+def softmax(logits: Floats) -> Floats:
+    """Turn each row into probabilities. scipy's would take longer to import than a search."""
+    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
 
 
 def quantised(vectors: Floats) -> tuple[Bytes, Floats]:

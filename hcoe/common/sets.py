@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hcoe.common.arrays import Flags, Integers
+from hcoe.common.arrays import Flags, Floats, Integers
 
 Matrix = sparse.csr_array
 
@@ -33,3 +33,14 @@ def only(matrix: Matrix, columns: Flags) -> Matrix:
 def sizes(matrix: Matrix) -> Integers:
     """Count the entries of each row."""
     return np.diff(matrix.indptr)
+
+
+def shares(keys: Integers) -> Floats:
+    """Return weights that give each distinct key a total of 1."""
+    _, position, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return 1 / counts[position]
+
+
+def stochastic(matrix: Matrix) -> Matrix:
+    """Scale each row to a sum of 1. An empty row stays empty."""
+    return sparse.csr_array(sparse.diags_array(1 / matrix.sum(axis=1).clip(min=1e-12)) @ matrix)

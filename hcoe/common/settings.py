@@ -24,7 +24,7 @@ CURVATURES = (1e-6, 100)
 MAX_TOKENS = 128
 
 MIN_NPMI = 0.3
-"""The default recipe learns from the co-occurrences that reach it."""
+"""The default recipe learns from all co-occurrences, and draws together the pairs that reach it."""
 
 LEVELS = 5
 MASKED = -1

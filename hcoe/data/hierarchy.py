@@ -1,5 +1,7 @@
 """What training needs to know of a graph's hierarchy."""
 
+from copy import copy
+
 import numpy as np
 import torch
 from scipy import sparse
@@ -23,6 +25,13 @@ def path_edges(paths: Tensor) -> Tensor:
     keys = torch.cat(steps, dim=1)
     distinct = (keys[0] * len(paths) + keys[1]).unique()
     return torch.stack([distinct // len(paths), distinct % len(paths)])
+
+
+def all_trainable(data: HeteroData) -> HeteroData:
+    """Return a shallow copy of the graph in which no concept is held out of training."""
+    data = copy(data)
+    data[CONCEPT].trainable = torch.ones_like(data[CONCEPT].trainable)
+    return data
 
 
 def named_paths(data: HeteroData) -> Tensor:

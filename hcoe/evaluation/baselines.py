@@ -163,7 +163,7 @@ class Rotations(GraphEmbedding):
     @torch.no_grad()
     def answer(self, question: Question) -> dict[str, Tensor]:
         near = {"distance": nearness(self.vectors, 0, question)}
-        if question.relation == "similar":
+        if question.relation in ("similar", "comorbid"):
             return near
         kind = _INDICATED_FOR if question.relation == "indication" else _IS_A
         turned = in_chunks(lambda a, b: self.model(a, torch.full_like(a, kind), b), question)

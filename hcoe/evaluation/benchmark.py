@@ -19,6 +19,8 @@ from hcoe.errors import HcoeError
 from hcoe.evaluation import baselines
 from hcoe.evaluation.cases import Cases
 from hcoe.evaluation.catalogue import Test, catalogue
+from hcoe.evaluation.factorisation import Factorisation
+from hcoe.evaluation.gold import Gold
 from hcoe.evaluation.methods import Method
 from hcoe.evaluation.plan import Plan
 from hcoe.evaluation.rules import rules
@@ -50,9 +52,10 @@ def benchmark(
     plan: Plan,
     tables: Sequence[VectorTable] = (),
     device: torch.device | str = "cpu",
+    gold: Gold | None = None,
 ) -> dict[str, Any]:
     """Return `tests`, `methods` and `skipped` for the JSON. docs/evaluation.md has the keys."""
-    tests, tally = catalogue(data), _Tally()
+    tests, tally = catalogue(data, gold), _Tally()
     for seed in plan.seeds:
         log.info(f"Seed {seed}: holding data out")
         held = split(data, seed)
@@ -95,7 +98,7 @@ def _methods(
     device: torch.device | str,
 ) -> Iterator[tuple[Method, dict[str, float]]]:
     """Yield each method with what its training took. Only one model is in memory at a time."""
-    frozen = {name: Fixed.frozen(name, held, encode(*key)) for name, key in plan.frozen().items()}
+    frozen = [Fixed.frozen(name, held, encode(*key), key) for name, key in plan.frozen().items()]
     last: tuple[Settings, Fit, dict[str, float]] | None = None
     for model in plan.models():
         settings = replace(model.settings, seed=held.seed)
@@ -113,9 +116,11 @@ def _methods(
         epochs, start = plan.epochs or baselines.EPOCHS, time.perf_counter()
         trained = baselines.train_baseline(baseline, held.training, held.seed, epochs)
         yield trained, {"seconds": time.perf_counter() - start, "epochs": epochs}
-    names = encode(*next(iter(plan.frozen().values())))
-    untrained = [*frozen.values(), *(Fixed.of(table, held) for table in tables)]
-    for method in (*untrained, *rules(held, names, held.training_names(names))):
+    names = encode(*(encoding := next(iter(plan.frozen().values()))))
+    training_names = held.training_names(names)
+    untrained = [*frozen, *(Fixed.of(table, held) for table in tables)]
+    plain = Factorisation(held, training_names, encoding)
+    for method in (*untrained, plain, *rules(held, names, training_names)):
         yield method, {}
 
 

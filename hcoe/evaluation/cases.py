@@ -45,7 +45,7 @@ class Cases:
         parents, children = PairSet(edges, self.size), PairSet(edges.flip(0), self.size)
         parent = parents.draw_present(below, generator).repeat_interleave(_CANDIDATES)
         siblings = children.draw_present(parent, generator).view(-1, _CANDIDATES)
-        drawn = torch.cat([siblings, _draw(self._members(*systems), len(below), generator)], dim=1)
+        drawn = torch.cat([siblings, _draw(self.members(*systems), len(below), generator)], dim=1)
         wrong = _first(drawn, ~self._related.contains(below.unsqueeze(1), drawn), NEGATIVES)
         return self._yes_or_no("ancestor", below, above, wrong, part, self.variant_group[below])
 
@@ -53,7 +53,7 @@ class Cases:
         """Set held-out ancestors against ten wrong concepts of their level, on node vectors."""
         generator = self._generator()
         (below, above), part = self._distant(systems, generator)
-        members = self._members(*systems)
+        members = self.members(*systems)
         by_level = PairSet(torch.stack([self.concepts.level[members], members]), self.size)
         level = self.concepts.level[above].repeat_interleave(_CANDIDATES)
         drawn = by_level.draw_present(level, generator).view(-1, _CANDIDATES)
@@ -64,7 +64,7 @@ class Cases:
 
     def one_hop(self, systems: tuple[str, ...]) -> OneHop:
         """Set each child's parent against one unrelated concept."""
-        generator, members = self._generator(), self._members(*systems)
+        generator, members = self._generator(), self.members(*systems)
         edges = training_edges(self.data)
         edges = edges[:, torch.isin(edges[0], members)]
         part = parts((self.concepts.id[row] for row in edges[0].tolist()), 0.5, self.split.seed)
@@ -75,7 +75,7 @@ class Cases:
         other = _first(drawn, ~self._related.contains(child.unsqueeze(1), drawn), 1)[:, 0]
         child, parent, chosen, other = (x[other != NONE] for x in (child, parent, chosen, other))
         question = Question("parent", child.repeat(2), torch.cat([parent, other]))
-        return OneHop(question, level[chosen], self._items(part[chosen], self.variant_group[child]))
+        return OneHop(question, level[chosen], self.items(part[chosen], self.variant_group[child]))
 
     def drug_links(self, system: str) -> YesOrNo:
         """Set a held-out ingredient's diagnosis against one that only other drugs are linked to."""
@@ -93,7 +93,7 @@ class Cases:
         """Rank the diagnoses that any drug is linked to. The others would be easy negatives."""
         split = self.split
         drug, diagnosis = split.position[split.full[CONCEPT, "INDICATED_FOR", CONCEPT].edge_index]
-        usable = torch.isin(diagnosis, self._members(system))
+        usable = torch.isin(diagnosis, self.members(system))
         usable &= (drug != MASKED) & self.concepts.named[drug]
         if not usable.any():
             raise UnavailableError(f"no named drug is linked to {system}")
@@ -103,7 +103,7 @@ class Cases:
         truth = torch.zeros(len(ingredients), len(diagnoses), dtype=torch.bool)
         truth[item, torch.searchsorted(diagnoses, diagnosis[held])] = True
         part = torch.zeros_like(ingredients).scatter(0, item, split.link_part[held])
-        items = self._items(part * ~truth.all(1), ingredients, len(diagnoses))
+        items = self.items(part * ~truth.all(1), ingredients, len(diagnoses))
         return Indications(torch.stack([item, drug[held]]).unique(dim=1), diagnoses, truth, items)
 
     def phecodes(self, system: str) -> YesOrNo:
@@ -112,7 +112,7 @@ class Cases:
         code, phecode = full[CONCEPT, "MAPS_TO", CONCEPT].edge_index
         code, whole = self.split.position[code], full[CONCEPT].path[phecode, LEVELS - 2]
         usable = of_system(full, UNSEEN_GROUPER)[phecode] & (whole != MASKED)
-        usable &= torch.isin(code, self._members(system))
+        usable &= torch.isin(code, self.members(system))
         if not usable.any():
             raise UnavailableError(f"no map from {system} to PheCodes is loaded")
         pairs, size = torch.stack([code, whole])[:, usable], full[CONCEPT].num_nodes
@@ -145,7 +145,7 @@ class Cases:
         if len(child) == 0:
             raise UnavailableError(f"no held-out {system} code has such a parent")
         among = full.system[int(parent[0])] if level else system
-        candidates = self._members(among)
+        candidates = self.members(among)
         if level is not None:
             candidates = candidates[self.concepts.level[candidates] == level]
         parent = split.position[parent]
@@ -153,10 +153,10 @@ class Cases:
         keys = [f"{full.family[row]} {full.name[row].casefold()}" for row in child.tolist()]
         item = numbered(keys)
         rows = torch.zeros(len(set(keys)), dtype=torch.long).scatter_reduce(0, item, child, "amax")
-        mine = torch.isin(known[0], self._members(system)) & torch.isin(known[1], candidates)
+        mine = torch.isin(known[0], self.members(system)) & torch.isin(known[1], candidates)
         placing = Placing(rows, candidates, known[:, mine & (known[0] != known[1])], among, level)
         truth = torch.stack([item, torch.searchsorted(candidates, parent)])
-        items = self._items(split.part[rows], numbered(full.family)[rows], len(candidates))
+        items = self.items(split.part[rows], numbered(full.family)[rows], len(candidates))
         return Placement(placing, truth, items)
 
     @cached_property
@@ -167,17 +167,17 @@ class Cases:
     def _generator(self) -> Generator:
         return Generator().manual_seed(self.split.seed)
 
-    def _items(self, part: Tensor, group: Tensor, candidates: int | None = None) -> Items:
+    def items(self, part: Tensor, group: Tensor, candidates: int | None = None) -> Items:
         return Items(part, group, self.reported, self.split.seed, candidates)
 
-    def _members(self, *systems: str) -> Tensor:
+    def members(self, *systems: str) -> Tensor:
         (rows,) = torch.where(of_system(self.data, *systems) & self.concepts.named)
         if len(rows) == 0:
             raise UnavailableError(f"no named {systems[0]} concept is loaded")
         return rows
 
     def _distant(self, systems: tuple[str, ...], generator: Generator) -> tuple[Tensor, Tensor]:
-        part = self.split.distant_part * torch.isin(self.split.distant[0], self._members(*systems))
+        part = self.split.distant_part * torch.isin(self.split.distant[0], self.members(*systems))
         chosen = _sample(part, generator)
         return self.split.distant[:, chosen], part[chosen]
 
@@ -195,7 +195,7 @@ class Cases:
         options = torch.cat([right.unsqueeze(1), wrong], dim=1)
         item, column = torch.where((options != NONE) & (wrong != NONE).any(1, keepdim=True))
         question = Question(relation, left[item], options[item, column], vectors)
-        return YesOrNo(question, column == 0, self._items(part[item], group[item]))
+        return YesOrNo(question, column == 0, self.items(part[item], group[item]))
 
 
 def _sample(part: Tensor, generator: Generator) -> Tensor:

@@ -9,6 +9,7 @@ from torch_geometric.data import HeteroData
 
 from hcoe.data.hierarchy import CONCEPT
 from hcoe.evaluation.cases import Cases
+from hcoe.evaluation.gold import Gold, comorbidity, relatedness, treatments
 from hcoe.evaluation.tasks import Task
 
 _DIAGNOSES = ("ICD10CM", "ICD9CM", "ICD10")
@@ -38,13 +39,36 @@ class Test:
     uses_links: bool = False
 
 
-def catalogue(data: HeteroData) -> list[Test]:
+def catalogue(data: HeteroData, gold: Gold | None = None) -> list[Test]:
     """List the tests, with one for each DAG. Diagnoses are of the first ICD that is loaded."""
     concepts = data[CONCEPT]
     named = set(compress(concepts.system, concepts.name))
     free = set(compress(concepts.system, (~concepts.fixed_levels).tolist()))
     icd = next((system for system in _DIAGNOSES if system in named), _DIAGNOSES[0])
-    return [*_paper_tests(icd), *_harder_tests(icd, sorted(free & named))]
+    harder = _harder_tests(icd, sorted(free & named))
+    return [*_paper_tests(icd), *harder, *(_gold_tests(gold, icd) if gold else ())]
+
+
+def _gold_tests(gold: Gold, icd: str) -> Iterator[Test]:
+    if gold.comorbid:
+        yield Test(
+            "comorbidity",
+            "Comorbid pairs, across chapters",
+            "Pairs of categories that occur together, against all others. Matched: against those "
+            "whose diseases have as many partners in the gold set.",
+            partial(comorbidity, gold, icd),
+        )
+    if gold.ratings:
+        description = "Pairs of terms, embedded as text, against people's ratings."
+        yield Test("relatedness", "Rated relatedness", description, partial(relatedness, gold))
+    if gold.treatments:
+        yield Test(
+            "treatments",
+            "Disease-modifying treatments",
+            "Ranks the gold set's diseases for those of its drugs that have no link in training.",
+            partial(treatments, gold, icd),
+            uses_links=True,
+        )
 
 
 def _paper_tests(icd: str) -> list[Test]:

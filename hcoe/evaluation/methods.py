@@ -1,13 +1,16 @@
 """What the benchmark asks of anything that it compares."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 from torch import Tensor
 
 from hcoe.common.methods import Kind
+from hcoe.common.settings import Pooling, Precision
 
-Relation = Literal["ancestor", "parent", "indication", "similar"]
+Relation = Literal["ancestor", "parent", "indication", "similar", "comorbid"]
+Encoding = tuple[str, Pooling, Precision]
 Vectors = Literal["node", "served", "any"]
 
 
@@ -15,8 +18,8 @@ Vectors = Literal["node", "served", "any"]
 class Question:
     """Pairs of rows of the training graph, and the relation to score between them.
 
-    Is `right` an ancestor of `left`, its parent, an indication of it, or of the same PheCode?
-    `vectors` says which of a model's may answer.
+    Is `right` an ancestor of `left`, its parent, an indication of it, of the same PheCode, or a
+    disease that goes with it? `vectors` says which of a model's may answer.
     """
 
     relation: Relation
@@ -39,6 +42,16 @@ class Placing:
     level: int | None
 
 
+@dataclass(frozen=True)
+class TermPairs:
+    """Pairs of rows of `texts`, which are no concepts. `features` encodes the texts."""
+
+    texts: list[str]
+    left: Tensor
+    right: Tensor
+    features: Callable[[Encoding], Tensor]
+
+
 class Method:
     """Anything that is compared. Higher scores mean yes, and it may leave a test unanswered."""
 
@@ -52,6 +65,10 @@ class Method:
     def answer(self, question: Question) -> dict[str, Tensor]:
         """Score the pairs in each of its ways, the plainest first. Validation picks one."""
         return {}
+
+    def relate(self, pairs: TermPairs) -> Tensor | None:
+        """Score how related the terms of each pair are."""
+        return None
 
     def place(self, placing: Placing) -> Tensor | None:
         """Score rows × candidates. If the method is `calibrated`, the scores are logits."""

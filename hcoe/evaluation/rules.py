@@ -1,5 +1,7 @@
 """Rules that learn nothing. A test that one of them passes says little about a model."""
 
+import re
+
 import numpy as np
 import torch
 from torch import Generator, Tensor
@@ -9,8 +11,9 @@ from hcoe.common.settings import LEVELS, MASKED
 from hcoe.data.hierarchy import CONCEPT, named_paths, numbered
 from hcoe.data.names import Names
 from hcoe.data.pairs import matches
-from hcoe.evaluation.methods import Method, Placing, Question
+from hcoe.evaluation.methods import Method, Placing, Question, TermPairs
 from hcoe.evaluation.split import Split
+from hcoe.recipes.default.context import context_of
 
 _FADING = 0.3
 
@@ -24,10 +27,11 @@ def rules(split: Split, names: Names, training_names: Names) -> list[Method]:
         Depth(split),
         SharedPath(split),
         AlwaysYes("always yes"),
+        SharedWords("shared words", "the share of two terms' words that both have"),
     ]
 
 
-def _untied(scores: Tensor, seed: int) -> Tensor:
+def untied(scores: Tensor, seed: int) -> Tensor:
     """Break ties at random. They count against a method, and would make a rule easy to beat."""
     noise = torch.rand(scores.shape, generator=Generator().manual_seed(seed), dtype=torch.float64)
     return scores.double() + 1e-9 * noise
@@ -35,7 +39,14 @@ def _untied(scores: Tensor, seed: int) -> Tensor:
 
 class AlwaysYes(Method):
     def answer(self, question: Question) -> dict[str, Tensor]:
-        return {"": torch.ones(len(question.left))}
+        return {} if question.relation == "comorbid" else {"": torch.ones(len(question.left))}
+
+
+class SharedWords(Method):
+    def relate(self, pairs: TermPairs) -> Tensor:
+        words = [set(re.findall(r"\w+", text.casefold())) for text in pairs.texts]
+        both = ((words[a], words[b]) for a, b in zip(pairs.left, pairs.right, strict=True))
+        return torch.tensor([len(a & b) / max(1, len(a | b)) for a, b in both])
 
 
 class Depth(Method):
@@ -55,7 +66,7 @@ class SharedPath(Method):
         self.paths = named_paths(split.training)
 
     def answer(self, question: Question) -> dict[str, Tensor]:
-        if question.relation == "indication":
+        if question.relation in ("indication", "comorbid"):
             return {}
         left, right = self.paths[question.left], self.paths[question.right]
         shared = ((left == right) & (right != MASKED)).sum(1).double()
@@ -77,20 +88,24 @@ class _Links:
 
 class Popularity(Method):
     def __init__(self, split: Split) -> None:
-        super().__init__("popularity", "the largest class, or the diagnosis with the most drugs")
-        self.seed, self.links = split.seed, _Links(split)
+        remark = "the largest class, the diagnosis with the most drugs, or the commonest diseases"
+        super().__init__("popularity", remark)
+        self.seed, self.links, self.data = split.seed, _Links(split), split.training
         self.variant_group = numbered(split.training[CONCEPT].family)
 
     def answer(self, question: Question) -> dict[str, Tensor]:
+        if question.relation == "comorbid" and (context := context_of(self.data, 1, self.seed)):
+            notes = context.notes.log1p()
+            return {"": untied(notes[question.left] + notes[question.right], self.seed)}
         if question.relation != "indication":
             return {}
         _, substance, codes = self.variant_group[self.links.drugs].unique(False, True, True)
         counts = (1 / codes[substance]) @ self.links.table
-        return {"": _untied(counts[self.links.column], self.seed)[question.right]}
+        return {"": untied(counts[self.links.column], self.seed)[question.right]}
 
     def place(self, placing: Placing) -> Tensor:
         sizes = torch.bincount(placing.known[1], minlength=len(self.variant_group))
-        return _untied(sizes[placing.candidates], self.seed).expand(len(placing.rows), -1)
+        return untied(sizes[placing.candidates], self.seed).expand(len(placing.rows), -1)
 
 
 class Classmates(Method):
@@ -108,7 +123,7 @@ class Classmates(Method):
             mates = ((own == self.paths[self.links.drugs, level]) & (own != MASKED)).float()
             votes += _FADING ** (LEVELS - 2 - level) * normalize(mates, p=1)
         scores = (votes @ self.links.table)[row, self.links.column[question.right]]
-        return {"": _untied(scores, self.seed)}
+        return {"": untied(scores, self.seed)}
 
 
 class NearestName(Method):
@@ -130,7 +145,7 @@ class NearestName(Method):
         drugs, row = question.left.unique(return_inverse=True)
         similar = normalize(self.known[drugs]) @ normalize(self.known[self.links.drugs]).T
         best = torch.stack([((2 + s)[:, None] * self.links.table).amax(0) for s in similar])
-        return {"": _untied(best[row, self.links.column[question.right]], self.seed)}
+        return {"": untied(best[row, self.links.column[question.right]], self.seed)}
 
     def place(self, placing: Placing) -> Tensor | None:
         known = placing.known
@@ -145,4 +160,4 @@ class NearestName(Method):
         scores = torch.full((len(placing.rows), len(placing.candidates)), -2.0)
         columns = torch.searchsorted(placing.candidates, torch.from_numpy(parents))
         scores[:, columns] = torch.from_numpy(np.maximum.reduceat(similar.numpy(), starts, axis=1))
-        return _untied(scores, self.seed)
+        return untied(scores, self.seed)

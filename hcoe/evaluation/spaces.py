@@ -8,10 +8,10 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from hcoe.common.methods import Kind, checked
-from hcoe.common.settings import MASKED
+from hcoe.common.settings import LEVELS, MASKED
 from hcoe.data.hierarchy import CONCEPT, named_paths, parent_mask
 from hcoe.data.names import Names
-from hcoe.evaluation.methods import Method, Placing, Question
+from hcoe.evaluation.methods import Encoding, Method, Placing, Question, TermPairs
 from hcoe.evaluation.metrics import UNKNOWN
 from hcoe.evaluation.plan import RecipeMethod
 from hcoe.evaluation.split import Split
@@ -65,6 +65,7 @@ class Trained(Method):
         remark = f"serves {settings.serve} vectors" if method.path_sum else "node vectors alone"
         super().__init__(method.name, remark, learned_links=linked)
         self.names, self.fit, self.curvature = names, fit, settings.curvature
+        self.encoding = settings.encoding
         self.calibrated, self.paper_tasks_only = bool(fit.calibrations), not method.path_sum
         self.have_children = parent_mask(split.training)
         recipe = recipe_called(settings.recipe)
@@ -82,6 +83,11 @@ class Trained(Method):
             for kind in kinds[question.vectors]
             for way, scores in distance_scores(self.points[kind], self.curvature, question).items()
         }
+
+    def relate(self, pairs: TermPairs) -> Tensor:
+        level = torch.full([len(pairs.texts)], LEVELS)
+        points = self.fit.model.embed(pairs.texts, pairs.features(self.encoding), level)
+        return nearness(points, self.curvature, Question("similar", pairs.left, pairs.right))
 
     def place(self, placing: Placing) -> Tensor:
         texts, rows = self.names[placing.rows], placing.candidates
@@ -106,6 +112,7 @@ class Fixed(Method):
     """Vectors that were not trained here. `row` has one for each concept of the full graph."""
 
     kind: Kind = "baseline"
+    encoding: Encoding | None = None
 
     def __init__(
         self, name: str, remark: str, split: Split, vectors: Tensor, row: Tensor, curvature: float
@@ -115,9 +122,11 @@ class Fixed(Method):
         self.full_row, self.row = row, row[split.position != MASKED]
 
     @classmethod
-    def frozen(cls, name: str, split: Split, names: Names) -> "Fixed":
+    def frozen(cls, name: str, split: Split, names: Names, encoding: Encoding) -> "Fixed":
         rows = torch.arange(len(split.position))
-        return cls(name, "the cosine between names", split, names.features, rows, 0)
+        method = cls(name, "the cosine between names", split, names.features, rows, 0)
+        method.encoding = encoding
+        return method
 
     @classmethod
     def of(cls, table: VectorTable, split: Split) -> "Fixed":
@@ -142,6 +151,12 @@ class Fixed(Method):
             answers = {"cosine": cosine, "distance": nearness(vectors, 0, asked)}
         absent = (left == MASKED) | (right == MASKED)
         return {way: scores.masked_fill(absent, UNKNOWN) for way, scores in answers.items()}
+
+    def relate(self, pairs: TermPairs) -> Tensor | None:
+        if self.encoding is None:
+            return None
+        features = pairs.features(self.encoding)
+        return torch.cosine_similarity(features[pairs.left], features[pairs.right])
 
     def place(self, placing: Placing) -> Tensor:
         rows, columns = self.full_row[placing.rows], self.row[placing.candidates]

@@ -1,6 +1,7 @@
-"""The four shapes of a test, each of which turns a method's scores into figures."""
+"""The shapes of a test on held-out data, each of which turns a method's scores into figures."""
 
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import torch
 from torch import Tensor
@@ -44,7 +45,17 @@ class Items:
         self.bootstrap = Bootstrap(group[self.shown], seed)
 
 
-def _answers(method: Method, question: Question) -> dict[str, Tensor]:
+class Task(Protocol):
+    """A test's cases."""
+
+    @property
+    def items(self) -> Items: ...
+
+    def measure(self, method: Method) -> Outcome | None:
+        """Return the method's figures, or None if it leaves the test unanswered."""
+
+
+def answers_of(method: Method, question: Question) -> dict[str, Tensor]:
     answers = method.answer(question)
     return {way: checked(s, f"The scores of {method.name}") for way, s in answers.items()}
 
@@ -58,7 +69,7 @@ class YesOrNo:
     items: Items
 
     def measure(self, method: Method) -> Outcome | None:
-        if not (answers := _answers(method, self.question)):
+        if not (answers := answers_of(method, self.question)):
             return None
         tuning, shown, bootstrap = self.items.tuning, self.items.shown, self.items.bootstrap
         tuned = {
@@ -94,7 +105,7 @@ class OneHop:
     items: Items
 
     def measure(self, method: Method) -> Outcome | None:
-        if not (answers := _answers(method, self.question)):
+        if not (answers := answers_of(method, self.question)):
             return None
         way, scores = next(iter(answers.items()))
         parent, unrelated = scores.view(2, -1)[:, self.items.shown]
@@ -146,28 +157,30 @@ class Placement:
 class Indications:
     """AUROC and Recall@10 for each ingredient, which scores as the best of its ATC codes.
 
-    `codes` has (item, drug) columns. `truth` is items × diagnoses.
+    `codes` has (item, drug) columns. `truth` is items × diagnoses. If `disease` numbers that of
+    each diagnosis, it is items × diseases, and a disease scores as the best of its diagnoses.
     """
 
     codes: Tensor
     diagnoses: Tensor
     truth: Tensor
     items: Items
+    disease: Tensor | None = None
 
     def measure(self, method: Method) -> Outcome | None:
         item, drug = self.codes
         width = len(self.diagnoses)
         left, right = drug.repeat_interleave(width), self.diagnoses.repeat(len(drug))
-        if not (answers := _answers(method, Question("indication", left, right))):
+        if not (answers := answers_of(method, Question("indication", left, right))):
             return None
         way, pairs = next(iter(answers.items()))
         by_code = pairs.view(-1, width)
+        if self.disease is not None:
+            columns = range(self.truth.size(1))
+            by_code = torch.stack([by_code[:, self.disease == n].amax(1) for n in columns], dim=1)
         shown = torch.where(self.items.shown)[0]
         rows = [(by_code[item == number].amax(0), self.truth[number]) for number in shown]
         aurocs = torch.tensor([metrics.auroc(*row) for row in rows])
         recalls = torch.tensor([metrics.recall_at(*row, 10) for row in rows])
         share = self.items.bootstrap.share
         return Outcome({"auroc": share(aurocs), "recall_at_10": share(recalls)}, way)
-
-
-Task = YesOrNo | OneHop | Placement | Indications

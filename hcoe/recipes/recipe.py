@@ -37,7 +37,9 @@ class Recipe:
         takes_loss: Whether it trains with `training.loss`. If not, `loss=` is refused.
         learns_links: Whether a vector depends on the concept's own parents and links, and so goes
             stale when they change. If not, it depends on the name and the level alone.
-        radius_by_depth: Whether depth sets a vector's radius, which is then not learned.
+        radius_by_depth: Whether depth, more than training, sets a vector's radius.
+        holds_out: Whether it leaves out the concepts that are not `trainable`, as the paper does
+            PheCodes. Any other recipe is given a graph in which all are.
 
     Example::
 
@@ -76,3 +78,4 @@ class Recipe:
     takes_loss: bool = False
     learns_links: bool = True
     radius_by_depth: bool = False
+    holds_out: bool = False

@@ -8,7 +8,7 @@ from torch_geometric.data import HeteroData
 
 from hcoe.common.checkpoint import NO_CHECKPOINTS, Checkpoints
 from hcoe.common.settings import Settings
-from hcoe.data.hierarchy import CONCEPT, training_edges
+from hcoe.data.hierarchy import CONCEPT, all_trainable, training_edges
 from hcoe.data.names import Names
 from hcoe.data.pairs import PairSet
 from hcoe.errors import HcoeError
@@ -36,8 +36,8 @@ def check_trainable(data: HeteroData) -> None:
     """Refuse a graph with too little hierarchy, before time goes into encoding its names."""
     if (found := training_edges(data).size(1)) < MIN_EDGES:
         raise HcoeError(
-            f"Training needs at least {MIN_EDGES} hierarchy edges between named concepts, PheCodes "
-            f"aside, and found {found}. Load a hierarchy, or widen `system=` and `under=`."
+            f"Training needs at least {MIN_EDGES} hierarchy edges between named concepts, and "
+            f"found {found}. Load a hierarchy, or widen `system=` and `under=`."
         )
 
 
@@ -55,7 +55,7 @@ def fit(
     trained on. The paper recipe trains on no such pair in any case.
     """
     recipe, concepts = checked_recipe(settings), data[CONCEPT]
-    check_trainable(data)
+    check_trainable(data := data if recipe.holds_out else all_trainable(data))
     hidden = PairSet(torch.zeros(2, 0).long() if withheld is None else withheld, concepts.num_nodes)
     training = Training(data, names, settings, device, loss_of(settings), hidden, checkpoints)
     # TorchScript rewrites geoopt's functions after their first calls, which changes their rounding.

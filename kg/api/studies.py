@@ -92,6 +92,7 @@ class Studies(Session[Table]):
         *,
         system: Texts = None,
         under: Texts = None,
+        gold: Any = None,
         vectors: Any = None,
         curvature: Any = None,
         out: str | Path | None = None,
@@ -104,6 +105,7 @@ class Studies(Session[Table]):
         Args:
             system: Only these systems, as in `train`.
             under: Only these subtrees.
+            gold: Files or folders of gold sets, which add their tests.
             vectors: Files of vectors from elsewhere, to compare.
             curvature: That of each, with 0 for Euclidean ones.
             out: A folder, or an .html file. By default the report goes to KG_HOME/reports.
@@ -128,6 +130,7 @@ class Studies(Session[Table]):
         from kg.evaluation.relations_report import figures, report
 
         scope: dict[str, Any] = {"systems": listed(system), "under": listed(under)}
+        scope["gold"] = [Path(path).expanduser() for path in listed(gold)]
         result = evaluate_relations(self.connection, chosen, vectors=tables, device=device, **scope)
         return Benchmark(figures(result), result, report(result), *files).written(show)
 

@@ -1,6 +1,7 @@
 """kg evaluate relations."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, get_args
 
 import typer
@@ -28,6 +29,7 @@ def relations(
     epochs: Annotated[int | None, typer.Option(help="For all that is trained.")] = None,
     ablations: Annotated[bool, typer.Option("--ablations", help="Add the paper's.")] = False,
     baseline: Annotated[list[_Baseline] | None, repeated("Also train this.")] = None,
+    gold: Annotated[list[Path] | None, repeated("Gold sets to test on too.", "PATH")] = None,
     frozen: shared.FrozenOption = None,
     vectors: shared.VectorsOption = None,
     curvature: shared.CurvatureOption = None,

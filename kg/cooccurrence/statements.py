@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from kg.cooccurrence.categories import category_edges
 from kg.cooccurrence.edges import choose_edges
 from kg.cooccurrence.notes import Notes
 from kg.cooccurrence.strata import ALL
@@ -34,4 +35,4 @@ def corpus_edges(notes: Notes) -> tuple[pl.DataFrame, dict[str, int]]:
                 type=pl.lit("CO_OCCURS_WITH"), corpus=pl.lit(corpus.name), stratum=pl.lit(stratum)
             )
         )
-    return edge_table(*tables), left_out
+    return edge_table(*tables, category_edges(notes)), left_out

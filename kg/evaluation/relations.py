@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from functools import cache, partial
 from pathlib import Path
@@ -19,6 +19,7 @@ from hcoe.recipes.training import check_trainable, checked_device
 from kg.evaluation.vectors import read_tables
 from kg.export.tensors import from_tables
 from kg.query.lookup import loaded_system, resolve
+from kg.readers.gold import read_gold
 from kg.runs.encoders import encoder_for
 from kg.runs.from_graph import encode_names
 from kg.store.connection import Graph
@@ -34,6 +35,7 @@ def evaluate_relations(
     plan: Plan,
     *,
     vectors: Sequence[tuple[Path, float | None]] = (),
+    gold: Sequence[Path] = (),
     systems: Sequence[str] = (),
     under: Sequence[str] = (),
     device: str = "cpu",
@@ -45,6 +47,7 @@ def evaluate_relations(
         plan: What to train and compare.
         vectors: Files of vectors to compare, each with its ball's curvature, or 0 if Euclidean, or
             None for the file's own.
+        gold: Files and folders of gold sets, which add their tests.
         systems: Only the concepts of these systems, and all above them.
         under: Only the concepts at or below these codes, and all above them.
         device: Where the encoder and the recipes run.
@@ -59,6 +62,7 @@ def evaluate_relations(
     processor = checked_device(device)
     for baseline in plan.baselines:
         check_installed(baseline)
+    answers = read_gold(gold)
     read_state(graph).require_loaded()
     systems = [loaded_system(graph, system) for system in systems]
     under = [resolve(graph, code).id for code in under]
@@ -77,6 +81,7 @@ def evaluate_relations(
     def encode(encoder: str, pooling: Pooling, precision: Precision) -> Names:
         return Names.of(data, partial(encode_names, encoders[encoder, pooling, precision]))
 
+    answers = replace(answers, encode=lambda key, terms: encode_names(encoders[key], terms))
     return {
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "plan": asdict(plan) | {"systems": systems, "under": under},
@@ -84,5 +89,5 @@ def evaluate_relations(
         "concepts": data[CONCEPT].num_nodes,
         "sources": [source["name"] for source in sources],
         "saw_sample": any(source["origin"] == "sample" for source in sources),
-        **benchmark(data, encode, plan, tables, processor),
+        **benchmark(data, encode, plan, tables, processor, answers),
     }

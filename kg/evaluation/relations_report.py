@@ -26,6 +26,8 @@ _FIGURES = {
     "mrr": "MRR",
     "calibration_error": "Calibration error",
     "auroc": "AUROC",
+    "matched_auroc": "AUROC, matched",
+    "spearman": "Spearman × 100",
     "recall_at_10": "Recall@10",
 }
 _KINDS = ("model", "baseline", "rule")

@@ -67,7 +67,7 @@ def assemble(sources: Iterable[Source]) -> Assembly:
     edges = edges.remove(pl.col("outdated") & pl.col("start").is_in(in_use.implode()))
 
     edges, too_wide = edges.remove(WIDE_RANGE), edges.filter(WIDE_RANGE)
-    edges, without_atc = joins.with_atc_codes(edges)
+    edges, without_atc = joins.with_atc_codes(edges, stated)
     edges, without_category = joins.with_ccs_parents(edges)
     edges, xrefs = edges.remove(IS_XREF), edges.filter(IS_XREF)
     code = pl.when(unknown("start")).then("start").when(unknown("end") & ~IS_RANGE).then("end")
@@ -93,7 +93,7 @@ def assemble(sources: Iterable[Source]) -> Assembly:
         "a range with no loaded code in it": without_members.with_columns(id="end"),
         "an xref to a system that is not loaded": without_system.with_columns(id="end"),
         "an xref to a code that no loaded file has": without_target.with_columns(id="end"),
-        "an ingredient to which no loaded ndc_map gives an ATC code": without_atc.with_columns(
+        "an ingredient that has no ATC code, by its name or in a loaded ndc_map": without_atc.with_columns(
             id=pl.coalesce("ingredient", pl.col("start").str.strip_prefix(INGREDIENT))
         ),
         "a code that no loaded single-level CCS file ($dxref, $prref) puts in a category": (

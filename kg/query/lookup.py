@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from hcoe.common.settings import LEVELS
+from hcoe.common.substances import Substances, without_salt
 from kg.errors import AbsentError, KgError
 from kg.store.connection import Graph
 from kg.store.state import read_state
@@ -156,7 +157,7 @@ def _by_code(graph: Graph, text: str, loaded: list[str]) -> list[Concept]:
 
 
 def _by_name(graph: Graph, text: str) -> list[Concept]:
-    """Look among the names, then the synonyms, and then what drug links call a substance.
+    """Look among the names, the synonyms, what drug links call a substance, and its other salts.
 
     An abbreviation goes first to those that write it in capitals: ALL is a leukaemia, and not All.
     """
@@ -167,7 +168,11 @@ def _by_name(graph: Graph, text: str) -> list[Concept]:
         rows = [row for row in rows if row["as_typed"]] or rows
     rows = [row for row in rows if row["own"]] or rows
     rows = rows or graph.read("internal/find_by_ingredient", text=words)
-    found = find(graph, [row["id"] for row in rows])
+    ids = [row["id"] for row in rows]
+    if not ids:
+        drugs = graph.read("internal/find_substances", text=without_salt(words))
+        ids = Substances((row["id"], row["name"]) for row in drugs).called(words)
+    found = find(graph, ids)
     return [concept for concept in found if not concept.retired] or found
 
 

@@ -3,6 +3,9 @@
 It has a row for each concept. `name`, `synonyms` and `links` are checksums, of which the first is
 null for a nameless concept. `parents` and `category` are its place in the hierarchy, and
 `successor` is the concept that has certainly replaced it.
+
+A run that trained on everything has `all_links` in place of `links`. Those with `links` left out
+PheCodes and weak co-occurrences: the paper recipe's, and all before format version 5.
 """
 
 import zlib
@@ -21,13 +24,22 @@ _TRAINED = ~system_of("id").is_in(list(UNTRAINED_SYSTEMS))
 _IS_PATH_GROUP = (pl.col("type") == "GROUPED_IN") & (
     system_of("end") == system_of("start").replace_strict(PATH_GROUPERS, default="")
 )
-_IS_LEARNED_LINK = (
-    (pl.col("type") == "INDICATED_FOR")
-    | (pl.col("type") == "MAPS_TO") & ~pl.col("combination").fill_null(False)
-    | (pl.col("type") == "CO_OCCURS_WITH")
-    & (pl.col("stratum") == "all")
-    & (pl.col("npmi") >= MIN_NPMI)
-)
+_IS_LINK = (pl.col("type") == "INDICATED_FOR") | (pl.col("type") == "MAPS_TO") & ~pl.col(
+    "combination"
+).fill_null(False)
+_IS_OVERALL = pl.col("npmi").is_not_null() & (pl.col("stratum").fill_null("all") == "all")
+_LEARNED = {
+    "links": _IS_LINK | (pl.col("stratum") == "all") & (pl.col("npmi") >= MIN_NPMI),
+    "all_links": _IS_LINK | _IS_OVERALL & (pl.col("npmi") > 0),
+}
+
+
+def is_of_everything(basis: pl.DataFrame) -> bool:
+    return "all_links" in basis.columns
+
+
+def _links_column(everything: bool) -> str:
+    return "all_links" if everything else "links"
 
 
 def checksums(texts: pl.Series) -> pl.Series:
@@ -35,10 +47,12 @@ def checksums(texts: pl.Series) -> pl.Series:
     return pl.Series(texts.name, sums, pl.UInt32)
 
 
-def basis_of(graph: Contents, among: pl.Series | None = None) -> pl.DataFrame:
+def basis_of(
+    graph: Contents, among: pl.Series | None = None, *, everything: bool = False
+) -> pl.DataFrame:
     """Make the basis of a graph. With `among`, only the links between those concepts count."""
-    concepts, edges = graph.concepts, graph.edges
-    linkable = concepts.drop_nulls("name").filter(_TRAINED)["id"]
+    concepts, edges, links = graph.concepts, graph.edges, _links_column(everything)
+    linkable = concepts.drop_nulls("name").filter(_TRAINED | everything)["id"]
     linkable = linkable if among is None else linkable.filter(linkable.is_in(among.implode()))
     later = successors(concepts.filter("retired")["id"], edges)
     table = pl.DataFrame(
@@ -51,16 +65,16 @@ def basis_of(graph: Contents, among: pl.Series | None = None) -> pl.DataFrame:
     for part in (
         edges.filter(type="IS_A").group_by(id="start").agg(parents=pl.col("end").unique().sort()),
         edges.filter(_IS_PATH_GROUP).group_by(id="start").agg(category=pl.col("end").min()),
-        _links(edges, linkable),
+        _links(edges.filter(_LEARNED[links]), linkable).rename({"links": links}),
         pl.DataFrame(list(later.items()), {"id": str, "successor": str}, orient="row"),
     ):
         table = table.join(part, on="id", how="left", maintain_order="left")
-    return table.with_columns(pl.col("parents").fill_null([]), pl.col("links").fill_null(NO_LINKS))
+    return table.with_columns(pl.col("parents").fill_null([]), pl.col(links).fill_null(NO_LINKS))
 
 
 def _links(edges: pl.DataFrame, linkable: pl.Series) -> pl.DataFrame:
     inside = (pl.col(end).is_in(linkable.implode()) for end in ("start", "end"))
-    links = edges.filter(_IS_LEARNED_LINK, *inside)
+    links = edges.filter(inside)
     ends = pl.concat(
         links.select(id=one, links=pl.col("type").str.head(1) + pl.col(other))
         for one, other in (("start", "end"), ("end", "start"))
@@ -77,7 +91,9 @@ def changes(
     With `learns_links`, a concept has `moved` only if another parent replaced one. One that
     just gained or lost a parent is `relinked`, since embedding it anew would lose what it learned.
     """
-    now = basis_of(graph, basis.drop_nulls("name")["id"])
+    everything = is_of_everything(basis)
+    now = basis_of(graph, basis.drop_nulls("name")["id"], everything=everything)
+    trained = _TRAINED | everything
     both = basis.join(now, on="id", suffix="_now")
 
     def differs(column: str) -> pl.Expr:
@@ -91,11 +107,13 @@ def changes(
         under_another, regrouped = differs("parents"), differs("category")
     else:
         lost, gained = old.list.set_difference(new), new.list.set_difference(old)
-        under_another = _TRAINED & (lost.list.len() > 0) & (gained.list.len() > 0)
+        under_another = trained & (lost.list.len() > 0) & (gained.list.len() > 0)
         regrouped = pl.col("category") != pl.col("category_now")
     tops = ids(under_another | differs("name") & pl.lit(serve == "path"))
     moved = _below(graph.edges, tops) | ids(regrouped)
-    relinked = differs("links") | _TRAINED & (differs("parents") | differs("category"))
+    relinked = differs(_links_column(everything)) | trained & (
+        differs("parents") | differs("category")
+    )
     found: dict[str, Reason] = dict.fromkeys(ids(differs("synonyms")), "reworded")
     if learns_links:
         found |= dict.fromkeys(ids(relinked), "relinked")
@@ -111,12 +129,14 @@ def republished(trained: pl.DataFrame, now: pl.DataFrame, fresh: list[bool]) -> 
     """
     both = now.join(trained, on="id", how="left", suffix="_then", maintain_order="left")
     kept = ~pl.Series(fresh) & both["parents_then"].is_not_null()
+    links = _links_column(is_of_everything(trained))
+    learned = pl.when(pl.col("name").is_not_null()).then(f"{links}_then").fill_null(NO_LINKS)
     return both.with_columns(
         *(
             pl.when(kept).then(f"{key}_then").otherwise(key).alias(key)
             for key in ("parents", "category")
         ),
-        links=pl.when(pl.col("name").is_not_null()).then("links_then").fill_null(NO_LINKS),
+        learned.alias(links),
     ).select(now.columns)
 
 

@@ -8,7 +8,7 @@ from typing import Any, get_args
 import numpy as np
 import polars as pl
 
-from hcoe.common.arrays import Floats, Integers
+from hcoe.common.arrays import Floats, Integers, softmax
 from hcoe.common.progress import progress
 from hcoe.common.settings import LEVELS
 from hcoe.recipes.parents import Calibration, Parents
@@ -145,13 +145,7 @@ def _system_shares(space: Vectors, features: Floats, systems: list[str]) -> Floa
     if len(systems) == 1:
         return np.ones((1, len(features)))
     nearest = [space.names.cosines(features, space.names_in(name)).max(axis=1) for name in systems]
-    return _softmax(np.transpose(nearest) / _SYSTEM_TEMPERATURE).T
-
-
-def _softmax(logits: Floats) -> Floats:
-    """Turn each row into probabilities. scipy's would take longer to import than a placement."""
-    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
+    return softmax(np.transpose(nearest) / _SYSTEM_TEMPERATURE).T
 
 
 def _candidates(space: Vectors, system: str, level: int | None) -> tuple[str, int | None, Integers]:
@@ -210,7 +204,7 @@ class _Ranker:
         parents = Parents(self.system, self._level, node, have_children.to_numpy())
         fitted = parents.calibration(Calibration(**fields) for fields in run.record.calibrations)
         rankings = []
-        for chances in _softmax(run.scorer.parent_scores(texts, features, parents, fitted)):
+        for chances in softmax(run.scorer.parent_scores(texts, features, parents, fitted)):
             (best,) = np.nonzero(chances >= np.sort(chances)[-self._k :][0])
             best = best[np.argsort(-chances[best], kind="stable")[: self._k]]
             pairs = zip(self._described(best), chances[best].tolist(), strict=True)

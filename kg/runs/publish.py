@@ -16,14 +16,14 @@ from torch_geometric.data import HeteroData
 
 from hcoe.common.arrays import Arrays, Floats
 from hcoe.common.settings import Settings
-from hcoe.data.hierarchy import CONCEPT
+from hcoe.data.hierarchy import CONCEPT, all_trainable
 from hcoe.data.names import listed
 from hcoe.recipes.training import checked_device
 from kg.common.run_record import RECORD_FILE, read_record, run_folder, snapshots_folder
 from kg.errors import KgError
 from kg.export.tensors import from_tables
 from kg.query.lookup import releases
-from kg.runs.basis import basis_of, changes, republished
+from kg.runs.basis import basis_of, changes, is_of_everything, republished
 from kg.runs.embeddings import Embeddings, packed_features
 from kg.runs.encoders import encoder_of
 from kg.runs.folder import UNPUBLISHED
@@ -155,7 +155,9 @@ def _current(
             f"The graph has no named concept in the scope of {run.record.name}. "
             "Load what it was trained on."
         )
-    now = basis_of(contents)
+    if everything := run.basis is not None and is_of_everything(run.basis):
+        data = all_trainable(data)
+    now = basis_of(contents, everything=everything)
     if (trained := run.basis) is None:
         log.info(f"{run.record.name} has no record of its parents and links: the graph's stand in.")
         trained = now

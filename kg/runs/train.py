@@ -12,7 +12,7 @@ from typing import Any
 
 from hcoe.common.checkpoint import NO_CHECKPOINTS, Checkpoints
 from hcoe.common.settings import Settings
-from hcoe.data.hierarchy import CONCEPT
+from hcoe.data.hierarchy import CONCEPT, all_trainable
 from hcoe.data.names import Names
 from hcoe.encoders.encoder import Encoder
 from hcoe.geometry.paths import clamped_share
@@ -129,8 +129,9 @@ def train_contents(
     """Train on a graph's tables. Without `save`, KG_HOME is not used."""
     settings = replace(settings, precision=encoder.precision)
     contents = contents.ordered()
-    data, basis = from_tables(contents), basis_of(contents)
-    check_trainable(data)
+    everything = not checked_recipe(settings).holds_out
+    data, basis = from_tables(contents), basis_of(contents, everything=everything)
+    check_trainable(data := all_trainable(data) if everything else data)
     del contents
 
     def trained(checkpoints: Checkpoints) -> Run:

@@ -46,7 +46,7 @@ class CodeSystem:
             in side or encounter, and are shown as one row.
         variant_group: From a code at level 5 and its name to a key that its near-copies share.
             They are held out together, and weigh as one in training.
-        trained: Whether its hierarchy and maps are trained on.
+        trained: Whether the paper recipe and the benchmarks train on its hierarchy and maps.
         bare_codes: Whether a code is looked for in it when no system is named and others are
             loaded. Not so if its codes are plain numbers that could be taken for ICD-9's.
         stem: Matches what comes before the dot, which files often leave out.

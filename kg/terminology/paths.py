@@ -17,6 +17,15 @@ def has_levels(identifier: str) -> bool:
     return system_of_id(identifier).level is not None
 
 
+def category_of(identifier: str) -> str | None:
+    """Return the id at level 4 that a code starts with, as I50 of I50.22, if its system has one."""
+    system, start = system_of_id(identifier), identifier.index(":") + 1
+    if not (system.prefix_hierarchy and system.level):
+        return None
+    prefixes = (identifier[:end] for end in range(len(identifier), start, -1))
+    return next((key for key in prefixes if system.level(key[start:]) == LEVELS - 1), None)
+
+
 class Paths:
     """The levels and paths that some (type, start, end) edges give.
 

@@ -1,7 +1,7 @@
-"""The default recipe. A concept's depth gives its radius, and training its direction.
+"""The default recipe. A deep or rare concept lies further out, and training gives its direction.
 
-A direction has two blocks. The hierarchy block points towards a concept's ancestors, and the
-relation block brings linked concepts together across systems.
+A direction has two blocks. The hierarchy block points towards a concept's ancestors. The relation
+block holds what it occurs with and what its name says, and brings linked concepts together.
 """
 
 from hcoe.recipes.recipe import Recipe, deferred

@@ -63,9 +63,9 @@ def ancestries(data: HeteroData, owner: Tensor, withheld: PairSet) -> list[Ances
 
 
 def usable_maps(data: HeteroData) -> Tensor:
-    """Return the maps between trainable named concepts, less those that need a second code."""
+    """Return the maps between named concepts, less those that need a second code."""
     concepts, maps = data[CONCEPT], data[CONCEPT, "MAPS_TO", CONCEPT]
-    usable = (concepts.named & concepts.trainable)[maps.edge_index].all(0) & ~maps.combination
+    usable = concepts.named[maps.edge_index].all(0) & ~maps.combination
     edges: Tensor = maps.edge_index[:, usable]
     return edges
 
@@ -78,7 +78,7 @@ class _Builder:
         self.edges, self.maps = training_edges(data), usable_maps(data)
 
     def systems(self) -> list[Tensor]:
-        usable = self.concepts.named & self.concepts.trainable
+        usable = self.concepts.named
         return [usable & (self.system == number) for number in self.system[usable].unique()]
 
     def build(self, members: Tensor) -> Ancestry:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 HIERARCHY_WEIGHT = 0.6
-"""The hierarchy block's share of a direction's squared length."""
+"""The hierarchy block's share of the squared length of a concept's direction."""
 SHARPNESS = 20.0
 """Turns the cosine between two hierarchy blocks into a logit."""
 
 _GAIN = 0.3  # lets the n-grams' vectors, which start at zero, compete with the dense layers
+_TEXT_HIERARCHY_WEIGHT = 0.3  # less, since a text may belong nowhere in the hierarchy
 
 
 class _Arithmetic(Protocol):
@@ -24,23 +25,29 @@ class _Arithmetic(Protocol):
 Array = TypeVar("Array", bound=_Arithmetic)
 
 
-def hierarchy_size(dimension: int) -> int:
-    return dimension * 11 // 16
-
-
 @dataclass(frozen=True)
 class Layers(Generic[Array]):
     """The dense layers. `weights` are keyed as a run saves them, and all arrays have a row a text.
 
     The other fields are the array library's functions: x Wᵀ + b, GELU, scaling each row to length
-    1, and joining arrays side by side.
+    1, the softmax of each row, and joining arrays side by side.
     """
 
     weights: Mapping[str, Array]
     linear: Callable[[Array, Array, Array], Array]
     gelu: Callable[[Array], Array]
     unit: Callable[[Array], Array]
+    softmax: Callable[[Array], Array]
     hstack: Callable[[list[Array]], Array]
+
+    @property
+    def hierarchy_size(self) -> int:
+        return len(self.weights["lineage_head.linear.bias"])
+
+    @property
+    def has_landmarks(self) -> bool:
+        """Runs before format version 5 have a `relation_head` instead."""
+        return "landmarks.weight" in self.weights
 
     def standardised(self, features: Array) -> Array:
         """Return the `inputs` that the other methods take."""
@@ -54,15 +61,27 @@ class Layers(Generic[Array]):
         """Return parents' hierarchy blocks. It skips the hidden layer: a step needs thousands."""
         return self.unit(self._linear("lineage_head.linear", inputs) * _GAIN + offsets)
 
-    def relations(self, inputs: Array, hierarchy: Array, offsets: Array | float = 0) -> Array:
-        scale = math.sqrt(len(self.weights["mean"]))  # gives both inputs the same length
-        both = self.hstack([inputs, hierarchy * scale])
-        return self.unit(self._head("relation_head", both) + offsets)
+    def wording(self, features: Array) -> Array:
+        """Project texts on the main axes of the vocabularies' names. Unlike text comes out short."""
+        return self._linear("wording", self.unit(features))
 
-    def joined(self, hierarchy: Array, relations: Array) -> Array:
+    def query(self, hierarchy: Array, wording: Array) -> Array:
+        """Return what texts are compared with landmarks by."""
+        return self.joined(hierarchy, self.unit(wording), _TEXT_HIERARCHY_WEIGHT)
+
+    def directions(self, features: Array, hierarchy: Array) -> Array:
+        """Return the directions of texts, which take on what their nearest landmarks have learned."""
+        if not self.has_landmarks:
+            scale = math.sqrt(len(self.weights["mean"]))  # gives both inputs the same length
+            both = self.hstack([self.standardised(features), hierarchy * scale])
+            return self.joined(hierarchy, self.unit(self._head("relation_head", both)))
+        own = self.query(hierarchy, self.wording(features))
+        attention = self.softmax(self._linear("landmark_keys", own))
+        return self.unit(own + self._linear("landmarks", attention))
+
+    def joined(self, hierarchy: Array, relations: Array, weight: float = HIERARCHY_WEIGHT) -> Array:
         """Make directions from their two blocks, each of unit length."""
-        weights = math.sqrt(HIERARCHY_WEIGHT), math.sqrt(1 - HIERARCHY_WEIGHT)
-        return self.hstack([hierarchy * weights[0], relations * weights[1]])
+        return self.hstack([hierarchy * math.sqrt(weight), relations * math.sqrt(1 - weight)])
 
     def _head(self, name: str, inputs: Array) -> Array:
         """Apply a linear map beside one hidden layer."""

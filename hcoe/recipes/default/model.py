@@ -1,6 +1,7 @@
 """From a text and its frozen features to a point of the ball."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Self
 
 import torch
@@ -15,7 +16,7 @@ from hcoe.data.hierarchy import CONCEPT, depths, training_edges
 from hcoe.data.pairs import PairSet
 from hcoe.geometry.manifolds import Geometry
 from hcoe.recipes.default.ancestry import ancestries
-from hcoe.recipes.default.layers import Layers, hierarchy_size
+from hcoe.recipes.default.layers import Layers
 from hcoe.recipes.default.mixed_precision import linear
 from hcoe.recipes.default.ngram_embedding import NgramEmbedding
 from hcoe.recipes.default.ngrams import hashed
@@ -23,11 +24,8 @@ from hcoe.recipes.default.refinement import refine, smoothed
 from hcoe.recipes.model import ROWS_AT_ONCE, Model
 
 _HIDDEN = 1024
-
-
-def hierarchy_of(points: Tensor) -> Tensor:
-    """Return the hierarchy block of each point, as a unit vector."""
-    return normalize(points[:, : hierarchy_size(points.size(1))].float())
+_FOREIGN = 0.3  # how much further out a text lies that is unlike all the vocabularies' names
+_LATER_LAYERS = ("wording", "landmark_keys", "landmarks")
 
 
 def radii(depth: Tensor) -> Tensor:
@@ -39,10 +37,10 @@ def radii(depth: Tensor) -> Tensor:
     return 1 - 0.25 * 0.6 ** (depth.double() - 1)
 
 
-def points(directions: Tensor, depth: Tensor, geometry: Geometry) -> Tensor:
-    """Return the float64 points that lie in these directions, at the radii of their depths."""
+def points(directions: Tensor, radius: Tensor, geometry: Geometry) -> Tensor:
+    """Return the float64 points that lie in these directions, at these radii."""
     found = directions.to(torch.float64, copy=True)
-    lengths = geometry.norm_at(radii(depth)) / found.norm(dim=1).clamp(min=1e-12)
+    lengths = geometry.norm_at(radius.double()) / found.norm(dim=1).clamp(min=1e-12)
     return found.mul_(lengths.unsqueeze(1))
 
 
@@ -54,7 +52,7 @@ def _head(inputs: int, hidden: int, outputs: int) -> nn.Module:
 
 
 class TextModel(Model):
-    """Embeds a text from its features and n-grams. Trained concepts add offsets of their own.
+    """Embeds a text from its features and n-grams, whose vectors set the hierarchy block's size.
 
     Saved weights are keyed by the attributes: `spelling` is the n-gram embedding, and
     `lineage_head` makes the hierarchy block. The n-grams' vectors, which are most of the weights,
@@ -66,21 +64,32 @@ class TextModel(Model):
 
     def __init__(self, features: int, settings: Settings, ngrams: NgramEmbedding) -> None:
         super().__init__(features, settings)
-        size = hierarchy_size(settings.dimension)
         self.register_buffer("mean", torch.zeros(features))
         self.register_buffer("spread", torch.ones(features))
         self.spelling = ngrams
-        self.lineage_head = _head(features, _HIDDEN, size)
-        self.relation_head = _head(features + size, _HIDDEN // 4, settings.dimension - size)
+        self.lineage_head = _head(features, _HIDDEN, ngrams.table.size(1))
 
     @classmethod
     def restore(cls, weights: dict[str, Tensor], features: int, settings: Settings) -> Self:
         weights = dict(weights)
         if (scale := weights.pop("spelling.scale", None)) is not None:
             weights["spelling.table"] = weights["spelling.table"] * scale.unsqueeze(1)
-        model = cls(features, settings, NgramEmbedding(*weights["spelling.table"].shape))
+        keys, size = weights["spelling.table"].shape
+        model = cls(features, settings, NgramEmbedding(keys, size))
+        if "relation_head.linear.bias" in weights:
+            model.relation_head = _head(features + size, _HIDDEN // 4, settings.dimension - size)
+        else:
+            for name in _LATER_LAYERS:
+                model.set_layer(name, weights[f"{name}.weight"])
         model.load_state_dict(weights)
         return model
+
+    def set_layer(self, name: str, weight: Tensor, bias: Tensor | None = None) -> None:
+        """Add a linear map that is computed, and not trained."""
+        layer = nn.Module()
+        layer.register_buffer("weight", weight.contiguous())
+        layer.register_buffer("bias", weight.new_zeros(len(weight)) if bias is None else bias)
+        self.add_module(name, layer)
 
     def saved_weights(self) -> Arrays:
         weights = super().saved_weights()
@@ -89,7 +98,8 @@ class TextModel(Model):
 
     @property
     def layers(self) -> Layers[Tensor]:
-        return Layers(self.state_dict(keep_vars=True), linear, gelu, normalize, torch.hstack)
+        weights, softmax = self.state_dict(keep_vars=True), partial(torch.softmax, dim=1)
+        return Layers(weights, linear, gelu, normalize, softmax, torch.hstack)
 
     def standardised(self, features: Tensor) -> Tensor:
         return self.layers.standardised(features.to(self.mean.device))
@@ -110,28 +120,47 @@ class TextModel(Model):
     def read_texts(self, texts: Sequence[str], features: Tensor) -> Tensor:
         return self.read(features, self.spelling.bags(hashed(texts), len(texts)))
 
-    @torch.no_grad()
-    def directions(
-        self, features: Tensor, hierarchy: Tensor, offsets: Tensor | None = None
-    ) -> Tensor:
-        """Join both blocks, for any number of texts or concepts."""
-        parts, layers = [], self.layers
-        for rows in torch.arange(len(features)).split(ROWS_AT_ONCE):
-            own = 0 if offsets is None else offsets[rows]
-            relations = layers.relations(self.standardised(features[rows]), hierarchy[rows], own)
-            parts.append(layers.joined(hierarchy[rows], relations))
-        return torch.cat(parts)
+    def hierarchy_of(self, points: Tensor) -> Tensor:
+        """Return the hierarchy block of each point, as a unit vector."""
+        return normalize(points[:, : self.layers.hierarchy_size].float())
 
     def embed(self, texts: Sequence[str], features: Tensor, level: Tensor) -> Tensor:
-        directions = self.directions(features, self.read_texts(texts, features))
-        return points(directions, level, self.geometry)
+        radius, layers = radii(level), self.layers
+        if layers.has_landmarks:
+            radius += _FOREIGN * (1 - layers.wording(features).square().sum(1))
+        directions = self._directions(features, self.read_texts(texts, features))
+        return points(directions, radius, self.geometry)
 
     def extend(self, data: HeteroData, node: Tensor, rows: Tensor, features: Tensor) -> Tensor:
         """Embed each name, and then move it towards the concept's ancestors in `node`."""
-        size, names, hierarchy = len(node), data[CONCEPT].name, hierarchy_of(node)
+        size, names, hierarchy = len(node), data[CONCEPT].name, self.hierarchy_of(node)
         hierarchy[rows] = self.read_texts([names[row] for row in rows.tolist()], features)
-        examples = ancestries(data, torch.arange(size), PairSet(rows.new_zeros(2, 0), size))
+        nothing = PairSet(rows.new_zeros(2, 0), size)
         new = torch.zeros(size, dtype=torch.bool).index_fill(0, rows, True)
+        examples = ancestries(data, torch.arange(size), nothing)
         refine(hierarchy, examples, new, torch.Generator().manual_seed(0))
-        hierarchy = smoothed(hierarchy, data, training_edges(data))
-        return points(self.directions(features, hierarchy[rows]), depths(data)[rows], self.geometry)
+        hierarchy = smoothed(hierarchy, data, nothing)[rows]
+
+        # It takes on its parents' relations, and lies as much further out than is usual as they do.
+        depth, start = depths(data), self.layers.hierarchy_size
+        scale = node.norm(dim=1, keepdim=True) / self.geometry.norm_at(radii(depth))[:, None]
+        learned = torch.hstack([normalize(node[:, start:]), scale])
+        inherited = _from_ancestors(learned, training_edges(data), new)[rows]
+        own = normalize(self._directions(features, hierarchy)[:, start:])
+        directions = self.layers.joined(hierarchy, normalize(own + inherited[:, :-1]))
+        scale = torch.where(inherited[:, -1:] > 0, inherited[:, -1:], 1)
+        return points(directions, radii(depth[rows]), self.geometry) * scale
+
+    @torch.no_grad()
+    def _directions(self, features: Tensor, hierarchy: Tensor) -> Tensor:
+        chunks = features.split(ROWS_AT_ONCE), hierarchy.split(ROWS_AT_ONCE)
+        return torch.cat(list(map(self.layers.directions, *chunks)))
+
+
+def _from_ancestors(values: Tensor, edges: Tensor, new: Tensor) -> Tensor:
+    """Give each `new` row the mean of its parents' `values`, from the top down. A root has zeros."""
+    values, (child, parent), known = values * ~new[:, None], edges, ~new
+    while (ready := ~known[child] & known[parent]).any():
+        values.index_reduce_(0, child[ready], values[parent[ready]], "mean", include_self=False)
+        known[child[ready]] = True
+    return values

@@ -12,7 +12,10 @@ _WARM_UP = 0.05
 
 
 class Optimiser:
-    """Steps at a rate that rises, and then falls to zero. `tables` have rates of their own."""
+    """Steps at a rate that rises, and then falls to zero. `tables` have rates of their own.
+
+    `inertia` is where their sums of squares start.
+    """
 
     def __init__(
         self,
@@ -20,10 +23,12 @@ class Optimiser:
         tables: list[tuple[Tensor, float]],
         settings: Settings,
         steps: int,
+        inertia: float = 0.0,
     ) -> None:
         self._rate, self.steps, self.done = settings.learning_rate, steps, 0
-        self._adam = torch.optim.AdamW(dense, weight_decay=settings.weight_decay, fused=True)
-        self._tables = [(table, rate, table.new_zeros(len(table))) for table, rate in tables]
+        groups = [{"params": list(dense)}]
+        self._adam = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
+        self._tables = [(t, rate, t.new_full([len(t)], inertia)) for t, rate in tables]
 
     @property
     def size(self) -> int:

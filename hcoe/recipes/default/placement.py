@@ -23,7 +23,7 @@ def set_aside(data: HeteroData, generator: Generator) -> Tensor:
     """Draw a mask of the concepts to calibrate on: some whole variant groups of each system."""
     concepts = data[CONCEPT]
     family, system = numbered(concepts.family), numbered(concepts.system)
-    free = removable(data) & concepts.named & concepts.trainable
+    free = removable(data) & concepts.named
     chosen = [family[:0]]
     for number in system[free].unique():
         families = family[free & (system == number)].unique()

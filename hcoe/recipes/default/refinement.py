@@ -6,7 +6,9 @@ from torch.nn.functional import normalize
 from torch_geometric.data import HeteroData
 
 from hcoe.common.progress import progress
-from hcoe.data.hierarchy import CONCEPT, parent_mask
+from hcoe.common.settings import MASKED
+from hcoe.data.hierarchy import CONCEPT, named_paths, parent_mask, training_edges
+from hcoe.data.pairs import PairSet
 from hcoe.recipes.default.ancestry import Ancestry
 from hcoe.recipes.default.objectives import hierarchy_losses
 
@@ -16,6 +18,8 @@ _LOW_LOSS = 0.1
 _ROWS_AT_ONCE = 2048
 _TO_SIBLINGS = 2.0
 _TO_CHILDREN = 0.4
+_TO_ANCESTORS = {2: 2.0, 3: 1.0}
+"""By the column of a path: a code's CCS category, and its ICD category."""
 
 
 def refine(
@@ -33,21 +37,34 @@ def refine(
                 advance(len(rows))
 
 
-def smoothed(hierarchy: Tensor, data: HeteroData, edges: Tensor) -> Tensor:
-    """Draw each parent towards its children, and each other concept towards its siblings.
+def smoothed(
+    vectors: Tensor,
+    data: HeteroData,
+    withheld: PairSet,
+    edges: Tensor | None = None,
+    pull: float = 1.0,
+) -> Tensor:
+    """Draw each parent towards its children, and each leaf to its group, category and siblings.
 
     Training sets a concept apart from its negatives, and so wears away what it shares with them.
-    No ancestor's vector enters a descendant's, so this is no path sum.
+    `edges` are some of the training edges, if not all count, and `pull` scales the leaves' moves.
     """
+    edges = training_edges(data) if edges is None else edges
     child, parent = edges
-    moved = _centres(hierarchy, child, parent, len(hierarchy)).mul_(_TO_CHILDREN).add_(hierarchy)
-    leaf = ~parent_mask(data, edges)[child]
-    child, parent = child[leaf], parent[leaf]
+    concepts, leaf = data[CONCEPT], ~parent_mask(data, edges)[child]
+    moved = _centres(vectors, child, parent, len(vectors)).mul_(_TO_CHILDREN).add_(vectors)
+    moved = normalize(moved, out=moved)
+    child, parent, paths = child[leaf], parent[leaf], named_paths(data)
+    for column, weight in _TO_ANCESTORS.items():
+        rows = child[concepts.fixed_levels[child] & (paths[child, column] != MASKED)]
+        for part in rows[~withheld.contains(rows, paths[rows, column])].split(_ROWS_AT_ONCE):
+            moved[part] += pull * weight * moved[paths[part, column]]
+    moved = normalize(moved, out=moved)
     # One ICD category can span CCS categories: N39 has both urinary infection and incontinence.
-    grouper = (1 + data[CONCEPT].path[child, 2]) * data[CONCEPT].fixed_levels[child]
-    groups, group = (grouper * len(hierarchy) + parent).unique(return_inverse=True)
-    siblings = _centres(hierarchy, child, group, len(groups))
-    moved.add_(_centres(siblings, group, child, len(hierarchy)), alpha=_TO_SIBLINGS)
+    grouper = (1 + concepts.path[child, 2]) * concepts.fixed_levels[child]
+    groups, group = (grouper * len(vectors) + parent).unique(return_inverse=True)
+    siblings = _centres(moved, child, group, len(groups))
+    moved.add_(_centres(siblings, group, child, len(vectors)), alpha=pull * _TO_SIBLINGS)
     return normalize(moved, out=moved)
 
 

@@ -1,69 +1,58 @@
-"""Trains the relation block, so that the two ends of an edge are near in the ball."""
+"""The relation block as it starts: what a concept occurs with, beside the gist of its name."""
+
+import zlib
 
 import torch
-from torch import Generator, Tensor, nn
-from torch.nn.functional import cross_entropy, embedding, normalize
+from torch import Generator, Tensor
+from torch.nn.functional import normalize
 
-from hcoe.recipes.default.links import HIERARCHY, Relation
-from hcoe.recipes.default.mixed_precision import mixed_precision
-from hcoe.recipes.default.model import TextModel, radii
-from hcoe.recipes.default.objectives import distance_loss, exclude
-from hcoe.recipes.default.optimiser import Optimiser
+from hcoe.common.opposites import Poles
+from hcoe.common.sets import shares
+from hcoe.data.hierarchy import CONCEPT, numbered
+from hcoe.recipes.default.context import Context
+from hcoe.recipes.default.refinement import smoothed
 from hcoe.recipes.model import Training
 
-NEGATIVES = 768
-_SHARPNESS = 20.0
-_OFFSET_RATE = 0.03
-_WORDING_WEIGHT = 10.0
-_WORDING_ROWS = 256
+_CONTEXT_WEIGHT = 0.6  # its share of the block's squared length
+_POLE_WEIGHT = 0.5
+_PULL = 0.3  # towards the group and the siblings, as a share of the hierarchy block's
+_NAMES_DRAWN = 20_000
 
 
-class RelationTrainer:
-    """Takes the steps. `hierarchy` and `depth` have a row for each concept, and do not change."""
-
-    def __init__(
-        self, model: TextModel, training: Training, hierarchy: Tensor, depth: Tensor, steps: int
-    ) -> None:
-        self.loss, settings, device = training.loss, training.settings, model.mean.device
-        self.model, self.features, self.hierarchy = model, training.features, hierarchy.to(device)
-        self.radii = radii(depth).float().to(device)
-        self.batch_size = settings.batch_size
-        size = settings.dimension - hierarchy.size(1)
-        self.offsets = nn.Parameter(torch.zeros(len(hierarchy), size, device=device))
-        tables: list[tuple[Tensor, float]] = [(self.offsets, _OFFSET_RATE)]
-        self.optimiser = Optimiser(model.relation_head.parameters(), tables, settings, steps)
-
-    def step(self, relation: Relation, generator: Generator) -> float:
-        anchors, positives = relation.draw(self.batch_size, generator)
-        drawn = torch.cat([positives, relation.negatives(NEGATIVES, generator)])
-        negatives, position = drawn.unique(return_inverse=True)
-        rows = torch.cat([anchors, negatives])
-        on_device = rows.to(self.offsets.device)
-        inputs, hierarchy = self.model.standardised(self.features[rows]), self.hierarchy[on_device]
-        offsets = embedding(on_device, self.offsets, sparse=True)
-        layers = self.model.layers
-        with mixed_precision():
-            block = layers.relations(inputs, hierarchy, offsets)
-
-        directions, radius = layers.joined(hierarchy, block), self.radii[on_device].unsqueeze(1)
-        geometry, count = self.model.geometry, len(anchors)
-        target = position[:count]
-        if self.loss is None:
-            left, right = geometry.factors(directions, radius)
-            logits = (_SHARPNESS * left[:count]) @ right[count:].T
-            exclude(logits, anchors, negatives)
-            loss = cross_entropy(logits, target.to(logits.device))
-        else:
-            points = directions * geometry.norm_at(radius)
-            distances = geometry.distances(points[:count], points[count:])
-            itself = anchors.unsqueeze(1) == negatives
-            loss = distance_loss(self.loss, distances, target, itself) / count
-        if relation.name == HIERARCHY:
-            loss = loss + _WORDING_WEIGHT * _wording(inputs, block)
-        return self.optimiser.step(loss)
+def wording_axes(training: Training, size: int, skipped: int, generator: Generator) -> Tensor:
+    """Return `size` rows: `skipped` of zeros, and then the main axes of the names' features."""
+    concepts = training.data[CONCEPT]
+    weights = torch.from_numpy(shares(numbered(concepts.family).numpy())) * concepts.named
+    rows = torch.multinomial(weights, _NAMES_DRAWN, replacement=True, generator=generator)
+    # Not centred: what all clinical names share keeps them apart from other text.
+    features = normalize(training.features[rows]).double()
+    axes = torch.linalg.eigh(features.T @ features).eigenvectors.flip(1).T[: size - skipped]
+    found = torch.zeros(size, features.size(1))
+    found[skipped : skipped + len(axes)] = axes
+    return found
 
 
-def _wording(inputs: Tensor, block: Tensor) -> Tensor:
-    """Return a loss that keeps names that the encoder finds alike near each other."""
-    frozen, block = normalize(inputs[:_WORDING_ROWS]), block[:_WORDING_ROWS]
-    return (block @ block.T - frozen @ frozen.T).square().mean()
+def relation_blocks(
+    wording: Tensor, training: Training, context: Context | None, poles: dict[int, Poles]
+) -> Tensor:
+    """Return each concept's block. The first columns of `wording` are left for the context."""
+    blocks = smoothed(normalize(wording), training.data, training.withheld, pull=_PULL)
+    skipped = context.factors.size(1) if context else 0
+    for axis, (rows, sides) in _by_axis(poles).items():
+        own = Generator().manual_seed(zlib.crc32(axis.encode()))
+        apart = normalize(torch.randn(blocks.size(1) - skipped, generator=own), dim=0)
+        blocks[rows, skipped:] += _POLE_WEIGHT * sides.unsqueeze(1) * apart
+    if context:
+        normalize(blocks, out=blocks).mul_((1 - _CONTEXT_WEIGHT) ** 0.5)
+        blocks[:, :skipped] = context.factors * _CONTEXT_WEIGHT**0.5
+    return normalize(blocks, out=blocks)
+
+
+def _by_axis(poles: dict[int, Poles]) -> dict[str, tuple[Tensor, Tensor]]:
+    """Return the rows and sides on each axis that has concepts at both ends."""
+    ends: dict[str, list[tuple[int, int]]] = {}
+    for row, own in poles.items():
+        for axis, side in own.items():
+            ends.setdefault(axis, []).append((row, side))
+    tables = {axis: torch.tensor(pairs).T for axis, pairs in ends.items()}
+    return {axis: (rows, sides) for axis, (rows, sides) in tables.items() if sides.diff().any()}

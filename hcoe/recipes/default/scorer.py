@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from hcoe.common.arrays import Floats, unit_rows
-from hcoe.recipes.default.layers import SHARPNESS, Layers, hierarchy_size
+from hcoe.common.arrays import Floats, softmax, unit_rows
+from hcoe.recipes.default.layers import SHARPNESS, Layers
 from hcoe.recipes.default.ngrams import Bags, hashed
 from hcoe.recipes.parents import Calibration, Parents
 from hcoe.recipes.scorer import Scorer
@@ -24,9 +24,8 @@ class TextScorer(Scorer):
     """A name's score is a mean of three cosines: the encoder's, the points' and the n-grams'."""
 
     def meaning_scores(self, text: str, features: Floats, node: Floats, cosines: Floats) -> Floats:
-        layers, inputs = self._layers, self._layers.standardised(features[None])
-        hierarchy = self._hierarchy([text], inputs)
-        (direction,) = layers.joined(hierarchy, layers.relations(inputs, hierarchy))
+        hierarchy = self._hierarchy([text], self._layers.standardised(features[None]))
+        (direction,) = self._layers.directions(features[None], hierarchy)
         ball = np.vecdot(node, direction) / np.sqrt(np.vecdot(node, node))
         return np.asarray((1 - _BALL_WEIGHT - _NGRAM_WEIGHT) * cosines + _BALL_WEIGHT * ball)
 
@@ -42,7 +41,7 @@ class TextScorer(Scorer):
         """Compare the hierarchy blocks. With no calibration, the logits only rank."""
         sharpness, childless = (fitted.sharpness, fitted.childless) if fitted else (SHARPNESS, 0.0)
         own = self._hierarchy(texts, self._layers.standardised(features))
-        theirs = unit_rows(parents.node[:, : hierarchy_size(self.settings.dimension)])
+        theirs = unit_rows(parents.node[:, : self._layers.hierarchy_size])
         logits: Floats = (sharpness * own) @ theirs.T
         return logits - np.float32(childless) * ~parents.have_children
 
@@ -65,5 +64,6 @@ class TextScorer(Scorer):
             linear=lambda x, weight, bias: x @ weight.T + bias,
             gelu=lambda x: x * (1 + _erf(x / math.sqrt(2))) / 2,
             unit=unit_rows,
+            softmax=softmax,
             hstack=np.hstack,
         )

@@ -1,61 +1,100 @@
-"""The default recipe's stages in order: hierarchy, calibration, refinement and relations."""
+"""The default recipe's stages in order: hierarchy, refinement, the relation block, and links."""
 
 from collections.abc import Iterator
 
 import torch
 from torch import Generator, Tensor
 
-from hcoe.data.hierarchy import depths, parent_mask, training_edges
+from hcoe.common.opposites import Poles
+from hcoe.common.settings import LEVELS
+from hcoe.data.hierarchy import CONCEPT, depths, parent_mask, training_edges
 from hcoe.recipes.default import links
 from hcoe.recipes.default.ancestry import Ancestry, ancestries
+from hcoe.recipes.default.context import context_of
 from hcoe.recipes.default.hierarchy_block import HierarchyTrainer, batches
-from hcoe.recipes.default.layers import hierarchy_size
-from hcoe.recipes.default.model import TextModel, points
+from hcoe.recipes.default.indications import concept_poles
+from hcoe.recipes.default.landmarks import set_landmarks
+from hcoe.recipes.default.link_training import LinkTrainer
+from hcoe.recipes.default.model import TextModel, points, radii
 from hcoe.recipes.default.ngram_embedding import NgramEmbedding
 from hcoe.recipes.default.ngrams import hashed
 from hcoe.recipes.default.placement import calibrate, set_aside
 from hcoe.recipes.default.refinement import refine, smoothed
-from hcoe.recipes.default.relation_block import RelationTrainer
+from hcoe.recipes.default.relation_block import relation_blocks, wording_axes
 from hcoe.recipes.default.stages import Stages
-from hcoe.recipes.model import Fit, Training
+from hcoe.recipes.model import ROWS_AT_ONCE, Fit, Training
 from hcoe.recipes.parents import Calibration
 
+_HIERARCHY_SHARE, _CONTEXT_SHARE = 1 / 2, 3 / 16
+"""Of the dimensions. The names' wording has the rest, and without a corpus the context's too."""
 _MIN_STEPS_PER_EPOCH = 4
 _CALIBRATION_POINT = 0.7
 """The share of the steps that do without the codes set aside. The rest learn those too."""
-_RELATION_STEPS, _STEPS_PER_SHARE = 0.6, 0.1
-"""The relation block's steps for each of the other's: at most, and for each unit of `share`."""
-_MIN_RELATION_STEPS_PER_EPOCH = 10
+_LINK_STEPS, _STEPS_PER_SHARE = 0.55, 0.1
+"""The steps on links for each on the hierarchy: at most, and for each unit of `share`."""
+_MIN_LINK_STEPS_PER_EPOCH = 10
+_RARITY = 0.18
+"""How much further out a concept that no record has lies than the commonest category."""
 
 
 def fit(training: Training) -> Fit:
-    """Train the hierarchy block and refine it, and then train the relation block."""
-    data, settings, withheld = training.data, training.settings, training.withheld
+    """Train the hierarchy block and refine it, add the relation block, and then train on links."""
+    data, settings = training.data, training.settings
     generator = Generator().manual_seed(settings.seed)
     stages = Stages(training.checkpoints, generator, settings.epochs)
-    examples = ancestries(data, training.names.owner, withheld)
+    examples = ancestries(data, training.names.owner, training.withheld)
     groups = sum(float(ancestry.weight.sum()) for ancestry in examples)
     steps = settings.epochs * max(_MIN_STEPS_PER_EPOCH, round(groups / settings.batch_size))
     model, hierarchy, calibrations, loss = _fit_hierarchy(training, examples, steps, stages)
     refine(hierarchy, examples, ~parent_mask(data), generator)
-    hierarchy = smoothed(hierarchy, data, training_edges(data))
+    hierarchy, poles = smoothed(hierarchy, data, training.withheld), concept_poles(data)
+    start, notes = _start(model.cpu(), training, hierarchy, poles, generator)
+    del hierarchy, examples
 
-    relations = links.relations(data, withheld)
-    features, depth = training.features, depths(data)
+    relations = links.relations(data, training.withheld, poles)
     shares = torch.tensor([relation.share for relation in relations])
-    share = min(_RELATION_STEPS, _STEPS_PER_SHARE * float(shares.sum()))
-    count = max(round(share * steps), _MIN_RELATION_STEPS_PER_EPOCH * settings.epochs)
+    share = min(_LINK_STEPS, _STEPS_PER_SHARE * float(shares.sum()))
+    count = max(round(share * steps), _MIN_LINK_STEPS_PER_EPOCH * settings.epochs)
     turns = torch.multinomial(shares, count, replacement=True, generator=generator).tolist()
-    trainer = RelationTrainer(model, training, hierarchy, depth, count)
+    trainer = LinkTrainer(model, training, start, count)
 
-    def link_steps(start: int) -> Iterator[float]:
-        return (trainer.step(relations[turn], generator) for turn in turns[start:])
+    def link_steps(first: int) -> Iterator[float]:
+        return (trainer.step(relations[turn], generator) for turn in turns[first:])
 
     stages.run("Training links", link_steps, count, trainer.optimiser)
-    directions = model.directions(features, trainer.hierarchy, trainer.offsets).cpu()
-    learned = sorted({relation.name for relation in relations})
-    account = {"steps": steps + count, "loss": loss, "learned_from": learned}
-    return Fit(model, points(directions, depth, model.geometry), account, calibrations)
+    directions, radius = trainer.result()
+    del trainer, start
+    set_landmarks(model, data, directions, notes, generator)
+    learned = {relation.name for relation in relations} | (
+        {"cooccurrence"} if notes.any() else set()
+    )
+    account = {"steps": steps + count, "loss": loss, "learned_from": sorted(learned)}
+    return Fit(model, points(directions, radius, model.geometry), account, calibrations)
+
+
+def _start(
+    model: TextModel,
+    training: Training,
+    hierarchy: Tensor,
+    poles: dict[int, Poles],
+    generator: Generator,
+) -> tuple[Tensor, Tensor]:
+    """Return each concept's two blocks and radius, side by side, and about how many notes have it."""
+    data, settings = training.data, training.settings
+    context = context_of(data, max(1, int(_CONTEXT_SHARE * settings.dimension)), settings.seed)
+    size, skipped = (
+        settings.dimension - hierarchy.size(1),
+        context.factors.size(1) if context else 0,
+    )
+    model.set_layer("wording", wording_axes(training, size, skipped, generator))
+    wording = torch.cat(list(map(model.layers.wording, training.features.split(ROWS_AT_ONCE))))
+    relations = relation_blocks(wording, training, context, poles)
+    radius, notes = radii(depths(data)).float(), torch.zeros(len(hierarchy))
+    if context:
+        notes, concepts = context.notes, data[CONCEPT]
+        most = notes[~concepts.fixed_levels | (concepts.level >= LEVELS - 1)].max()
+        radius += _RARITY * (1 - notes.log1p() / most.clamp(min=1).log1p()).clamp(min=0)
+    return torch.hstack([hierarchy, relations, radius.unsqueeze(1)]), notes
 
 
 def _fit_hierarchy(
@@ -64,7 +103,7 @@ def _fit_hierarchy(
     data, names, settings = training.data, training.names, training.settings
     texts, parents, generator = hashed(names.text), parent_mask(data), stages.generator
     used = torch.cat([ancestry.name for ancestry in examples]).unique()
-    ngrams = NgramEmbedding.of(texts, used.numpy(), hierarchy_size(settings.dimension))
+    ngrams = NgramEmbedding.of(texts, used.numpy(), int(_HIERARCHY_SHARE * settings.dimension))
     model = TextModel(names.features.size(1), settings, ngrams)
     spread, mean = torch.std_mean(names.features[used], dim=0, correction=0)
     model.mean, model.spread = mean, spread.clamp(min=1e-6)
@@ -84,7 +123,7 @@ def _fit_hierarchy(
     edges = training_edges(data)
     edges = edges[:, ~aside[edges[0]]]
     known = parent_mask(data, edges)  # a new term may be the first child of what was a leaf
-    hierarchy = smoothed(trainer.vectors(known), data, edges)
+    hierarchy = smoothed(trainer.vectors(known), data, training.withheld, edges)
     calibrations = calibrate(data, examples, aside, hierarchy, known, generator)
     del hierarchy
     loss = train("Training on all codes", torch.ones_like(aside), steps - first)

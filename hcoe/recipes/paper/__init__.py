@@ -24,4 +24,5 @@ PAPER = Recipe(
     defaults={name: getattr(Settings, name) for name in _OWN},
     takes_loss=True,
     learns_links=False,
+    holds_out=True,
 )

@@ -72,7 +72,7 @@ def place_codes(contents: Contents, codes: pl.DataFrame) -> Vocabulary:
     part = contents.only(pl.col("id").is_in(set().union(*inner, *ancestries)))
     by_name = placed.filter(match="name").select("id", "name")
     concepts = pl.concat([by_name, part.concepts], how="diagonal").unique("id", keep="first")
-    data = from_tables(Contents(concepts, part.edges.remove(type="CO_OCCURS_WITH")))
+    data = from_tables(Contents(concepts, part.edges.filter(pl.col("corpus").is_null())))
     return Vocabulary(placed, data, sorted(known))
 
 

@@ -1,6 +1,6 @@
 """Tables of drugs and the ICD diagnoses that they are indicated for.
 
-A drug is an ATC code, or in MEDI an RxNorm ingredient, whose ATC codes ndc_map gives.
+A drug is an ATC code, or in MEDI an RxNorm ingredient, whose ATC codes ndc_map or its name gives.
 """
 
 import polars as pl
