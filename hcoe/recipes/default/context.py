@@ -18,11 +18,12 @@ from hcoe.common.settings import LEVELS, MASKED
 from hcoe.data.hierarchy import CONCEPT, numbered
 
 _SHRINKAGE = 2.0  # a pair's NPMI is multiplied by count / (count + this)
-_POWER = 0.75  # of the singular values
+_POWER = 0.65  # of the singular values
 _OWN = 0.3  # the weight of a code's own factors, beside those of its category
 _TRUST = 20.0  # the count at which that weight is halved
 _INHERITED = 2.0  # the notes that a concept's parents count for
 _MAP_STEPS = 2
+_UNSEEN = 0.05  # the notes that a code which no record has passes along its maps
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def context_of(data: HeteroData, size: int, seed: int) -> Context | None:
     sums, reached = own * notes[:, None], np.zeros(graph.size, np.bool_)
     factors, below = graph.spread(sums, notes)
     for _ in range(_MAP_STEPS if graph.maps.nnz else 0):
-        passed = (below + 1) * factors.any(axis=1)
+        passed = (below + _UNSEEN) * factors.any(axis=1)
         arrived = (graph.maps @ passed) * ~reached
         sums += (graph.maps @ (factors * passed[:, None])) * ~reached[:, None]
         notes = notes + arrived
@@ -103,9 +104,10 @@ class _Graph:
             data[CONCEPT, kind, CONCEPT].edge_index.numpy()
             for kind in ("MAPS_TO", "IS_A", "GROUPED_IN")
         )
-        source, target = np.hstack([maps, maps[::-1]])
-        source, target = np.divmod(np.unique(source * self.size + target), self.size)
-        self.maps = self.matrix(target, source, shares(source * self.size + self.system[target]))
+        both_ways = np.hstack([maps, maps[::-1]])
+        distinct = np.stack(np.divmod(np.unique(both_ways[0] * self.size + both_ways[1]), self.size))
+        # A category, which has the counts of its rare codes too, maps to where its codes do.
+        self.maps = self._passing(*distinct) + self._passing(*self.category[both_ways])
 
         self._layers = _layers(*np.hstack([is_a, grouped]), self.size)
         # A group gets each code's notes once, and hands down only to those with no other parent.
@@ -116,6 +118,9 @@ class _Graph:
 
     def matrix(self, rows: Integers, columns: Integers, values: Floats) -> Matrix:
         return Matrix((values, (rows, columns)), shape=(self.size, self.size), dtype=np.float32)
+
+    def _passing(self, source: Integers, target: Integers) -> Matrix:
+        return self.matrix(target, source, shares(source * self.size + self.system[target]))
 
     def partners(self, seen: Integers) -> Matrix:
         """Take each partner to its category, and to those in the records that it maps to.

@@ -1,5 +1,7 @@
 """The diagnoses that each drug should lie near: its own, and those of its class."""
 
+from itertools import pairwise, product
+
 import numpy as np
 from scipy import sparse
 from torch_geometric.data import HeteroData
@@ -34,12 +36,13 @@ class Indications:
     """Turns the links into one system of diagnoses into targets for every drug and class."""
 
     def __init__(self, data: HeteroData, poles: dict[int, Poles]) -> None:
-        self._concepts, self._poles = data[CONCEPT], poles
+        self._data, self._concepts, self._poles = data, data[CONCEPT], poles
         self._size, self._paths = self._concepts.num_nodes, named_paths(data).numpy()
         self._system = numbered(self._concepts.system).numpy()
         self._substance = numbered(self._concepts.family).numpy()
         self._harmless = np.array([not is_harm(name) for name in self._concepts.name])
         self._is_a = data[CONCEPT, "IS_A", CONCEPT].edge_index.numpy()
+        self._named = self._named_sides()
 
     def targets(self, links: Matrix) -> tuple[Matrix, Matrix]:
         """Return drugs × diagnoses and diagnoses × drugs, with rows that sum to 1."""
@@ -69,21 +72,28 @@ class Indications:
             drugs = Matrix(drugs + marks(child[heir], parent[heir], drugs.shape) @ drugs)
         return stochastic(drugs)
 
-    def _from_class_names(self, links: Matrix) -> Matrix:
-        """Give thyroid hormones the opposite of what antithyroid drugs treat, and the reverse."""
-        of_drugs = np.isin(self._system, self._system[sizes(links) > 0])
+    def _named_sides(self) -> dict[int, Poles]:
+        """Find the drugs whose class's name tells a side, as thyroid beside antithyroid does."""
+        drugs = self._data[CONCEPT, "INDICATED_FOR", CONCEPT].edge_index[0].numpy()
+        of_drugs = np.isin(self._system, self._system[drugs])
         child, parent = self._is_a[:, of_drugs[self._is_a[0]] & np.isin(*self._is_a)]
-        names, found = self._concepts.name, Matrix(links.shape)
-        among = self._harmless & (self._system == self._system[links.indices[0]])
-        weights = (links.sum(axis=0) + shares(self._substance)) * among
+        names, found = self._concepts.name, {}
         for one, above in zip(child.tolist(), parent.tolist(), strict=True):
             siblings = (names[other] for other in child[parent == above] if other != one)
-            for axis, side in sides_named(names[one], siblings).items():
-                treated = np.zeros((1, self._size))
-                treated[0, [row for row, own in self._poles.items() if own.get(axis) == side]] = 1
-                members = Matrix((self._paths == one).any(axis=1, keepdims=True))
-                found += members @ stochastic(Matrix(treated * weights))
-        return Matrix(found)
+            if sides := sides_named(names[one], siblings):
+                found |= dict.fromkeys(np.flatnonzero((self._paths == one).any(1)).tolist(), sides)
+        return found
+
+    def _from_class_names(self, links: Matrix) -> Matrix:
+        """Give such a drug the diagnoses on its side, even if no drug is linked to them."""
+        among = self._harmless & (self._system == self._system[links.indices[0]])
+        weights, found = (links.sum(axis=0) + shares(self._substance)) * among, []
+        for pole in sorted({pole for sides in self._named.values() for pole in sides.items()}):
+            drugs = [row for row, own in self._named.items() if pole in own.items()]
+            treated = [row for row, own in self._poles.items() if pole in own.items()]
+            found += product(drugs, treated)
+        drug, diagnosis = np.array(found, np.intp).reshape(-1, 2).T
+        return stochastic(Matrix((weights[diagnosis], (drug, diagnosis)), shape=links.shape))
 
     def _claims(self, links: Matrix) -> Floats:
         """Rate each of a substance's codes by its links, against the code that has the most."""
@@ -126,10 +136,11 @@ class Indications:
     def _one_sided(self, links: Matrix) -> Matrix:
         """Drop from each row the opposites of what it mostly treats."""
         links, polar = links.copy(), np.isin(links.indices, list(self._poles))
-        for start, stop in zip(links.indptr[:-1], links.indptr[1:], strict=True):
-            if start < stop and len(places := start + np.flatnonzero(polar[start:stop])) > 1:
+        for drug, (start, stop) in enumerate(pairwise(links.indptr.tolist())):
+            if start < stop and len(places := start + np.flatnonzero(polar[start:stop])):
                 poles = [self._poles[column] for column in links.indices[places].tolist()]
                 taken = sides_taken(zip(poles, links.data[places].tolist(), strict=True))
+                taken |= self._named.get(drug, {})
                 links.data[places] *= [not are_opposed(taken, own) for own in poles]
         links.eliminate_zeros()
         return links

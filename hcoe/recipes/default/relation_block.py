@@ -13,7 +13,7 @@ from hcoe.recipes.default.context import Context
 from hcoe.recipes.default.refinement import smoothed
 from hcoe.recipes.model import Training
 
-_CONTEXT_WEIGHT = 0.6  # its share of the block's squared length
+_CONTEXT_WEIGHT = 0.7  # its share of the block's squared length
 _POLE_WEIGHT = 0.5
 _PULL = 0.3  # towards the group and the siblings, as a share of the hierarchy block's
 _NAMES_DRAWN = 20_000

@@ -56,20 +56,24 @@ def fit(training: Training) -> Fit:
     share = min(_LINK_STEPS, _STEPS_PER_SHARE * float(shares.sum()))
     count = max(round(share * steps), _MIN_LINK_STEPS_PER_EPOCH * settings.epochs)
     turns = torch.multinomial(shares, count, replacement=True, generator=generator).tolist()
-    trainer = LinkTrainer(model, training, start, count)
-
-    def link_steps(first: int) -> Iterator[float]:
-        return (trainer.step(relations[turn], generator) for turn in turns[first:])
-
-    stages.run("Training links", link_steps, count, trainer.optimiser)
-    directions, radius = trainer.result()
-    del trainer, start
+    schedule = [relations[turn] for turn in turns]
+    directions, radius = _fit_links(LinkTrainer(model, training, start, count), schedule, stages)
+    del start
     set_landmarks(model, data, directions, notes, generator)
-    learned = {relation.name for relation in relations} | (
-        {"cooccurrence"} if notes.any() else set()
-    )
+    learned = {relation.name for relation in relations}
+    learned |= {"cooccurrence"} if notes.any() else set()
     account = {"steps": steps + count, "loss": loss, "learned_from": sorted(learned)}
     return Fit(model, points(directions, radius, model.geometry), account, calibrations)
+
+
+def _fit_links(
+    trainer: LinkTrainer, schedule: list[links.Relation], stages: Stages
+) -> tuple[Tensor, Tensor]:
+    def losses(start: int) -> Iterator[float]:
+        return (trainer.step(relation, stages.generator) for relation in schedule[start:])
+
+    stages.run("Training links", losses, len(schedule), trainer.optimiser)
+    return trainer.result()
 
 
 def _start(
