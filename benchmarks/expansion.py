@@ -2,7 +2,7 @@
 
     python benchmarks/expansion.py [--validation]
 
-Training never sees PheCodes. The whole-number PheCodes, each with those below it, are dealt by
+The run has no PheCodes. The whole-number PheCodes, each with those below it, are dealt by
 turns to validation and to test, and only validation may guide a choice.
 """
 
@@ -49,7 +49,7 @@ def proposals(graph: Graph, seeds: list[str]) -> dict[str, set[str]]:
 
 def main() -> None:
     figures, chance = defaultdict(list), random.Random(0)
-    with real_graph("benchmark", "default") as graph:
+    with real_graph("benchmark", "no-phecodes") as graph:
         sets = code_sets(graph, "--validation" in sys.argv)
         for members in sets:
             print(".", end="", file=sys.stderr, flush=True)

@@ -22,14 +22,22 @@ CCS, ORDER = "ccs/ccs_dx_icd10cm_*", "icd/icd10cm_order_2026*"
 LINKS = "drugs/medi2_hps_atc5_icd*"
 PHECODES = "phecode/phecode12.*", "phecode/phecode_definitions1.2.csv"
 ICD = "ccs", "icd/CMS32_*", "icd/icd9cm_*", "icd/*_order_2026*"
+BENCHMARK = CCS, ORDER, "icd/*tabular*", "atc/*.csv", *PHECODES, LINKS
+NHDS, GOLD = "../more/nhds", "../more/gold"
 GRAPHS = {
-    "benchmark": (CCS, ORDER, "icd/*tabular*", "atc/*.csv", *PHECODES, LINKS),
+    "benchmark": BENCHMARK,
+    "discharges": (*BENCHMARK, "gems"),
     "everything": (".",),
     "hpo": ("obo/hp.obo*",),
     "icd": ICD,
     "hospital": (*ICD, "gems", "atc/*.csv", LINKS),
 }
-RECIPES = {"default": (), "paper": ("--recipe", "paper", "--encoder", "minilm")}
+CORPORA = {"discharges": NHDS}
+RECIPES = {
+    "default": (),
+    "paper": ("--recipe", "paper", "--encoder", "minilm"),
+    "no-phecodes": ("--system", "ICD10CM", "--system", "ATC"),
+}
 
 
 def files(*patterns: str) -> list[Path]:
@@ -42,7 +50,7 @@ def files(*patterns: str) -> list[Path]:
 
 @contextmanager
 def real_graph(name: str, recipe: str | None = None) -> Iterator[Graph]:
-    """With `recipe`, it serves a run of that recipe and of that name."""
+    """With `recipe`, it serves a run of that name, with its options in RECIPES."""
     with graph_in(KEPT / name) as graph:
         make(graph, name, recipe)
         yield graph
@@ -52,6 +60,8 @@ def make(graph: Graph, name: str, recipe: str | None) -> None:
     """Load, train and publish whatever the graph in KG_HOME still lacks."""
     if (state := read_state(graph)).empty or state.loading:
         measure("load", *files(*GRAPHS[name]))
+        if name in CORPORA:
+            measure("load", *files(CORPORA[name]), "--corpus", "nhds")
     if recipe and not run_folder(recipe).exists():
         measure("train", "--name", recipe, *RECIPES[recipe])
     if recipe and (read_state(graph).run or {}).get("name") != recipe:

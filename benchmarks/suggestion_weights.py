@@ -6,21 +6,19 @@ Those of all corpora together, to one decimal, are WEIGHTS in kg/suggestions/sco
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from graphs import files, real_graph
+from graphs import real_graph
 from scipy import optimize, special
 from scratch import print_table
-from suggestions import CORPORA
+from suggestions import CORPORA, prepared
 
 from hcoe.common.arrays import Floats, Integers
-from kg.analysis.setting import read_setting
-from kg.cooccurrence.corpus import Corpus
 from kg.cooccurrence.notes import Notes
-from kg.readers.inputs import read_inputs
-from kg.store.connection import Graph
 from kg.suggestions.scoring import WEIGHTS
 from kg.suggestions.trial import MAX_HIDDEN, Background, drawn, held_out
 
 FOLDS = 10
+MAX_NOTES = 400
+"""Of a fold. If it has more, it is the only one."""
 
 Cases = tuple[Floats, Integers]
 """Terms × hidden concepts × candidates, NaN for one that is ruled out; and each right candidate."""
@@ -35,7 +33,7 @@ def training_cases(notes: Notes, background: Background) -> Iterator[Cases]:
     for number in range(FOLDS):
         scorer = background.scorer(notes, training & (fold != number))
         terms, truths = [], []
-        for row in np.flatnonzero(training & (fold == number)):
+        for row in drawn(rows := np.flatnonzero(training & (fold == number)), MAX_NOTES):
             if len(note := notes.concepts_of(int(row))) < 2 or not scorer.notes[note].any():
                 continue
             hidden = drawn(note, MAX_HIDDEN)
@@ -46,6 +44,8 @@ def training_cases(notes: Notes, background: Background) -> Iterator[Cases]:
             truths.append(truth)
         if truths:
             yield np.concatenate(terms, axis=1), np.concatenate(truths)
+        if len(rows) > MAX_NOTES:
+            return
 
 
 def fitted(corpora: Sequence[Sequence[Cases]]) -> Floats:
@@ -70,20 +70,12 @@ def fitted(corpora: Sequence[Sequence[Cases]]) -> Floats:
     return np.asarray(optimize.minimize(loss, np.zeros(len(WEIGHTS)), jac=True).x)
 
 
-def cases_of(graph: Graph, patterns: list[str], options: list[str]) -> list[Cases]:
-    """With the notes, names and hierarchy that `kg analyze` has under these `options`."""
-    chosen = dict(zip(options[::2], options[1::2], strict=True))
-    corpus = Corpus("notes", name_column=chosen.get("--name-column"))
-    setting = read_setting(graph, read_inputs(files(*patterns), notes=corpus))
-    return list(
-        training_cases(setting.notes, setting.background(chosen.get("--encoder", "minilm")))
-    )
-
-
 def main() -> None:
     with real_graph("icd") as graph:
-        cases = {name: cases_of(graph, *given) for name, given in CORPORA.items()}
-    fits = {name: [own] for name, own in cases.items()} | {"All four": list(cases.values())}
+        cases = {
+            name: list(training_cases(*prepared(graph, *given))) for name, given in CORPORA.items()
+        }
+    fits = {name: [own] for name, own in cases.items()} | {"All five": list(cases.values())}
     rows = [
         (
             name,

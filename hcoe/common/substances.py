@@ -1,4 +1,4 @@
-"""Matches the names of a drug substance, whatever its salt. This imports only the standard library."""
+"""Matches a substance's names, whatever its salt. This imports only the standard library."""
 
 from collections.abc import Iterable
 

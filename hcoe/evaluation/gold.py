@@ -45,7 +45,7 @@ class Gold:
 
 @dataclass(frozen=True)
 class Comorbidity:
-    """AUROC among all pairs, and among those of one `stratum`, whose diseases have as many partners.
+    """AUROC among all pairs, and in each `stratum` of those whose diseases have as many partners.
 
     Common diseases have the most partners, so knowing those alone does well in the first.
     """

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
-from hcoe.common.settings import Baseline, Pooling, Precision, Settings, Sides
+from hcoe.common.settings import Baseline, GeometryName, Pooling, Precision, Settings, Sides
 from hcoe.errors import HcoeError
 from hcoe.recipes import RECIPES, recipe_called
 from hcoe.settings import recipe_settings
@@ -35,6 +35,7 @@ class Plan:
         encoder: That of all recipes, so that they differ in their training alone.
         pooling: How its tokens become one vector, if not as each recipe has it.
         dimensions: Each recipe is trained in each.
+        geometry: That of all recipes, if not the Poincaré ball.
         epochs: For all that is trained, if not its own number.
         ablations: Whether to add the paper's, in the first dimension.
         baselines: Any of "poincare", "cones" and "rotate".
@@ -56,6 +57,7 @@ class Plan:
     baselines: Sequence[Baseline] = ()
     other_encoders: Sequence[str] = ()
     on_validation: bool = False
+    geometry: GeometryName | None = None
 
     def __post_init__(self) -> None:
         lists = {
@@ -83,11 +85,10 @@ class Plan:
                 base = self._settings(recipe, dimension)
                 name = recipe if dimension == Settings.dimension else f"{recipe}, {dimension}-d"
                 models.append(RecipeMethod(name, base))
-                if dimension != self.dimensions[0]:
-                    continue
-                if self.ablations or base.serve == "node":
+                ablations = self.ablations and dimension == self.dimensions[0]
+                if ablations or base.serve == "node":
                     models.append(RecipeMethod(f"{name}, no path sum", base, path_sum=False))
-                if self.ablations and "sides" in recipe_called(recipe).options:
+                if ablations and "sides" in recipe_called(recipe).options:
                     sides = _ABLATIONS.items()
                     models += [
                         RecipeMethod(f"{name}, {x}", replace(base, sides=s)) for x, s in sides
@@ -111,4 +112,5 @@ class Plan:
             pooling=self.pooling,
             epochs=self.epochs,
             dimension=dimension,
+            geometry=self.geometry,
         )

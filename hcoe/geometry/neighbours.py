@@ -27,6 +27,8 @@ Found = NDArray[np.uint64]
 
 _MARGIN, _SHORT_MARGIN = 2.5, 3.3
 """In standard deviations of an estimate's error. A short list's first ten are nearer to its end."""
+_OUTSIDE, _OUTSIDE_SPREAD = 3, 160
+"""Points compared for each neighbour that is wanted, and more for each unit of the origins' δ."""
 _FIRST = 6
 """The first comparison is with this many points for each neighbour that is wanted."""
 _EXACT_POINTS, _EXACT_GROUP = 14_000, 1000
@@ -35,6 +37,8 @@ _ROWS_AT_ONCE = 256
 _THINNING = 8
 _TRUSTED = 10
 _TINY = 1e-15
+_ROUNDING = 1e-6
+"""Where points are all but equal, an estimate's error is that of float32, however small δ is."""
 _EMPTY, _HALF = np.uint64(2**64 - 1), np.uint64(32)
 
 
@@ -81,6 +85,40 @@ class Neighbours:
             better = np.flatnonzero(found[:, 0] < best[:, -1])
             best[better] = np.sort(np.hstack([best[better], found[better]]))[:, :overall]
         return lists | {None: self._space.trusted(rows, best)}
+
+    def outside(self, own: str, clusters: Sequence[Cluster], labels: Rows, count: int) -> Rows:
+        """List for the members of `clusters` the nearest in their group that share no label.
+
+        `labels` has a row for each of all points, with NONE where it has no label of that kind.
+        Members with the same labels are compared with the points nearest to their centre.
+        """
+        group, rows = self._groups[own], np.concatenate([cluster.rows for cluster in clusters])
+        owner = np.repeat(np.arange(len(clusters)), [len(cluster.rows) for cluster in clusters])
+        kinds, batch = np.unique(
+            np.column_stack([owner, labels[rows]]), axis=0, return_inverse=True
+        )
+        parts = np.split(np.argsort(batch), np.cumsum(np.bincount(batch))[:-1])
+        origins, theirs = (
+            self._space.origins(rows),
+            labels[group.rows].T.astype(np.int32, order="C"),
+        )
+        centres = np.array([origins[part].mean(axis=0) for part in parts])
+        found = np.full((len(rows), count), _EMPTY)
+        for part, mine, from_centre in zip(
+            parts, kinds[:, 1:], centres @ group.points.T, strict=True
+        ):
+            for column, label in zip(
+                theirs[mine != NONE], mine[mine != NONE].tolist(), strict=True
+            ):
+                from_centre[column == label] = np.inf
+            nearest = _Nearest(origins[part], group, count, np.zeros((len(part), 1), np.float32))
+            size = int(count * (_OUTSIDE + _OUTSIDE_SPREAD * _offsets(origins[part]).max()))
+            if size < len(group.rows) and len(self._space.points) > _EXACT_POINTS:
+                from_centre[~_least(from_centre, size)] = np.inf
+            nearest.compare(np.flatnonzero(from_centre < np.inf))
+            keys = nearest.found(rows[part])[:, :count]
+            found[part, : keys.shape[1]] = keys
+        return self._space.trusted(rows, found)
 
 
 class _Space:
@@ -167,7 +205,8 @@ class _Nearest:
         some, errors = first[::_THINNING], self.compare(first)[:, ::_THINNING]
         owner = group.owner[some]
         errors = errors - to_centres[:, owner] - (from_centre[some] - between[owner])
-        lean = margin * _rms(errors / offsets / group.spreads[owner]) * offsets
+        scale = (offsets * group.spreads[owner]).clip(min=_ROUNDING)
+        lean = margin * _rms(errors / scale) * offsets
         # In a cluster that holds an origin, a member's ε can be much like its δ: so no estimates.
         reaches = np.minimum(group.reaches, group.nearness * nearest.clip(min=_TINY))
         between[(to_centres <= reaches).any(axis=0)] = np.inf

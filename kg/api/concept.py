@@ -111,8 +111,12 @@ class Concept(Result, Generic[Table]):
 
 def cooccurrences(title: str, rows: Rows) -> Parts:
     if rows:
-        cells = ((r["id"], marked(r), r["score"], r["count"], r["corpus"]) for r in rows)
-        yield Section(title, ("Id", "Name", "NPMI", "Notes", "Corpus"), cells)
+        headers = ["Id", "Name", "NPMI", "Notes", "Corpus"]
+        cells = [[r["id"], marked(r), r["score"], r["count"], r["corpus"]] for r in rows]
+        if any(row.get("counted_as") for row in rows):
+            headers.append("Counted as")
+            cells = [[*own, row["counted_as"]] for own, row in zip(cells, rows, strict=True)]
+        yield Section(title, headers, cells)
 
 
 def _levels(data: dict[str, Any]) -> Rows:

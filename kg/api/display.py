@@ -112,3 +112,10 @@ def marked(row: dict[str, Any]) -> str:
 def titled(row: dict[str, Any]) -> str:
     """Return a concept's id and name, as a heading."""
     return f"{row['id']}  {marked(row | {'name': row['name'] or '(no name)'})}"
+
+
+def remarks(row: dict[str, Any]) -> str:
+    """Say of a ranked concept if it has folded variants, or is out of date."""
+    count = row.get("variants", 0)
+    variants = {0: "", 1: "+1 variant"}.get(count, f"+{count} variants")
+    return ", ".join(filter(None, [variants, "out of date" * row.get("stale", 0)]))

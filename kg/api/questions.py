@@ -1,13 +1,18 @@
 """The methods of `Graph` that ask the database."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from kg.api.concept import COOCCURRING, Concept
-from kg.api.session import CONCEPT, Table, Texts, listed
+from kg.api.explanation import EXPLAINED, Explanation
+from kg.api.session import CONCEPT, Rows, Table, Texts, listed
 from kg.api.texts import ByText
 from kg.errors import AbsentError, KgError
+
+if TYPE_CHECKING:
+    from kg.query import lookup
 
 _NEAREST = CONCEPT | {"distance": float, "retired": bool, "stale": bool}
 _MEMBERS = CONCEPT | {"reason": str, "via": str, "detail": str, "distance": float, "retired": bool}
@@ -60,6 +65,7 @@ class Questions(ByText[Table]):
         *,
         by: Literal["embedding", "cooccurrence"] = "embedding",
         corpus: str | None = None,
+        outside: bool = False,
         fold: bool = False,
     ) -> Table:
         """List a concept's nearest concepts.
@@ -72,12 +78,13 @@ class Questions(ByText[Table]):
                 recorded indications then stand in for it, with a warning.
             by: Distance between the served vectors, or NPMI in the loaded corpora.
             corpus: For co-occurrence, only this corpus.
+            outside: Search the concept's own system, less its block and its CCS category.
             fold: Give one row for codes that differ only in side or encounter, with the number
-                of `variants`, and say whether a source has `recorded` a drug and a diagnosis.
+                of `variants`.
 
         Returns:
             `id`, `name`, `distance`, `retired` and `stale`, the nearest first. Co-occurrence has
-            `score`, `count` and `corpus` instead.
+            `score`, `count` and `corpus` instead, and `counted_as` where other concepts stand in.
 
         Example:
             >>> graph.related("metformin", system="ICD10CM", k=5).shape
@@ -91,19 +98,47 @@ class Questions(ByText[Table]):
         if not (codes := listed(code)) or (by == "cooccurrence" and len(codes) > 1):
             raise KgError("Give a code. Co-occurrence takes only one.")
         if by == "cooccurrence":
+            if outside:
+                raise KgError("`outside=` is for the distance between vectors. Leave out `by=`.")
             concept = resolve(self.connection, codes[0])
             rows = related.by_cooccurrence(self.connection, concept, k, system, corpus)
-            return self._table(rows, COOCCURRING)
+            return self._table(rows, COOCCURRING | {"counted_as": str})
         if corpus is not None:
             raise KgError('`corpus=` goes with `by="cooccurrence"`. Give both.')
         origins = [one for text in codes for one in resolve_substance(self.connection, text)]
-        ranked = None
-        if system and (linked := related.stand_ins(self.connection, origins)):
-            from kg.runs.search import nearest_to_all
+        ranked = self._by_stand_ins(origins, system)
+        rows = related.to_any(self.connection, origins, k, system, fold, ranked, outside)
+        return self._table(rows, _NEAREST | ({"variants": int} if fold else {}))
 
-            ranked = nearest_to_all(self.space(), linked, system)
-        rows = related.to_any(self.connection, origins, k, system, fold, ranked)
-        return self._table(rows, _NEAREST | ({"variants": int, "recorded": bool} if fold else {}))
+    def explain(
+        self, code: str, k: int = 5, system: str | None = None, *, outside: bool = False
+    ) -> Explanation[Table]:
+        """List a concept's family, companions, drugs and counterparts, as `kg related` prints them.
+
+        Each row has its evidence. Between a drug and a diagnosis there is always a loaded link.
+
+        Args:
+            code: An id, a code or a whole name. A substance's name stands for all its codes.
+            k: How many in each section.
+            system: Give only the nearest in this system.
+            outside: Give only those outside the concept's block and its CCS category.
+
+        Returns:
+            The rows, and notes on what is not known.
+
+        Example:
+            >>> graph.explain("E11.21").table["section"].unique(maintain_order=True).to_list()
+            ['family', 'outside', 'drugs', 'counterparts']
+        """
+        from kg.query.explain import explain
+        from kg.query.lookup import resolve_substance
+
+        origins = resolve_substance(self.connection, code)
+        found = explain(
+            self.connection, origins, k, system, outside, self._by_stand_ins(origins, system)
+        )
+        origin = asdict(origins[0]) | {"id": " ".join(one.id for one in origins)}
+        return Explanation(self._table(found.rows, EXPLAINED), found.notes, origin, found.rows)
 
     def cypher(self, query: str, /, **parameters: Any) -> Table:
         """Run a shipped query or your own Cypher, read-only.
@@ -204,3 +239,15 @@ class Questions(ByText[Table]):
 
         identifier = resolve(self.connection, code).id if code else None
         return browser_address(self.connection.address, identifier, at)
+
+    def _by_stand_ins(
+        self, origins: "list[lookup.Concept]", system: str | None
+    ) -> Callable[[int], Rows] | None:
+        """For concepts that a narrowed run left out, rank `system` by their links in the run."""
+        from kg.query.related import stand_ins
+
+        if not (system and (linked := stand_ins(self.connection, origins))):
+            return None
+        from kg.runs.search import nearest_to_all
+
+        return nearest_to_all(self.space(), linked, system)

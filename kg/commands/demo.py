@@ -7,8 +7,7 @@ import typer
 from kg.commands.db import print_browser
 from kg.commands.graph import CommandGraph
 from kg.commands.load import print_report
-from kg.commands.output import say
-from kg.commands.query import print_related
+from kg.commands.output import say, show, with_flags
 
 
 def demo(
@@ -29,7 +28,7 @@ def demo(
                 "sample. For the whole demo, set KG_HOME to a new folder and unset NEO4J_URI."
             )
         if concept := example(connection):
-            print_related(graph.find(concept.id), graph.related(concept.id, fold=True))
+            show(with_flags(graph.explain(concept.id).parts()))
         else:
             say("It has no vectors yet: run `kg train`, then `kg related CODE`.")
         say("")

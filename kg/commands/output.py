@@ -55,10 +55,3 @@ def as_flags(text: str) -> str:
 
 def with_flags(parts: Parts) -> Parts:
     return (Line(as_flags(p.text), p.style) if isinstance(p, Line) else p for p in parts)
-
-
-def remarks(row: dict[str, Any]) -> str:
-    """Say of a ranked concept if it is recorded, has folded variants, or is out of date."""
-    variants = {0: "", 1: "+1 variant"}.get(row["variants"], f"+{row['variants']} variants")
-    said = ["recorded" * row.get("recorded", False), variants, "out of date" * row.get("stale", 0)]
-    return ", ".join(filter(None, said))

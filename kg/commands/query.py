@@ -8,21 +8,26 @@ from typing import Annotated, Any, Literal
 import typer
 
 from kg.api.concept import cooccurrences
-from kg.api.display import marked, titled
+from kg.api.display import titled
 from kg.commands.graph import CommandGraph
-from kg.commands.output import JsonOption, print_json, print_table, remarks, say, show
+from kg.commands.output import JsonOption, print_json, print_table, say, show, with_flags
 from kg.common.cypher import Query, query_called, shipped_queries
 from kg.errors import KgError
-from kg.terminology.systems import is_drug
 
+_ONE_LIST, _EACH_SECTION = 10, 5
 _NUMBERS_SHOWN = 8
 _ALWAYS_TEXT = re.compile(r"(.*_)?(id|code|name|corpus|source)", re.IGNORECASE)
 
 
 def related(
     words: Annotated[list[str], typer.Argument(metavar="CODE", help="One id, code or name.")],
-    k: Annotated[int, typer.Option("-k", help="How many.")] = 10,
+    k: Annotated[
+        int | None, typer.Option("-k", help="How many. [default: 10, or 5 in each section]")
+    ] = None,
     system: Annotated[str | None, typer.Option(help="Search this system only.")] = None,
+    outside: Annotated[
+        bool, typer.Option("--outside", help="Only those outside its block and CCS category.")
+    ] = False,
     by: Annotated[
         Literal["embedding", "cooccurrence"],
         typer.Option(help="Distance between vectors, or NPMI."),
@@ -30,33 +35,20 @@ def related(
     corpus: Annotated[str | None, typer.Option(help="For co-occurrence: one corpus.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List the nearest concepts."""
-    code = " ".join(words)
+    """List related concepts with the evidence for each, or with --json the exact ranking."""
+    code, count = " ".join(words), k if k is not None else _ONE_LIST
     with CommandGraph() as graph:
-        origins = graph.find(code)
-        asked = code if by == "cooccurrence" else [origin["id"] for origin in origins]
-        rows = graph.related(asked, k, system, by=by, corpus=corpus, fold=not as_json)
-    if as_json:
-        print_json(rows)
-    elif by == "cooccurrence" and rows:
-        show(cooccurrences(f"Related to {titled(origins[0])}", rows))
-    else:
-        print_related(origins, rows)
-
-
-def print_related(origins: list[dict[str, Any]], rows: list[dict[str, Any]]) -> None:
-    title = titled(origins[0] | {"id": " ".join(origin["id"] for origin in origins)})
-    if not rows:
-        say(f"Nothing is related to {title}")
-        return
-    cells = ((row["id"], marked(row), row["distance"], remarks(row)) for row in rows)
-    print_table(f"Related to {title}", ("Id", "Name", "Distance", ""), cells)
-    if len({is_drug(row["id"]) for row in (origins[0], *rows)}) > 1:
-        say(
-            "A near drug and diagnosis are the model's guess, and no advice. `recorded`: a loaded "
-            "source links the two, maybe for the substance by another route.",
-            "dim",
-        )
+        if by == "embedding" and corpus is None and not as_json:
+            count = count if system or outside or k is not None else _EACH_SECTION
+            show(with_flags(graph.explain(code, count, system, outside=outside).parts()))
+            return
+        rows = graph.related(code, count, system, by=by, corpus=corpus, outside=outside)
+        if as_json:
+            print_json(rows)
+        elif rows:
+            show(cooccurrences(f"Related to {titled(graph.find(code)[0])}", rows))
+        else:
+            say(f"Nothing is related to {titled(graph.find(code)[0])}")
 
 
 def query(

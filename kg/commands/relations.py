@@ -6,7 +6,7 @@ from typing import Annotated, get_args
 
 import typer
 
-from hcoe.common.settings import Baseline
+from hcoe.common.settings import Baseline, GeometryName
 from hcoe.evaluation.plan import Plan
 from kg.commands import benchmarks as shared
 from kg.commands.benchmarks import repeated
@@ -26,6 +26,7 @@ def relations(
     encoder: shared.EncoderOption = "minilm",
     pooling: PoolingOption = None,
     dimension: Annotated[list[int] | None, repeated("[default: 256]")] = None,
+    geometry: Annotated[GeometryName | None, typer.Option(help="[default: poincare]")] = None,
     epochs: Annotated[int | None, typer.Option(help="For all that is trained.")] = None,
     ablations: Annotated[bool, typer.Option("--ablations", help="Add the paper's.")] = False,
     baseline: Annotated[list[_Baseline] | None, repeated("Also train this.")] = None,

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kg.api.display import marked
+from kg.api.display import marked, remarks
 from kg.commands.graph import CommandGraph
-from kg.commands.output import JsonOption, as_flags, print_json, print_table, remarks, say
+from kg.commands.output import JsonOption, as_flags, print_json, print_table, say
 from kg.errors import KgError
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from hcoe.common.arrays import Integers
+from hcoe.common.arrays import Flags, Integers
 from kg.cooccurrence.counts import npmi
 from kg.cooccurrence.edges import choose_edges
 from kg.cooccurrence.notes import Notes
@@ -19,15 +19,15 @@ _MORE_EDGES = 5
 """Times `max_edges`. A common category has hundreds of weak partners, and the vectors need them."""
 
 
-def category_edges(notes: Notes) -> pl.DataFrame:
-    """List the pairs of categories that share more notes than chance would give them."""
+def category_edges(notes: Notes, chosen: Flags | None = None) -> pl.DataFrame:
+    """List the pairs of categories that share more of the `chosen` notes than chance would."""
     categories = {key: category_of(key) for key in notes.ids}
     notes = notes.merged({key: own for key, own in categories.items() if own and own != key})
     counted = np.flatnonzero(notes.ids.is_in(list(set(categories.values()) - {None})))
     if all(own in (key, None) for key, own in categories.items()):
         counted = counted[:0]  # the codes' own edges say it all
     notes = replace(notes, held=notes.held[:, counted], ids=notes.ids.gather(counted))
-    counts, corpus = notes.counts(), notes.corpus
+    counts, corpus = notes.counts(chosen), notes.corpus
     limits = replace(corpus, max_edges=_MORE_EDGES * corpus.max_edges)
     pairs = choose_edges(counts, limits, "Counting pairs of categories").pairs
 

@@ -93,7 +93,7 @@ def assemble(sources: Iterable[Source]) -> Assembly:
         "a range with no loaded code in it": without_members.with_columns(id="end"),
         "an xref to a system that is not loaded": without_system.with_columns(id="end"),
         "an xref to a code that no loaded file has": without_target.with_columns(id="end"),
-        "an ingredient that has no ATC code, by its name or in a loaded ndc_map": without_atc.with_columns(
+        "an ingredient with no ATC code, by its name or an ndc_map": without_atc.with_columns(
             id=pl.coalesce("ingredient", pl.col("start").str.strip_prefix(INGREDIENT))
         ),
         "a code that no loaded single-level CCS file ($dxref, $prref) puts in a category": (

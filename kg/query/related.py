@@ -7,6 +7,8 @@ from typing import Any
 
 from kg.common.limits import MAX_K, check_k
 from kg.errors import KgError
+from kg.query import treatments
+from kg.query.cooccurrence import companions
 from kg.query.folding import folded
 from kg.query.lookup import Concept, find, in_use, known_system
 from kg.store.connection import Graph, Rows
@@ -62,7 +64,15 @@ def check_embedded(concept: Concept, run: dict[str, Any]) -> None:
         raise KgError(f"{concept.id} has no vector in the run {run['name']}. {_remedy(run)}")
 
 
-def _served_system(graph: Graph, run: dict[str, Any], text: str) -> str:
+def check_blocks(run: dict[str, Any]) -> None:
+    if "blocks" not in run:
+        raise KgError(
+            f"An earlier kg published these vectors, without what `outside=` needs. Run "
+            f"`kg publish {run['name']}`."
+        )
+
+
+def served_system(graph: Graph, run: dict[str, Any], text: str) -> str:
     if (system := system_called(text, run["systems"])) and system in run["systems"]:
         return system
     raise KgError(
@@ -102,26 +112,31 @@ def to_any(
     system: str | None = None,
     fold: bool = False,
     ranked: Callable[[int], Rows] | None = None,
+    outside: bool = False,
 ) -> Rows:
     """Find the `k` nearest to any of `origins`, such as a substance's codes.
 
-    With `fold` there is one row for each set of variants, and none for the origins' own. It has
-    their number of `variants`, and whether a source has `recorded` it as an origin's drug or
-    indication. `ranked` gives any number of rows, in place of the database.
+    With `fold` there is one row for each set of variants, with their number of `variants`, and
+    none for the origins' own. `ranked` gives any number of rows, in place of the database.
+    `outside` is as in outside.cypher.
     """
     check_k(k)
     origins = with_vectors(graph, origins)
-    ranked = ranked or partial(nearest, graph, origins, system=system)
+    ranked = ranked or partial(nearest, graph, origins, system=system, outside=outside)
     if fold:
         rows, own = folded(ranked, k, [(origin.id, origin.name) for origin in origins])
         if own:
             log.info(f"Left out: {own} of its own variants, which differ in side or encounter.")
-        across = any(is_drug(row["id"]) != is_drug(origins[0].id) for row in rows)
-        linked = _recorded_links(graph, origins) if across else set()
-        rows = [row | {"recorded": row["id"] in linked} for row in rows]
     else:
         rows = ranked(k)
     warn_of(graph, origins, rows, system)
+    ids = [origin.id for origin in origins]
+    asks_use = system and rows and is_drug(ids[0]) and not is_drug(rows[0]["id"])
+    if asks_use and not treatments.diagnoses_of(graph, ids).evidence:
+        log.warning(
+            f"Nothing is known of what {ids[0]} treats: no loaded source links it or a drug of "
+            "its class to a diagnosis. These are only the nearest vectors."
+        )
     return rows
 
 
@@ -130,19 +145,25 @@ def with_vectors(graph: Graph, origins: Sequence[Concept]) -> list[Concept]:
     return [in_use(graph, [one])[0] if one.retired and not one.run else one for one in origins]
 
 
-def nearest(graph: Graph, origins: Sequence[Concept], k: int, system: str | None) -> Rows:
+def nearest(
+    graph: Graph, origins: Sequence[Concept], k: int, system: str | None, outside: bool = False
+) -> Rows:
     """Like `to_any`, but silent about stale vectors: the caller calls `warn_of` when done."""
     check_k(k)
     own, count = {origin.id for origin in origins}, min(MAX_K, k + len(origins) - 1)
     with one_run(graph) as run:
-        system = _served_system(graph, run, system) if system else None
+        system = served_system(graph, run, system) if system else None
         rows = []
         for origin in origins:
             check_embedded(origin, run)
-            rows += graph.read("related", id=origin.id, k=count, system=system)
+            if outside and system in (None, split_id(origin.id)[0]):
+                check_blocks(run)
+                rows += graph.read("outside", id=origin.id, k=count)
+            else:
+                rows += graph.read("related", id=origin.id, k=count, system=system)
     found: dict[str, Any] = {}
     for row in sorted(rows, key=lambda row: (row["distance"], row["id"])):
-        del row["unsearched"]
+        row.pop("unsearched", None)
         if not row["stale"]:
             del row["stale"]
         found.setdefault(row["id"], row)
@@ -181,7 +202,7 @@ def by_cooccurrence(
     check_k(k)
     check_corpus(graph, corpus)
     system = known_system(graph, system) if system else None
-    return graph.read("cooccurring", id=concept.id, k=k, system=system, corpus=corpus)
+    return companions(graph, concept.id, k, system, corpus)
 
 
 def check_corpus(graph: Graph, corpus: str | None) -> None:

@@ -1,4 +1,4 @@
-"""Gold sets for `kg evaluate relations`: comorbid pairs, rated terms, and drugs with their diseases."""
+"""Gold sets for `kg evaluate relations`: comorbid pairs, rated terms, and treatments."""
 
 from bisect import bisect
 from collections.abc import Iterable

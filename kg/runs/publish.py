@@ -107,8 +107,9 @@ def publish(graph: Graph, run: Run, device: str = "cpu", *, trained_on: object =
             "loads": read_state(graph).loads,
         }
         ids, points = now.concepts["id"].to_list(), now.points(settings.serve)
+        groups = now.concepts.join(basis, "id", "left", maintain_order="left")["category"].to_list()
         del now
-        staleness = vectors.serve(graph, properties, ids, points, packed(basis), changed)
+        staleness = vectors.serve(graph, properties, ids, points, packed(basis), changed, groups)
         for folder in snapshots_folder().glob("*/"):
             if folder.name != snapshot:
                 shutil.rmtree(folder)

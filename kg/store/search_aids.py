@@ -1,4 +1,4 @@
-"""Computes what cypher/related.cypher needs beside the vectors: clusters and neighbour lists."""
+"""Computes the clusters and neighbour lists that related.cypher and outside.cypher read."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -47,16 +47,19 @@ class SearchAids:
 
     @classmethod
     def of(
-        cls, systems: Sequence[str], points: Points, factor: Points, curvature: float
+        cls, systems: Sequence[str], points: Points, factor: Points, curvature: float, kin: Rows
     ) -> "SearchAids":
-        """Compute them from each row's system, point and inverse conformal factor."""
-        names, system_of = np.unique(systems, return_inverse=True)
-        members = [np.flatnonzero(system_of == number) for number in range(len(names))]
+        """Compute them from each row's system, point and inverse conformal factor.
+
+        `kin` numbers each row's block and its group, or has NONE.
+        """
+        known, system_of = np.unique(systems, return_inverse=True)
+        members = [np.flatnonzero(system_of == number) for number in range(len(known))]
         clusters: Clusters = {}
         with _threads() as pool:
             with progress("Grouping vectors", len(points)) as advance:
                 grouped = pool.map(partial(partition, points, factor), members)
-                for name, rows, own in zip(names.tolist(), members, grouped, strict=True):
+                for name, rows, own in zip(known.tolist(), members, grouped, strict=True):
                     clusters[name] = own
                     advance(len(rows))
             blocks = list(_blocks(clusters))
@@ -64,7 +67,7 @@ class SearchAids:
             pages: Nodes = []
             with progress("Listing neighbours", len(points)) as advance:
                 nearest = Neighbours(points, factor, curvature, clusters)
-                listed = pool.map(partial(_pages, nearest, list(clusters), place), blocks)
+                listed = pool.map(partial(_pages, nearest, list(clusters), place, kin), blocks)
                 for block, nodes in zip(blocks, listed, strict=True):
                     pages += nodes
                     advance(len(block))
@@ -128,14 +131,18 @@ def _length(origin: str, target: str) -> int:
     return LISTED if long or code_system(target).variant_key else _SHORT
 
 
-def _pages(nearest: Neighbours, systems: list[str], place: Rows, block: _Block) -> Nodes:
-    """List the block's neighbours in each system and in all."""
+def _pages(nearest: Neighbours, systems: list[str], place: Rows, kin: Rows, block: _Block) -> Nodes:
+    """List the block's neighbours in each system, in all, and outside their own blocks."""
     lengths = {name: _length(block.system, name) for name in systems}
     pages: Nodes = [{"page": number} for number in block.pages]
-    for name, rows in nearest.search(block.system, block.clusters, lengths, LISTED).items():
+    found = nearest.search(block.system, block.clusters, lengths, LISTED)
+    lists = {"all" if name is None else f"in {name}": rows for name, rows in found.items()}
+    if code_system(block.system).block:
+        lists["outside"] = nearest.outside(block.system, block.clusters, kin, LISTED)
+    for key, rows in lists.items():
         places = np.zeros((len(pages) * _PAGE, rows.shape[1], 1), "<u4")
         places[: len(rows), :, 0] = np.where(rows == NONE, 0, place[rows])
         digits = places.view(np.uint8)[..., :_PLACE_BYTES] ^ 128  # read as signed, each is 128 less
         for page, own in zip(pages, np.split(digits, len(pages)), strict=True):
-            page["all" if name is None else f"in {name}"] = own.tobytes()
+            page[key] = own.tobytes()
     return pages

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from hcoe.geometry.clusters import Points, Rows, inverse_conformal_factor
+from hcoe.geometry.neighbours import NONE
 from kg.errors import KgError
 from kg.store.batches import Batches, write_rows
 from kg.store.connection import Graph
@@ -13,6 +14,7 @@ from kg.store.search_aids import SearchAids
 from kg.store.staleness import Reason, Staleness, copy_path
 from kg.store.stored_staleness import without_vectors, write_staleness
 from kg.terminology.codes import split_id
+from kg.terminology.paths import block_of
 
 _BATCH = 1000
 _PAGES_AT_ONCE = 200
@@ -26,16 +28,20 @@ def serve(
     vectors: Points,
     basis: bytes | None = None,
     changed: dict[str, Reason] | None = None,
+    groups: Sequence[str | None] | None = None,
 ) -> Staleness:
     """Make `vectors` the served ones. `run` holds the :Run node's properties.
 
     `basis` is what they were made from, and `changed` has those that are out of date even so.
+    `groups` has each one's CCS category or the like.
     """
     factor = inverse_conformal_factor(vectors, run["curvature"])
     if not (factor > 0).all():  # false for NaN too
         raise KgError(f"The run {run['name']} has vectors outside the ball. Train it again.")
     systems = [split_id(identifier)[0] for identifier in ids]
-    aids = SearchAids.of(systems, vectors, factor, run["curvature"])
+    blocks = list(map(block_of, ids))
+    kin = np.column_stack([_numbered(blocks), _numbered(groups or [None] * len(ids))])
+    aids = SearchAids.of(systems, vectors, factor, run["curvature"], kin)
 
     def write(rows: Rows) -> None:
         points = vectors[rows]
@@ -56,12 +62,19 @@ def serve(
     for kind in _INDEXES:
         graph.write(f"internal/create_{kind}_index")
     graph.write("internal/await_indexes", names=list(_INDEXES.values()))
-    graph.write("internal/describe_run", properties=run | {"systems": sorted(set(systems))})
+    firsts = {block: key for key, block in sorted(zip(ids, blocks, strict=True))[::-1] if block}
+    derived = {"systems": sorted(set(systems)), "blocks": sorted(firsts.values())}
+    graph.write("internal/describe_run", properties=run | derived)
     staleness = Staleness(run["name"], changed or {}, outside=without_vectors(graph))
     graph.write("internal/write_basis", properties={"concepts": basis})
     write_staleness(graph, staleness, run.get("created"))
     graph.write("internal/serve_run")
     return staleness
+
+
+def _numbered(labels: Sequence[str | None]) -> list[int]:
+    numbers: dict[str | None, int] = {None: NONE}
+    return [numbers.setdefault(label, len(numbers)) for label in labels]
 
 
 def withdraw(graph: Graph) -> None:

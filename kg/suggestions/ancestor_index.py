@@ -1,6 +1,5 @@
 """Tells how the hierarchy relates some concepts to each other."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -8,6 +7,7 @@ from scipy import sparse
 
 from hcoe.common.arrays import Flags
 from hcoe.common.sets import Matrix, keyed
+from kg.terminology.paths import ancestries
 
 CLOSE_STEPS = 2
 
@@ -20,12 +20,8 @@ class AncestorIndex:
     """
 
     def __init__(self, ids: Sequence[str], edges: Iterable[tuple[str, str, str]]) -> None:
-        parents: dict[str, list[str]] = defaultdict(list)
-        groups: dict[str, list[str]] = defaultdict(list)
-        for kind, start, end in edges:
-            (parents if kind == "IS_A" else groups)[start].append(end)
         self.ids = list(ids)
-        self.ancestries = [_ancestry(key, parents, groups[key]) for key in self.ids]
+        self.ancestries = ancestries(self.ids, edges)
         self.placed = np.array([len(ancestry) > 1 for ancestry in self.ancestries], np.bool_)
 
     def profiles(self, among: Flags) -> Matrix:
@@ -51,12 +47,3 @@ class AncestorIndex:
         one, other = self.ancestries[first], self.ancestries[second]
         shared = sorted(one.keys() & other.keys())
         return min(shared, key=lambda key: one[key] + other[key], default=None)
-
-
-def _ancestry(key: str, parents: dict[str, list[str]], groups: list[str]) -> dict[str, int]:
-    ancestry, level = {key: 0}, [*parents[key], *groups]
-    while level:
-        ancestry |= dict.fromkeys(level, max(ancestry.values()) + 1)
-        level = [parent for child in level for parent in parents[child] if parent not in ancestry]
-        level = list(dict.fromkeys(level))
-    return ancestry

@@ -1,19 +1,29 @@
 """Ranks a corpus's concepts as additions to a note."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
 from hcoe.common.arrays import Flags, Floats, Integers, unit_rows
 from hcoe.common.sets import Matrix
 from kg.suggestions.ancestor_index import AncestorIndex
+from kg.terminology.paths import category_of
 
 Method = Literal["default", "paper", "popularity"]
 
-WEIGHTS = {"Popularity": 0.8, "NPMI": 2.5, "Meaning": 2.4, "Hierarchy": 1.0}
+WEIGHTS = {
+    "Popularity": 0.9,
+    "NPMI": 2.7,
+    "Meaning": 2.0,
+    "Hierarchy": 0.5,
+    "Categories": 0.4,
+    "Context": 0.8,
+}
 """Of `Scorer.terms`, as benchmarks/suggestion_weights.py fits them."""
 
 _EDITIONS = ("ICD9", "ICD10")
@@ -22,6 +32,30 @@ _EDITIONS = ("ICD9", "ICD10")
 def symmetric(first: Integers, second: Integers, values: Floats, size: int) -> Matrix:
     places = np.append(first, second), np.append(second, first)
     return sparse.csr_array((np.tile(values, 2), places), shape=(size, size))
+
+
+@dataclass(frozen=True)
+class Categories:
+    """The number of each concept's category, and the NPMI between those, both ways."""
+
+    number: Integers
+    npmi: Matrix
+
+    @classmethod
+    def of(cls, ids: Sequence[str], edges: pl.DataFrame) -> "Categories":
+        """`edges` are the corpus's between categories."""
+        own = pl.Series([category_of(key) or key for key in ids])
+        known = pl.concat([own, edges["start"], edges["end"]]).unique().sort()
+        number, *ends = (
+            known.search_sorted(x).to_numpy() for x in (own, edges["start"], edges["end"])
+        )
+        return cls(number, symmetric(ends[0], ends[1], edges["npmi"].to_numpy(), len(known)))
+
+    @cached_property
+    def profiles(self) -> Matrix:
+        """Unit rows, whose product is near 1 if two categories have the same partners."""
+        lengths = np.sqrt(self.npmi.power(2).sum(axis=1)).clip(min=1e-9)
+        return Matrix(sparse.diags_array(1 / lengths) @ self.npmi)
 
 
 @dataclass(frozen=True)
@@ -36,6 +70,7 @@ class Scorer:
     npmi: Matrix
     vectors: Floats
     hierarchy: AncestorIndex
+    categories: Categories
 
     @cached_property
     def candidates(self) -> Integers:
@@ -70,11 +105,16 @@ class Scorer:
         """
         centred, of_candidates = self._centred
         together = self.npmi[note].toarray()[:, self.candidates].clip(min=0)
+        own, theirs = (self.categories.number[rows] for rows in (note, self.candidates))
+        rolled_up, profiles = self.categories.npmi[own].toarray(), self.categories.profiles
+        alike = (profiles @ unit_rows(given @ profiles[own].toarray()).T).T
         terms = np.broadcast_arrays(
             np.log(self.notes[self.candidates]),
             np.sqrt(given @ together**2),
             unit_rows(given @ centred[note]) @ of_candidates.T,
             np.sqrt(given @ self.relatedness(note) ** 2),
+            np.sqrt(given @ rolled_up**2)[:, theirs],
+            alike[:, theirs],
         )
         return np.stack(terms)
 

@@ -17,7 +17,7 @@ from kg.store.connection import Graph, Rows
 from kg.store.state import read_state
 from kg.suggestions.ancestor_index import AncestorIndex
 from kg.suggestions.meaning import name_vectors
-from kg.suggestions.scoring import Method, Scorer, best, symmetric
+from kg.suggestions.scoring import Categories, Method, Scorer, best, symmetric
 from kg.terminology.codes import possible_ids, split_id
 
 _PAIRS_SHOWN = 3
@@ -83,6 +83,7 @@ def suggest(
         symmetric(first, second, edges["npmi"].to_numpy(), len(ids)),
         name_vectors(names, encoder, device, [name in texts for name in names]),
         AncestorIndex(ids, ((edge["type"], edge["start"], edge["end"]) for edge in above)),
+        Categories.of(ids, stated.edges.filter(type="CATEGORY_CO_OCCURS_WITH")),
     )
     note = np.searchsorted(ids, sorted({concept.id for concept in given}))
     (scores,) = scorer.scores(method, note)

@@ -10,10 +10,11 @@ import polars as pl
 from hcoe.common.arrays import Flags, Floats, Integers
 from hcoe.common.bootstrap import Bootstrap
 from hcoe.common.progress import progress
+from kg.cooccurrence.categories import category_edges
 from kg.cooccurrence.edges import choose_edges
 from kg.cooccurrence.notes import Notes
 from kg.suggestions.ancestor_index import AncestorIndex
-from kg.suggestions.scoring import Method, Scorer, best, symmetric
+from kg.suggestions.scoring import Categories, Method, Scorer, best, symmetric
 
 K = 10
 HELD_OUT = 0.2
@@ -47,6 +48,7 @@ class Background:
             symmetric(edges.pairs.first, edges.pairs.second, npmi, len(kept)),
             self.vectors * (kept | ~self.from_notes)[:, None],
             self.hierarchy,
+            Categories.of(self.hierarchy.ids, category_edges(notes, chosen)),
         )
 
 
@@ -72,7 +74,7 @@ def measure(notes: Notes, background: Background, methods: Sequence[Method]) -> 
                 outcomes[method, metric] += [(patient, float(value)) for value in values]
             advance(1)
     for (method, metric), own in list(outcomes.items()):
-        if method in ("paper", "popularity"):
+        if method != "default" and method in methods:
             paired = zip(outcomes["default", metric], own, strict=True)
             outcomes[f"default minus {method}", metric] = [(p, a - b) for (p, a), (_, b) in paired]
     rows = [(*key, len(cases), *_interval(cases)) for key, cases in outcomes.items() if cases]

@@ -38,6 +38,8 @@ class CodeSystem:
             from 4 if it has a `path_grouper`, and up to 3 if it is one.
         prefix_hierarchy: Whether a code is a descendant of each code that it starts with.
         decimal_hierarchy: Whether only its decimals tell that: 250.2 is below 250, and not 25.
+        block: From a code to a key that those of its block share. They must be adjacent when
+            sorted. `outside=` leaves the block out.
         grouper: Whether its concepts are groups of other systems' codes.
         multi_group: Whether a code may be in several of its groups. If not, a code that it lacks
             gets an `inferred` group from its relatives.
@@ -68,6 +70,7 @@ class CodeSystem:
     level: Levels | None = None
     prefix_hierarchy: bool = False
     decimal_hierarchy: bool = False
+    block: Callable[[str], str] | None = None
     grouper: bool = False
     multi_group: bool = False
     path_grouper: str | None = None

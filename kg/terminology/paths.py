@@ -26,6 +26,32 @@ def category_of(identifier: str) -> str | None:
     return next((key for key in prefixes if system.level(key[start:]) == LEVELS - 1), None)
 
 
+def block_of(identifier: str) -> str | None:
+    """Return what a code shares with the others of its block, if its system has blocks."""
+    system, code = split_id(identifier)
+    return f"{system}:{rule(code)}" if (rule := system_of_id(identifier).block) else None
+
+
+def ancestries(ids: Iterable[str], edges: Iterable[tuple[str, str, str]]) -> list[dict[str, int]]:
+    """List each id and its ancestors by upward (type, start, end) edges, with the steps to each.
+
+    The nearest come first. A code's groups are its own, and never an ancestor's.
+    """
+    parents: dict[str, list[str]] = defaultdict(list)
+    groups: dict[str, list[str]] = defaultdict(list)
+    for kind, start, end in edges:
+        (parents if kind == "IS_A" else groups)[start].append(end)
+    found = []
+    for key in ids:
+        ancestry, level = {key: 0}, [*parents[key], *groups[key]]
+        while level:
+            ancestry |= dict.fromkeys(level, max(ancestry.values()) + 1)
+            above = (parent for child in level for parent in parents[child])
+            level = list(dict.fromkeys(parent for parent in above if parent not in ancestry))
+        found.append(ancestry)
+    return found
+
+
 class Paths:
     """The levels and paths that some (type, start, end) edges give.
 

@@ -105,7 +105,9 @@ class _Graph:
             for kind in ("MAPS_TO", "IS_A", "GROUPED_IN")
         )
         both_ways = np.hstack([maps, maps[::-1]])
-        distinct = np.stack(np.divmod(np.unique(both_ways[0] * self.size + both_ways[1]), self.size))
+        distinct = np.stack(
+            np.divmod(np.unique(both_ways[0] * self.size + both_ways[1]), self.size)
+        )
         # A category, which has the counts of its rare codes too, maps to where its codes do.
         self.maps = self._passing(*distinct) + self._passing(*self.category[both_ways])
 

@@ -5,10 +5,11 @@ from torch import Generator, Tensor
 from torch_geometric.data import HeteroData
 
 from hcoe.data.hierarchy import parent_mask
-from hcoe.recipes.default.layers import SHARPNESS
 from hcoe.recipes.default.model import TextModel
 
 _MAX_LANDMARKS = 5000
+_SHARPNESS = 40.0
+_WEIGHT = 1.3  # against 1 for what a text says itself
 _PRIOR = 0.5  # the power of a landmark's notes in its chance
 
 
@@ -22,5 +23,8 @@ def set_landmarks(
     own = directions[rows]
     wording = own[:, layers.hierarchy_size :] * layers.weights["wording.weight"].any(1)
     keys = layers.query(model.hierarchy_of(own), wording)
-    model.set_layer("landmark_keys", SHARPNESS * keys, _PRIOR * notes[rows].log1p())
-    model.set_layer("landmarks", own.T)
+    priors = _PRIOR * notes[rows].log1p()
+    if priors.any():  # records of diagnoses do not make drugs unlikely
+        priors = torch.where(priors > 0, priors, priors[priors > 0].median())
+    model.set_layer("landmark_keys", _SHARPNESS * keys, priors)
+    model.set_layer("landmarks", _WEIGHT * own.T)

@@ -62,7 +62,7 @@ class Layers(Generic[Array]):
         return self.unit(self._linear("lineage_head.linear", inputs) * _GAIN + offsets)
 
     def wording(self, features: Array) -> Array:
-        """Project texts on the main axes of the vocabularies' names. Unlike text comes out short."""
+        """Project texts on the main axes of the vocabularies' names. Other text comes out short."""
         return self._linear("wording", self.unit(features))
 
     def query(self, hierarchy: Array, wording: Array) -> Array:
@@ -70,7 +70,7 @@ class Layers(Generic[Array]):
         return self.joined(hierarchy, self.unit(wording), _TEXT_HIERARCHY_WEIGHT)
 
     def directions(self, features: Array, hierarchy: Array) -> Array:
-        """Return the directions of texts, which take on what their nearest landmarks have learned."""
+        """Return texts' directions, which take on what their nearest landmarks have learned."""
         if not self.has_landmarks:
             scale = math.sqrt(len(self.weights["mean"]))  # gives both inputs the same length
             both = self.hstack([self.standardised(features), hierarchy * scale])

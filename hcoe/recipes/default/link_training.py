@@ -7,7 +7,7 @@ from torch_geometric.data import HeteroData
 
 from hcoe.common.settings import LEVELS, MASKED
 from hcoe.data.hierarchy import CONCEPT, parent_mask
-from hcoe.recipes.default.links import Relation
+from hcoe.recipes.default.links import HIERARCHY, Relation
 from hcoe.recipes.default.model import TextModel
 from hcoe.recipes.default.objectives import distance_loss, exclude
 from hcoe.recipes.default.optimiser import Optimiser
@@ -40,7 +40,8 @@ class LinkTrainer:
 
     def step(self, relation: Relation, generator: Generator) -> float:
         batch = relation.draw(self._batch_size, generator)
-        directions, radius = self._moved(torch.cat([batch.anchors, batch.candidates]))
+        rows = torch.cat([batch.anchors, batch.candidates])
+        directions, radius = self._moved(rows, is_settled=relation.name == HIERARCHY)
         geometry, count = self._geometry, len(batch.anchors)
         if self._loss is None:
             left, right = geometry.factors(directions, radius)
@@ -60,7 +61,8 @@ class LinkTrainer:
         directions, radii = zip(*parts, strict=True)
         return torch.cat(directions).cpu(), torch.cat(radii)[:, 0].cpu()
 
-    def _moved(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+    def _moved(self, rows: Tensor, is_settled: bool = False) -> tuple[Tensor, Tensor]:
+        """If `is_settled`, no gradient reaches the hierarchy blocks."""
         device, size = self._offsets.device, self._layers.hierarchy_size
         distinct, position = self._followed[rows].unique(return_inverse=True)
         offsets = embedding(distinct.to(device), self._offsets, sparse=True)
@@ -68,13 +70,14 @@ class LinkTrainer:
         own, *above = (embedding(column, offsets) for column in position.to(device).T)
         start, shared, rows = self._start[rows], sum(above, own), rows.to(device)
         hierarchy = normalize(start[:, :size] + self._gain[rows] * own[:, :size])
+        hierarchy = hierarchy.detach() if is_settled else hierarchy
         relations = normalize(start[:, size:-1] + shared[:, size:-1])
         shift = _RADIUS_RANGE * (_RADIUS_GAIN * own[:, -1:]).tanh()
         return self._layers.joined(hierarchy, relations), start[:, -1:] + shift
 
 
 def _followed(data: HeteroData) -> Tensor:
-    """Return for each concept itself, a parent and its category, or a row past the last for none."""
+    """Return for each concept itself, a parent and its category, or a row past the last if none."""
     concepts = data[CONCEPT]
     size, category = concepts.num_nodes, concepts.path[:, LEVELS - 2]
     child, above = data[CONCEPT, "IS_A", CONCEPT].edge_index

@@ -28,7 +28,7 @@ _LINKED = 2.0  # how much more often a drug with links of its own is drawn
 
 @dataclass(frozen=True)
 class Batch:
-    """`targets` is anchors × candidates, with rows that sum to 1. `positive` is a draw from each."""
+    """`targets` is anchors × candidates, with rows that sum to 1. `positive` is one of each."""
 
     anchors: Tensor
     candidates: Tensor
@@ -90,13 +90,18 @@ class _Graph:
         self.evenly = shares(numbered(concepts.family).numpy()) * self.named
 
     def hierarchy_pairs(self, withheld: PairSet) -> Tensor:
-        """Pair each concept with its parents, and with the ancestors on its path."""
+        """Pair each concept with its parents, and with the ancestors on its path.
+
+        One with a `withheld` ancestor has no pairs, or that ancestor would be among its negatives.
+        """
         concepts, stored = self.data[CONCEPT], self.data[CONCEPT, "IS_A", CONCEPT].edge_index
         rows = torch.arange(self.size).repeat_interleave(LEVELS)
         above = torch.stack([rows, named_paths(self.data).flatten()])
         above = above[:, concepts.fixed_levels[rows] & (above[1] != MASKED)]
         pairs = torch.cat([stored, training_edges(self.data), above], dim=1)
-        kept = concepts.named[pairs].all(0) & (pairs[0] != pairs[1]) & ~withheld.contains(*pairs)
+        kept = (
+            concepts.named[pairs].all(0) & (pairs[0] != pairs[1]) & (withheld.count[pairs[0]] == 0)
+        )
         return pairs[:, kept]
 
     def direct(self, name: str, pairs: Tensor) -> list[Relation]:

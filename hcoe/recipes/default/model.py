@@ -158,7 +158,7 @@ class TextModel(Model):
 
 
 def _from_ancestors(values: Tensor, edges: Tensor, new: Tensor) -> Tensor:
-    """Give each `new` row the mean of its parents' `values`, from the top down. A root has zeros."""
+    """Give each `new` row the mean of its parents' `values`, from the top down, or else zeros."""
     values, (child, parent), known = values * ~new[:, None], edges, ~new
     while (ready := ~known[child] & known[parent]).any():
         values.index_reduce_(0, child[ready], values[parent[ready]], "mean", include_self=False)

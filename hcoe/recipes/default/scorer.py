@@ -14,20 +14,25 @@ from hcoe.recipes.default.ngrams import Bags, hashed
 from hcoe.recipes.parents import Calibration, Parents
 from hcoe.recipes.scorer import Scorer
 
-_BALL_WEIGHT = 0.4  # in a search, beside the encoder's own cosine
+_HIERARCHY_WEIGHT = 0.2  # in a search, beside the encoder's own cosine
+_BALL_WEIGHT = 0.4  # that of the whole point, in runs before format version 5
 _NGRAM_WEIGHT = 0.2
 
 _erf = np.vectorize(math.erf, otypes=[np.float32])  # scipy's would take longer to import
 
 
 class TextScorer(Scorer):
-    """A name's score is a mean of three cosines: the encoder's, the points' and the n-grams'."""
+    """A name's score is a mean of three cosines: the encoder's, the model's and the n-grams'."""
 
     def meaning_scores(self, text: str, features: Floats, node: Floats, cosines: Floats) -> Floats:
-        hierarchy = self._hierarchy([text], self._layers.standardised(features[None]))
-        (direction,) = self._layers.directions(features[None], hierarchy)
-        ball = np.vecdot(node, direction) / np.sqrt(np.vecdot(node, node))
-        return np.asarray((1 - _BALL_WEIGHT - _NGRAM_WEIGHT) * cosines + _BALL_WEIGHT * ball)
+        layers = self._layers
+        own = self._hierarchy([text], layers.standardised(features[None]))
+        if layers.has_landmarks:  # what a code occurs with would only tell it from its own name
+            weight, node = _HIERARCHY_WEIGHT, node[:, : layers.hierarchy_size]
+        else:
+            weight, own = _BALL_WEIGHT, layers.directions(features[None], own)
+        learned = np.vecdot(node, own) / np.sqrt(np.vecdot(node, node))
+        return np.asarray((1 - weight - _NGRAM_WEIGHT) * cosines + weight * learned)
 
     def wording_scores(self, text: str, names: Sequence[str]) -> Floats:
         bags, asked = self._bags([text, *names]), np.zeros_like(self.weights["spelling.idf"])

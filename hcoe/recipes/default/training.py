@@ -83,7 +83,7 @@ def _start(
     poles: dict[int, Poles],
     generator: Generator,
 ) -> tuple[Tensor, Tensor]:
-    """Return each concept's two blocks and radius, side by side, and about how many notes have it."""
+    """Return each concept's two blocks and radius, side by side, and about its number of notes."""
     data, settings = training.data, training.settings
     context = context_of(data, max(1, int(_CONTEXT_SHARE * settings.dimension)), settings.seed)
     size, skipped = (

@@ -10,6 +10,7 @@ ATC = CodeSystem(
     preferred=True,
     level=Levels({1: ".", 2: "...", 3: "....", 4: "....."}),
     prefix_hierarchy=True,
+    block=lambda code: code[:4],
     # A substance has a code for each route or use.
     variant_group=lambda code, name: f"ATC {name.casefold()}" if name else f"ATC:{code}",
     fhir_uri="http://www.whocc.no/atc",

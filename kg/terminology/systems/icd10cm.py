@@ -5,6 +5,7 @@ from kg.terminology.systems._rules import (
     LEVEL_BY_DOT,
     TRAILING_X,
     by_subcategory,
+    icd10_block,
     without_side_or_encounter,
 )
 
@@ -31,6 +32,7 @@ ICD10CM = CodeSystem(
     preferred=True,
     level=LEVEL_BY_DOT,
     prefix_hierarchy=True,
+    block=icd10_block,
     path_grouper="CCSDX",
     variant_key=without_side_or_encounter,
     variant_group=by_subcategory("ICD10CM"),

@@ -11,6 +11,7 @@ ICD10PCS = CodeSystem(
     preferred=True,
     level=Levels({4: "..."}),
     prefix_hierarchy=True,
+    block=lambda code: code[:3],
     path_grouper="CCSPR",
     variant_key=without_side_or_encounter,
     variant_group=by_subcategory("ICD10PCS"),

@@ -1,7 +1,7 @@
 """The diagnoses of ICD-9-CM."""
 
 from kg.terminology.code_system import CodeSystem
-from kg.terminology.systems._rules import LEVEL_BY_DOT, TRAILING_X, by_subcategory
+from kg.terminology.systems._rules import LEVEL_BY_DOT, TRAILING_X, before_dot, by_subcategory
 
 ICD9CM = CodeSystem(
     "ICD9CM",
@@ -11,6 +11,7 @@ ICD9CM = CodeSystem(
     domain="diagnosis",
     level=LEVEL_BY_DOT,
     prefix_hierarchy=True,
+    block=before_dot,
     path_grouper="CCSDX",
     variant_group=by_subcategory("ICD9CM"),
     stem=r"(?:E[089]|[V\d])\d\d",

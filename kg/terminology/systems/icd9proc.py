@@ -1,7 +1,7 @@
 """The procedures of ICD-9-CM."""
 
 from kg.terminology.code_system import CodeSystem
-from kg.terminology.systems._rules import LEVEL_BY_DOT, TRAILING_X, by_subcategory
+from kg.terminology.systems._rules import LEVEL_BY_DOT, TRAILING_X, before_dot, by_subcategory
 
 ICD9PROC = CodeSystem(
     "ICD9PROC",
@@ -11,6 +11,7 @@ ICD9PROC = CodeSystem(
     domain="procedure",
     level=LEVEL_BY_DOT,
     prefix_hierarchy=True,
+    block=before_dot,
     path_grouper="CCSPR",
     variant_group=by_subcategory("ICD9PROC"),
     stem=r"\d\d",

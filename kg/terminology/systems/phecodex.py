@@ -1,7 +1,7 @@
 """PhecodeX, the successor of PheCode 1.2."""
 
 from kg.terminology.code_system import CodeSystem
-from kg.terminology.systems._rules import LEVEL_BY_DOT, by_subcategory
+from kg.terminology.systems._rules import LEVEL_BY_DOT, before_dot, by_subcategory
 
 PHECODEX = CodeSystem(
     "PHECODEX",
@@ -10,6 +10,7 @@ PHECODEX = CodeSystem(
     domain="diagnosis",
     level=LEVEL_BY_DOT,
     prefix_hierarchy=True,
+    block=before_dot,
     grouper=True,
     multi_group=True,
     variant_group=by_subcategory("PHECODEX"),

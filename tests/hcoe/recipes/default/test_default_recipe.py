@@ -11,13 +11,12 @@ from hcoe.data.pairs import PairSet
 from hcoe.errors import HcoeError
 from hcoe.geometry.poincare import distances
 from hcoe.recipes.default import ancestry, links
-from hcoe.recipes.default.model import hierarchy_of
 from hcoe.recipes.default.ngram_embedding import NgramEmbedding
 from hcoe.recipes.default.ngrams import hashed
 from hcoe.recipes.default.placement import _fit
 from hcoe.recipes.training import fit
 from hcoe.settings import recipe_settings
-from tests.graphs import clinic, exported, names_of, polyhierarchy
+from tests.graphs import clinic, encode, exported, names_of, polyhierarchy
 
 QUICK = replace(recipe_settings(dimension=64, epochs=30), batch_size=128)
 
@@ -59,7 +58,7 @@ def test_a_concept_loaded_later_goes_to_its_parent_whatever_its_name(trained):
     node = trained.node.index_fill(0, row, 0)
     point = trained.model.extend(stranger, node, row, names_of(stranger).features[row])
     child, parent = training_edges(data)
-    inner = parent.unique()
+    inner, hierarchy_of = parent.unique(), trained.model.hierarchy_of
     assert (
         inner[(hierarchy_of(point) @ hierarchy_of(node[inner]).T).argmax()] in parent[child == row]
     )
@@ -99,33 +98,43 @@ def test_each_kind_of_edge_joins_two_systems_whose_names_share_nothing(edge):
 @pytest.mark.parametrize(
     ("end", "edge"),
     [
-        ("Two:a", {"type": "CO_OCCURS_WITH", "stratum": "all", "npmi": 0.1}),
+        ("Two:a", {"type": "CO_OCCURS_WITH", "stratum": "all", "npmi": -0.1}),
         ("Two:a", {"type": "CO_OCCURS_WITH", "stratum": "late", "npmi": 0.9}),
         ("Two:a", {"type": "MAPS_TO", "combination": True}),
-        ("PHECODE:250", {"type": "MAPS_TO"}),
     ],
 )
-def test_weak_edges_and_phecodes_supervise_nothing(end, edge):
+def test_negative_pairs_strata_and_parts_of_maps_supervise_nothing(end, edge):
     data = exported([("One:a", "One:p"), ("Two:a", "Two:p")], others=[("One:a", end, edge)])
-    assert {relation.name for relation in links.relations(data, nothing(data))} == {links.HIERARCHY}
+    assert fit(data, names_of(data), replace(QUICK, epochs=1)).account["learned_from"] == ["kin"]
     examples = ancestry.ancestries(data, listed(data)[1], nothing(data))
     assert not any(found.mapped.any() for found in examples)
 
 
-def test_eye_drops_learn_from_their_class_more_than_from_their_substance():
-    drugs = {"S01BA01": "dex", "H02AB02": "dex", "D07AB19": "dex", "S01BA07": "fluoro"}
-    treats = {"dex": "ICD10CM:C91", "fluoro": "ICD10CM:H10"}
-    data = exported(
-        [(f"ATC:{code}", f"ATC:{code[:5]}") for code in drugs],
-        names={f"ATC:{code}": name for code, name in drugs.items()},
-        others=[(f"ATC:{c}", treats[n], {"type": "INDICATED_FOR"}) for c, n in drugs.items()],
-    )
-    (walk,) = (item for item in links.relations(data, nothing(data)) if item.name == "indications")
-    start, end = walk.draw(5000, torch.Generator().manual_seed(0))
-    ids = data[CONCEPT].id
+def test_the_default_recipe_trains_on_phecodes_and_the_papers_does_not():
+    edges = [("ICD10CM:E11.9", "ICD10CM:E11"), ("ICD10CM:I50.9", "ICD10CM:I50")]
+    maps = {"ICD10CM:E11.9": "PHECODE:428", "ICD10CM:I50.9": "PHECODE:250"}
+
+    def fitted(recipe, pairs):
+        data = exported(edges, others=[(*pair, {"type": "MAPS_TO"}) for pair in pairs])
+        return data, fit(data, names_of(data), recipe_settings(recipe, dimension=32)).node
+
+    data, node = fitted("default", maps.items())
+    assert {key: nearest(data, node, key, "PHECODE") for key in maps} == maps
+    assert not data[CONCEPT].trainable.all(), "the caller's graph is as it was"
+    swapped = zip(maps, reversed(maps.values()), strict=True)
+    assert fitted("paper", maps.items())[1].equal(fitted("paper", swapped)[1])
+
+
+def test_a_text_takes_on_the_links_of_the_concepts_that_it_resembles():
+    data = clinic()
+    result, concepts = fit(data, names_of(data), QUICK), data[CONCEPT]
+    drug, diagnosis = data[CONCEPT, "INDICATED_FOR", CONCEPT].edge_index
+    texts = [concepts.name[row] for row in concepts.path[drug, 3].tolist()]
+    points = result.model.embed(texts, encode(texts), torch.full([len(texts)], 5))
+    found = diagnosis[distances(points, result.node[diagnosis], QUICK.curvature).argmin(1)]
     assert (
-        end[start == ids.index("ATC:S01BA01")] == ids.index("ICD10CM:H10")
-    ).double().mean() > 0.65
+        concepts.path[found, 3] == concepts.path[diagnosis, 3]
+    ).double().mean() > 0.5  # by chance, 1 in 32
 
 
 def test_a_withheld_pair_is_in_no_example():
@@ -136,7 +145,7 @@ def test_a_withheld_pair_is_in_no_example():
     def taught(withheld):
         found = ancestry.ancestries(data, listed(data)[1], withheld)
         targets = torch.cat([item.targets[item.owner == below] for item in found])
-        pairs = links._Graph(data).hierarchy_pairs(withheld)
+        pairs = links._Graph(data, {}).hierarchy_pairs(withheld)
         return [above in targets, above in pairs[1, pairs[0] == below]]
 
     assert taught(nothing(data)) == [True, True]

@@ -1,0 +1,74 @@
+// The nearest concepts of a concept's system that lie outside its own block and group.
+// $id: the concept. $k: how many.
+// :param {id: 'ICD10CM:E11.21', k: 10}
+// Defaults: {"k": 10}
+//
+// Left out are its ancestors and descendants, the codes of its CCS category, and those of its block:
+// ICD-10's, such as E08-E13; ATC's level 3; else its category; and in other systems, all below its
+// parents. The columns are those of related.cypher, which also explains the lists.
+OPTIONAL MATCH (graph:KgGraph)
+WITH graph.publication AS publication
+CALL (publication) {
+  MATCH (run:Run {managed: true}), (origin:Concept {id: $id})
+  WHERE publication IS NOT NULL AND origin.run IS NOT NULL AND CASE WHEN run.blocks IS NOT NULL THEN true
+    ELSE date('An earlier kg published these vectors. Run: kg publish ' + run.name) IS NULL END
+
+  // `blocks` has the first id of each.
+  WITH run, origin, size([first IN run.blocks WHERE first <= $id]) AS block
+  WITH run, origin, CASE WHEN block > 0 AND run.blocks[block - 1] STARTS WITH origin.system + ':'
+    THEN [run.blocks[block - 1], coalesce(run.blocks[block], '~')] END AS span
+  WITH run, origin, span, origin.embedding AS u,
+    COLLECT { MATCH (origin)-[:IS_A*]->(above) RETURN DISTINCT above } AS ancestors,
+    COLLECT { MATCH (origin)-[:IS_A]->(parent) WHERE span IS NULL RETURN parent } + origin AS tops,
+    COLLECT { MATCH (origin)-[:GROUPED_IN]->(group:CCSDX|CCSPR) RETURN group } AS groups,
+    COLLECT {
+      MATCH (page:KgLists {page: origin.place / 16})
+      WITH coalesce(page.outside, page['in ' + origin.system]) AS bytes
+      UNWIND range(origin.place % 16 * size(bytes) / 16, size(bytes), 3)[..size(bytes) / 48] AS at
+      MATCH (node:Concept {place: bytes[at] + 128 + 256 * (bytes[at + 1] + 128) + 65536 * (bytes[at + 2] + 128)})
+      RETURN node
+    } AS listed
+
+  // Take the list, and if that leaves too few, all of the system from the nearest on.
+  UNWIND [false, true] AS scanning
+  CALL (origin, span, u, ancestors, tops, groups, listed, scanning) {
+    CALL (origin, u, listed, scanning) {
+      UNWIND CASE WHEN scanning THEN [] ELSE listed END AS node
+      RETURN node
+      UNION ALL
+      UNWIND CASE WHEN scanning THEN [origin.system] ELSE [] END AS system
+      MATCH (cluster:KgCell {system: system})
+      MATCH (node:Concept) WHERE cluster.first <= node.place < cluster.first + size(cluster.offsets)
+      WITH node, node.embedding AS v
+      WITH node, reduce(sum = 0.0, i IN range(0, size(u) - 1) | sum + (u[i] - v[i]) ^ 2) / node.room AS reach
+      RETURN node ORDER BY reach
+    }
+    WITH node WHERE NOT coalesce(span[0] <= node.id < span[1], false) AND NOT node IN ancestors
+      AND NOT EXISTS { (node)-[:GROUPED_IN]->(group) WHERE group IN groups }
+      AND NOT EXISTS { (node)-[:IS_A*0..]->(top) WHERE top IN tops }
+    WITH node LIMIT toInteger($k) + 4
+    RETURN collect(node) AS found
+  }
+  WITH run, origin, u, found WHERE scanning OR size(found) >= $k
+  WITH run, origin, u, found LIMIT 1
+
+  UNWIND found AS node
+  WITH run, origin, u, node, node.embedding AS v
+  WITH run, node,
+    2 * run.curvature * reduce(sum = 0.0, i IN range(0, size(u) - 1) | sum + (u[i] - v[i]) ^ 2)
+      / (origin.room * node.room) AS x
+  WITH node, log(1 + x + sqrt(x * (x + 2))) / sqrt(run.curvature) AS distance
+  ORDER BY distance, node.id LIMIT toInteger($k)
+  RETURN collect(node {.id, .name, .retired, distance: distance}) AS rows
+}
+
+// The answer counts only if the same vectors were served throughout.
+OPTIONAL MATCH (now:KgGraph)
+WITH rows WHERE CASE WHEN now.publication = publication THEN true ELSE
+  date('The vectors are not complete. Run: ' + coalesce('kg publish ' + now.run, 'kg train')) IS NULL END
+OPTIONAL MATCH (basis:KgBasis)
+WITH rows, [row IN rows | row.id] + $id AS ids, basis
+WITH rows, [id IN basis.stale WHERE id IN ids] AS stale
+UNWIND rows AS row
+RETURN row.id AS id, row.name AS name, row.distance AS distance, row.retired AS retired,
+  row.id IN stale OR $id IN stale AS stale

@@ -1,0 +1,113 @@
+"""The drugs of a diagnosis and the diagnoses of a drug that loaded links support.
+
+Nearness alone is no evidence here: a drug is also near what it causes. So every row has a link,
+of the drug or of its class, and none is the opposite of what the drug treats.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from hcoe.common.opposites import Poles, are_opposed, is_harm, poles_of, sides_named, sides_taken
+from kg.query.lookup import Concept, find
+from kg.store.connection import Graph, Rows
+from kg.terminology.codes import split_id
+from kg.terminology.paths import category_of
+
+RECORDED, OF_CLASS = "recorded link", "link of its class"
+
+_CLASSMATE = 0.5  # the weight of a classmate's link in telling a drug's side
+
+
+@dataclass(frozen=True)
+class Supported:
+    """The `evidence` and its detail by id, and the ids left out as `opposed`."""
+
+    evidence: dict[str, tuple[str, str]] = field(default_factory=dict)
+    opposed: set[str] = field(default_factory=set)
+
+
+def diagnoses_of(graph: Graph, drugs: list[str]) -> Supported:
+    """Find the diagnoses that a substance's codes or their classmates are linked to."""
+    links, found = _class_links(graph, drugs), Supported()
+    sides, rows = _sides(graph, drugs, links), [row for own in links.values() for row in own]
+    by_diagnosis = defaultdict(list)
+    for row in rows:
+        by_diagnosis[row["id"]].append(row)
+    for key, linked in by_diagnosis.items():
+        own = [row for row in linked if row["drug"].startswith(tuple(drugs))]
+        if any(are_opposed(side, _poles(linked[0])) for side in sides.values()):
+            found.opposed.update([key] if own else [])
+        elif own:
+            sources = ", ".join(sorted({row["source"] or "a source" for row in own}))
+            members = {row["drug"] for row in own} - set(drugs)
+            found.evidence[key] = (
+                RECORDED,
+                sources + f", for {len(members)} of its drugs" * bool(members),
+            )
+        elif not is_harm(linked[0]["name"]):
+            group = linked[0]["class"]
+            having = {row["drug"] for row in linked if row["class"] == group}
+            among = {row["drug"] for row in links[group]}
+            detail = f"{len(having)} of the {len(among)} linked drugs in {split_id(group)[1]}"
+            found.evidence[key] = OF_CLASS, detail
+    return found
+
+
+def drugs_of(graph: Graph, diagnosis: Concept) -> Supported:
+    """Find the drugs that are linked to a diagnosis, to one below it, or to a like ancestor."""
+    above = find(graph, [diagnosis.id.partition(".")[0]])
+    own = poles_of([diagnosis.name, *(category.name for category in above)])
+
+    def holds(row: dict[str, Any]) -> bool:
+        """A drug for diabetes is none for its hypoglycaemia, nor the reverse."""
+        if not row["other"]:
+            return True
+        if are_opposed(own, poles := _poles(row)) or is_harm(row["name"]):
+            return False
+        return not row["steps"] or (poles == own and not is_harm(diagnosis.name))
+
+    rows, found = (
+        list(filter(holds, graph.read("internal/links_near", id=diagnosis.id))),
+        Supported(),
+    )
+    polar = sorted({row["drug"] for row in rows if _poles(row)})
+    sides = _sides(graph, polar, _class_links(graph, polar)) if polar else {}
+    for row in rows:
+        if are_opposed(sides.get(row["drug"], {}), _poles(row)):
+            found.opposed.add(row["drug"])
+        else:
+            to = f", to {split_id(row['id'])[1]} {'above' if row['steps'] else 'below'} it"
+            detail = (row["source"] or "a source") + to * row["other"]
+            found.evidence.setdefault(row["drug"], (RECORDED, detail))
+    found.opposed.difference_update(found.evidence)
+    return found
+
+
+def _class_of(drug: str) -> str:
+    return category_of(drug) or drug
+
+
+def _class_links(graph: Graph, drugs: list[str]) -> dict[str, Rows]:
+    """Return the links below each drug's class, or below the drug if the graph lacks that class."""
+    links = defaultdict(list)
+    known = {one.id for one in find(graph, sorted(set(map(_class_of, drugs))))}
+    tops = known.union(drug for drug in drugs if _class_of(drug) not in known)
+    for row in graph.read("internal/class_links", ids=sorted(tops)):
+        links[row["class"]].append(row)
+    return links
+
+
+def _poles(link: dict[str, Any]) -> Poles:
+    return poles_of([link["name"], link["category"]])
+
+
+def _sides(graph: Graph, drugs: list[str], links: dict[str, Rows]) -> dict[str, Poles]:
+    """Tell what each drug treats, by its and its classmates' links, and by its classes' names."""
+    found = {}
+    for drug in drugs:
+        rows = links.get(_class_of(drug)) or links.get(drug, [])
+        found[drug] = sides_taken((_poles(r), 1 if r["drug"] == drug else _CLASSMATE) for r in rows)
+    for row in graph.read("internal/sibling_names", ids=drugs):
+        found[row["id"]] |= sides_named(row["name"], row["siblings"])
+    return found
