@@ -21,7 +21,7 @@ from kg.store.connection import connect
 from tests.encoders import write_checkpoint
 from tests.helpers import DATA, NOTES, OBO, TABULAR, VOCABULARIES, kg, kg_json
 
-VERSION_1, VERSION_2, VERSION_3, VERSION_4 = (DATA / f"version-{n}" for n in (1, 2, 3, 4))
+VERSION_1, VERSION_2, VERSION_3, VERSION_4, VERSION_5 = (DATA / f"version-{n}" for n in range(1, 6))
 SOURCES = [*VOCABULARIES, OBO, DATA / "gem.txt", DATA / "gps.tsv"]
 FROM_WIDE_RANGES = [f"ATC:A10BA02 INDICATED_FOR {end}" for end in ("ICD10CM:E11", "ICD9CM:250.40")]
 """Version 1 stored these links for E08-E13 and 249-259.99."""

@@ -1,18 +1,18 @@
-"""What the runs' format versions 2 to 4 stored. The graph of 4 has its lists on :KgLists nodes."""
+"""What the runs' format versions 2 to 5 stored. The graph of 4 has its lists on :KgLists nodes."""
 
 import pytest
 
 from kg.store.connection import connect
 from tests.helpers import cypher, kg
-from tests.stored import VERSION_2, VERSION_3, VERSION_4, check_graph, check_runs
+from tests.stored import VERSION_2, VERSION_3, VERSION_4, VERSION_5, check_graph, check_runs
 
 
-@pytest.mark.parametrize("folder", [VERSION_2, VERSION_3, VERSION_4])
+@pytest.mark.parametrize("folder", [VERSION_2, VERSION_3, VERSION_4, VERSION_5])
 def test_the_runs_open(folder):
     check_runs(folder)
 
 
-@pytest.mark.parametrize("folder", [VERSION_2, VERSION_4])
+@pytest.mark.parametrize("folder", [VERSION_2, VERSION_4, VERSION_5])
 def test_the_graph_opens_with_the_parts_of_its_maps(server, graph, folder):
     assert kg("db", "restore", folder / "graph.dump", "--yes").returncode == 0
     check_graph(folder)

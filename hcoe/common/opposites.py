@@ -79,7 +79,7 @@ def sides_taken(treated: Iterable[tuple[Poles, float]]) -> Poles:
     """
     weights: Counter[tuple[str, int]] = Counter()
     for poles, weight in treated:
-        weights.update(dict.fromkeys(poles.items(), weight))  # type: ignore[arg-type]
+        weights.update(dict.fromkeys(poles.items(), weight))
     return {
         axis: side
         for (axis, side), weight in weights.items()

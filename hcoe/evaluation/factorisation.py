@@ -53,7 +53,7 @@ class Factorisation(Method):
 
         drug, diagnosis = data[CONCEPT, "INDICATED_FOR", CONCEPT].edge_index
         links = marks(category[drug].numpy(), diagnosis.numpy(), (size, size))
-        self._classes, self._diagnoses = self._factors(Matrix(links, dtype=np.float32))
+        self._classes, self._diagnoses = self._factors(Matrix(links.astype(np.float32)))
 
     def answer(self, question: Question) -> dict[str, Tensor]:
         if question.relation == "indication":

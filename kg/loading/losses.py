@@ -38,7 +38,7 @@ def replacements(pairs: Sequence[tuple[Source, Source]], selected: bool) -> Iter
     for old, new in pairs:
         if old.origin != "user" or (new.hash == old.hash and not selected):
             continue
-        edges = len(old.statements.edges)
+        edges = len(_own_edges(old))
         if old.format == ANNOTATIONS:
             if not _has_grown(old, new):
                 yield (
@@ -56,14 +56,20 @@ def replacements(pairs: Sequence[tuple[Source, Source]], selected: bool) -> Iter
                 )
 
 
+def _own_edges(corpus: Source) -> pl.DataFrame:
+    """Return the edges between the codes themselves, and not those of their categories."""
+    return corpus.statements.edges.filter(type="CO_OCCURS_WITH")
+
+
 def _has_grown(old: Source, new: Source) -> bool:
     """Tell whether a corpus is the old one and more. Notes are not stored, so counts must tell."""
     concepts = old.statements.concepts.join(new.statements.concepts, on="id", how="left")
-    edges = old.statements.edges.join(new.statements.edges, on=_PAIR)
+    before = _own_edges(old)
+    edges = before.join(new.statements.edges, on=_PAIR)
     return (
         bool((concepts["notes_right"].fill_null(0) >= concepts["notes"]).all())
         and bool((edges["count_right"] >= edges["count"]).all())
-        and len(edges) >= _PAIRS_KEPT * len(old.statements.edges)
+        and len(edges) >= _PAIRS_KEPT * len(before)
     )
 
 

@@ -37,6 +37,7 @@ def unknown_codes(
     found = []
     for source in new:
         edges = source.statements.edges.remove(IS_RANGE | IS_XREF.fill_null(False))
+        edges = edges.remove(type="CATEGORY_CO_OCCURS_WITH")  # no row of the source has those ids
         used = [edges["start"], edges["end"], source.statements.concepts["id"]]
         ids = pl.concat(used).unique().to_frame("id").join(known, on="id", how="anti")
         found += [

@@ -58,7 +58,7 @@ class Figures:
             f"nearest; chance would keep {self.neighbours / (self.shown - 1):.1%}.",
             "Depth against radius in the vectors themselves: "
             + ("undefined" if correlation is None else f"Spearman {correlation:.2f}")
-            + " (this recipe sets the radius by depth)" * by_depth
+            + " (this recipe sets the radius mostly by depth)" * by_depth
             + ".",
         ]
 

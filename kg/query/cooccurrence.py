@@ -5,6 +5,7 @@ Every count here is that of one stored edge, and its row says between which two 
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 from kg.common.limits import MAX_K
@@ -19,20 +20,22 @@ _SPARE = 3  # rows asked for each one wanted, since several may have one counter
 
 def recorded_as(graph: Graph, ids: list[str], corpus: str | None = None) -> dict[str, str]:
     """Map each id to the recorded concept that stands for it. A rare code has its category's."""
+
+    def stand_ins(keys: Iterable[str]) -> dict[str, str]:
+        rows = graph.read("internal/recorded_as", ids=sorted(set(keys)), corpus=corpus)
+        return {row["id"]: row["recorded"] for row in rows}
+
     categories = {key: category_of(key) or key for key in ids}
-    asked = sorted({*ids, *categories.values()})
-    found = {
-        r["id"]: r["recorded"] for r in graph.read("internal/recorded_as", ids=asked, corpus=corpus)
-    }
+    found = stand_ins([*ids, *categories.values()])
     # A category stands for a category, if most of its notes lead back to that one.
     wider: dict[str, dict[str, str]] = defaultdict(dict)
-    for key in set(categories.values()) & found.keys():
-        if category_of(key) == key and (own := category_of(found[key])) and own != found[key]:
-            wider[split_id(key)[0]][key] = own
+    for key, recorded in found.items():
+        if category_of(key) == key and (above := category_of(recorded)) and above != recorded:
+            wider[split_id(key)[0]][key] = above
     for system, own in wider.items():
-        counted = graph.read("internal/recorded_as", ids=sorted(set(own.values())), corpus=corpus)
-        back = counterparts(graph, [r["id"] for r in counted if r["id"] == r["recorded"]], system)
-        found |= {key: to for key, to in own.items() if back.get(to) == key}
+        counted = [key for key, recorded in stand_ins(own.values()).items() if key == recorded]
+        back = counterparts(graph, counted, system)
+        found |= {key: above for key, above in own.items() if back.get(above) == key}
     return {key: one for key in ids if (one := found.get(key) or found.get(categories[key]))}
 
 
@@ -89,7 +92,7 @@ def counts_with(graph: Graph, key: str, others: list[str]) -> dict[str, dict[str
     theirs = sorted({end for one in others for end in ends.get(one, ())})
     edges = graph.read("internal/pairs_between", ids=ends[key], others=theirs)
     by_pair = {(row["one"], row["other"]): row for row in reversed(edges)}
-    found = {}
+    found: dict[str, dict[str, Any]] = {}
     for one in filter(ends.__contains__, others):
         for pair in zip(ends[key], ends[one], strict=True):
             if pair in by_pair:

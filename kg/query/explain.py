@@ -78,7 +78,7 @@ class _Explainer:
 
     def sections(self, system: str | None, outside: bool) -> Iterator[tuple[str, Rows]]:
         across = list(filter(self._is_across, self._run["systems"]))
-        if system in across:
+        if system and system in across:
             yield self._treatments([system])
         elif outside and system in (None, self.system):
             yield OUTSIDE, self._with_evidence(self._outside([]))
@@ -189,7 +189,7 @@ class _Explainer:
         for one in find(self._graph, ids):
             plain = {"id": one.id, "name": one.name, "retired": one.retired, "distance": None}
             mapped.setdefault(one.id, plain)
-        turns = []
+        turns: list[tuple[int, dict[str, Any]]] = []
         for system in systems:
             rows = [row for key, row in mapped.items() if split_id(key)[0] == system]
             is_alike = domain is None or code_system(system).domain in (domain, None)
@@ -205,9 +205,8 @@ class _Explainer:
         above = self._ancestries(ids)
         counts = counts_with(self._graph, self._ids[0], ids) if counted and ids else {}
         shared = {key: next((one for one in above[key] if one in self._above), None) for key in ids}
-        names = {
-            one.id: one.name for one in find(self._graph, sorted(set(shared.values()) - {None}))
-        }  # type: ignore[type-var,arg-type]
+        groups = find(self._graph, sorted({group for group in shared.values() if group}))
+        names = {group.id: group.name for group in groups}
 
         def evidence(key: str) -> tuple[str, str]:
             if key in self._maps:

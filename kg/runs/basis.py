@@ -24,13 +24,13 @@ _TRAINED = ~system_of("id").is_in(list(UNTRAINED_SYSTEMS))
 _IS_PATH_GROUP = (pl.col("type") == "GROUPED_IN") & (
     system_of("end") == system_of("start").replace_strict(PATH_GROUPERS, default="")
 )
-_IS_LINK = (pl.col("type") == "INDICATED_FOR") | (pl.col("type") == "MAPS_TO") & ~pl.col(
-    "combination"
-).fill_null(False)
-_IS_OVERALL = pl.col("npmi").is_not_null() & (pl.col("stratum").fill_null("all") == "all")
+_IS_WHOLE_MAP = (pl.col("type") == "MAPS_TO") & ~pl.col("combination").fill_null(False)
+_IS_LINK = (pl.col("type") == "INDICATED_FOR") | _IS_WHOLE_MAP
+_IS_OVERALL = (pl.col("type") == "CO_OCCURS_WITH") & (pl.col("stratum") == "all")
+_IS_ROLLED_UP = pl.col("type") == "CATEGORY_CO_OCCURS_WITH"
 _LEARNED = {
-    "links": _IS_LINK | (pl.col("stratum") == "all") & (pl.col("npmi") >= MIN_NPMI),
-    "all_links": _IS_LINK | _IS_OVERALL & (pl.col("npmi") > 0),
+    "links": _IS_LINK | _IS_OVERALL & (pl.col("npmi") >= MIN_NPMI),
+    "all_links": _IS_LINK | (_IS_OVERALL | _IS_ROLLED_UP) & (pl.col("npmi") > 0),
 }
 
 

@@ -144,7 +144,7 @@ def test_a_publish_killed_at_any_write(loaded, two_runs):
         assert answers_of(loaded) == two_runs["new"]
     assert seen[0] == two_runs["old"]
     assert len(seen) > 3
-    assert all(answers in (["kg publish new"] * 4, two_runs["new"]) for answers in seen[1:])
+    assert all(answers in (["kg publish new"] * 5, two_runs["new"]) for answers in seen[1:])
 
 
 def test_a_diverged_run_is_neither_saved_nor_published(loaded, checkpoint, two_runs, monkeypatch):

@@ -72,7 +72,7 @@ def _cooccurrences(data: HeteroData, graph: "_Graph") -> tuple[Matrix, Floats, F
     npmi = torch.cat([codes.npmi * overall, categories.npmi]).numpy()
     pairs = torch.cat([codes.edge_index, categories.edge_index], dim=1).numpy()[:, npmi > 0]
     count = torch.cat([codes["count"], categories["count"]]).numpy()[npmi > 0].clip(min=1)
-    weights = graph.matrix(*pairs, npmi[npmi > 0] * count / (count + _SHRINKAGE))
+    weights = graph.matrix(pairs[0], pairs[1], npmi[npmi > 0] * count / (count + _SHRINKAGE))
     notes, rolled_up = np.zeros(graph.size, np.float32), np.zeros(graph.size, np.bool_)
     np.maximum.at(notes, pairs.ravel(), np.tile(count, 2))
     rolled_up[categories.edge_index.numpy()] = True
@@ -111,7 +111,7 @@ class _Graph:
         # A category, which has the counts of its rare codes too, maps to where its codes do.
         self.maps = self._passing(*distinct) + self._passing(*self.category[both_ways])
 
-        self._layers = _layers(*np.hstack([is_a, grouped]), self.size)
+        self._layers = _layers(np.hstack([is_a, grouped]), self.size)
         # A group gets each code's notes once, and hands down only to those with no other parent.
         child, parent = np.hstack([is_a, grouped[:, ~np.isin(grouped[0], is_a[1])]])
         self._children = self.matrix(parent, child, np.ones(len(child)))
@@ -119,7 +119,7 @@ class _Graph:
         self._parents = self.matrix(child, parent, shares(child))
 
     def matrix(self, rows: Integers, columns: Integers, values: Floats) -> Matrix:
-        return Matrix((values, (rows, columns)), shape=(self.size, self.size), dtype=np.float32)
+        return Matrix((values.astype(np.float32), (rows, columns)), shape=(self.size, self.size))
 
     def _passing(self, source: Integers, target: Integers) -> Matrix:
         return self.matrix(target, source, shares(source * self.size + self.system[target]))
@@ -147,9 +147,9 @@ class _Graph:
         return factors, notes
 
 
-def _layers(child: Integers, parent: Integers, size: int) -> list[Integers]:
+def _layers(upward: Integers, size: int) -> list[Integers]:
     """List the concepts by the length of their longest way up, the roots first."""
-    depth = np.zeros(size, np.intp)
+    depth, (child, parent) = np.zeros(size, np.intp), upward
     while (depth[child] <= depth[parent]).any():
         np.maximum.at(depth, child, depth[parent] + 1)
     return [np.flatnonzero(depth == n) for n in range(depth.max() + 1)]

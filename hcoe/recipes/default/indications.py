@@ -16,7 +16,7 @@ _FADING = 0.4  # for each class further up
 _BORROWED = 0.5  # the weight of its class's links, against 1 for a drug's own
 _UNSUPPORTED = 0.01  # a route's claim to a link that none of its classmates has
 _NEGLIGIBLE = 0.01  # of a drug's likeliest diagnosis
-_SHARPNESS = 1.5
+_SHARPNESS = 1.5  # the power to which the targets are raised
 _ALONE = 0.15  # the weight of a link, to which the share of the classmates that have it is added
 _NAMED = 2.0  # the weight of what a class's name says, against 1 for classmates
 
@@ -58,7 +58,9 @@ class Indications:
         both.data[both.data < _NEGLIGIBLE * best] = 0
         both.eliminate_zeros()
         drugs = Matrix((sparse.diags_array(shares(self._substance)) @ own).T)
-        return stochastic(self._one_sided(both).power(_SHARPNESS)), self._inherited(drugs)
+        both = self._one_sided(both)
+        both.data **= _SHARPNESS
+        return stochastic(both), self._inherited(drugs)
 
     def _inherited(self, drugs: Matrix) -> Matrix:
         """Give a diagnosis that has no drug those of its parent, unless they could harm it."""
@@ -77,7 +79,8 @@ class Indications:
         drugs = self._data[CONCEPT, "INDICATED_FOR", CONCEPT].edge_index[0].numpy()
         of_drugs = np.isin(self._system, self._system[drugs])
         child, parent = self._is_a[:, of_drugs[self._is_a[0]] & np.isin(*self._is_a)]
-        names, found = self._concepts.name, {}
+        names = self._concepts.name
+        found: dict[int, Poles] = {}
         for one, above in zip(child.tolist(), parent.tolist(), strict=True):
             siblings = (names[other] for other in child[parent == above] if other != one)
             if sides := sides_named(names[one], siblings):
@@ -87,7 +90,8 @@ class Indications:
     def _from_class_names(self, links: Matrix) -> Matrix:
         """Give such a drug the diagnoses on its side, even if no drug is linked to them."""
         among = self._harmless & (self._system == self._system[links.indices[0]])
-        weights, found = (links.sum(axis=0) + shares(self._substance)) * among, []
+        weights = (links.sum(axis=0) + shares(self._substance)) * among
+        found: list[tuple[int, int]] = []
         for pole in sorted({pole for sides in self._named.values() for pole in sides.items()}):
             drugs = [row for row, own in self._named.items() if pole in own.items()]
             treated = [row for row, own in self._poles.items() if pole in own.items()]
@@ -111,7 +115,7 @@ class Indications:
             mates = self._in_class(drugs, level, np.ones(len(drugs)))
             mates = (mates @ self._in_class(lenders, level, weight).T).tocoo()
             mates.data *= self._substance[mates.row] != self._substance[mates.col]
-            votes += _FADING ** (LEVELS - 2 - level) * stochastic(Matrix(mates))
+            votes = votes + _FADING ** (LEVELS - 2 - level) * stochastic(Matrix(mates))
         return Matrix(votes @ only(links, self._harmless))
 
     def _in_class(self, rows: Integers, level: int, weights: Floats) -> Matrix:

@@ -14,6 +14,8 @@ from hcoe.recipes.default.optimiser import Optimiser
 from hcoe.recipes.model import ROWS_AT_ONCE, Training
 
 _SHARPNESS = 20.0
+_WITHIN_SYSTEMS = (HIERARCHY, "cooccurrence")
+"""These move no hierarchy block: their negatives include the anchor's own siblings."""
 _RATE = 0.02
 _INERTIA = 1e-5
 """Starts Adagrad's sums, or the faint push on a far negative would move it by a full step."""
@@ -41,7 +43,7 @@ class LinkTrainer:
     def step(self, relation: Relation, generator: Generator) -> float:
         batch = relation.draw(self._batch_size, generator)
         rows = torch.cat([batch.anchors, batch.candidates])
-        directions, radius = self._moved(rows, is_settled=relation.name == HIERARCHY)
+        directions, radius = self._moved(rows, is_settled=relation.name in _WITHIN_SYSTEMS)
         geometry, count = self._geometry, len(batch.anchors)
         if self._loss is None:
             left, right = geometry.factors(directions, radius)

@@ -105,7 +105,7 @@ class _Graph:
         return pairs[:, kept]
 
     def direct(self, name: str, pairs: Tensor) -> list[Relation]:
-        edges = Matrix(marks(*pairs.numpy(), (self.size, self.size)), dtype=np.float64)
+        edges = marks(pairs[0].numpy(), pairs[1].numpy(), (self.size, self.size)).astype(float)
         return [
             Relation(name, share, stochastic(part), self.evenly, self._negatives(part))
             for part, share in self._by_system(name, edges)

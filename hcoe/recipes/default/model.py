@@ -87,7 +87,7 @@ class TextModel(Model):
     def set_layer(self, name: str, weight: Tensor, bias: Tensor | None = None) -> None:
         """Add a linear map that is computed, and not trained."""
         layer = nn.Module()
-        layer.register_buffer("weight", weight.contiguous())
+        layer.register_buffer("weight", weight.clone(memory_format=torch.contiguous_format))
         layer.register_buffer("bias", weight.new_zeros(len(weight)) if bias is None else bias)
         self.add_module(name, layer)
 

@@ -20,6 +20,8 @@ MATCHES = ("exact", "ancestor", "name", "none")
 """The graph has the code; or an ancestor; or the download names it; or nothing is known of it."""
 
 _ATC_CLASS = len("ATC:A10BA")
+_COUNTED = ("CO_OCCURS_WITH", "CATEGORY_CO_OCCURS_WITH")
+"""Left out of training, since a loaded corpus may hold the test patients."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def place_codes(contents: Contents, codes: pl.DataFrame) -> Vocabulary:
     part = contents.only(pl.col("id").is_in(set().union(*inner, *ancestries)))
     by_name = placed.filter(match="name").select("id", "name")
     concepts = pl.concat([by_name, part.concepts], how="diagonal").unique("id", keep="first")
-    data = from_tables(Contents(concepts, part.edges.filter(pl.col("corpus").is_null())))
+    data = from_tables(Contents(concepts, part.edges.remove(pl.col("type").is_in(_COUNTED))))
     return Vocabulary(placed, data, sorted(known))
 
 

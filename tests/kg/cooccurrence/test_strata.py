@@ -70,4 +70,7 @@ def test_an_empty_stratum_has_no_edges_and_the_rest_is_counted(tmp_path):
     reading = counted(written(tmp_path, "notes.csv", HEADER, *rows), system="ICD10CM")
     assert reading.summary["notes"] == {"all": 4, "early": 0, "late": 2}
     assert reading.summary["neither"] == {STRADDLING: 1, OUTSIDE: 1}
-    assert reading.statements.edges.select("stratum", "count").rows() == [("all", 4), ("late", 2)]
+    assert reading.statements.edges.select("stratum", "count").drop_nulls().rows() == [
+        ("all", 4),
+        ("late", 2),
+    ]

@@ -47,7 +47,7 @@ def test_the_demo_runs_and_the_first_load_takes_its_sample_out(graph, server, tm
     assert server.browser in related
     found = status(graph)
     assert all(row["embedded"] == row["concepts"] for row in found["systems"])
-    assert len(found["edges"]) == 5
+    assert len(found["edges"]) == 6
     check_the_demos_model(tmp_path)
 
     assert "deleted the demo's run" in load_files(graph, ATC).notes[0]

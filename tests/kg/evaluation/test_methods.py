@@ -128,7 +128,9 @@ def test_both_benchmarks_take_any_recipe_by_name_in_its_own_geometry(checkpoint,
         method, held, names, fit_recipe(held.training, held.training_names(names), method.settings)
     )
     question = Cases(held, TEST).ancestors(("ATC",)).question
-    expected = Fixed.frozen("frozen", held, names).answer(question)["distance"]
+    expected = Fixed.frozen("frozen", held, names, ("", "mean", "float32")).answer(question)[
+        "distance"
+    ]
     scores = trained.answer(question)
     torch.testing.assert_close(scores["node distance"].float(), expected)
     assert all(way.isfinite().all() for way in scores.values())

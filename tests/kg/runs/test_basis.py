@@ -50,6 +50,18 @@ def test_only_what_a_recipe_learned_from_makes_its_vectors_stale(now, default, p
     assert changes(BASIS, now, False, "path") == paper
 
 
+@pytest.mark.parametrize(
+    "edge", ["W:a MAPS_TO PHECODE:250", "W:a CO_OCCURS_WITH W:b", "W:a CATEGORY_CO_OCCURS_WITH W:b"]
+)
+def test_a_run_of_everything_is_stale_after_a_phecodes_map_or_a_weak_pair(edge):
+    basis, now = (
+        basis_of(contents(TREE), everything=True),
+        contents([*TREE, edge], stratum="all", npmi=0.1),
+    )
+    assert changes(basis, contents(TREE), True, "node") == {}
+    assert changes(basis, now, True, "node") == dict.fromkeys(edge.split()[::2], "relinked")
+
+
 def test_the_scope_is_what_training_takes():
     graph = contents([*TREE, LINK])
     inside = graph.concepts.filter(graph.in_scope(["W"], ["W:a1"]))["id"]

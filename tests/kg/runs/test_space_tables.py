@@ -10,13 +10,12 @@ import polars as pl
 import pytest
 import torch
 
-from hcoe.recipes.default.model import hierarchy_of
 from hcoe.recipes.parents import Parents
 from kg.errors import KgError
 from kg.runs.place import place
 from kg.runs.search import search
 from kg.runs.space import Space
-from tests.stored import VERSION_2
+from tests.stored import VERSION_2, VERSION_5
 
 FOLDER = VERSION_2 / "runs" / "stored-default"
 
@@ -84,10 +83,21 @@ def test_the_scorer_computes_what_the_model_does(space):
     found = run.scorer.meaning_scores(texts[0], features[0], node, np.ones(len(node)))
     assert found == pytest.approx(0.4 + 0.4 * ball, abs=1e-5)
     parents = Parents("ATC", 4, node, np.ones(len(node), bool))
-    cosines = hierarchy_of(points) @ hierarchy_of(torch.tensor(node)).T
+    cosines = run.model.hierarchy_of(points) @ run.model.hierarchy_of(torch.tensor(node)).T
     found = run.scorer.parent_scores(texts, features, parents, None)
     assert found == pytest.approx(20 * cosines.numpy(), abs=1e-4)
     assert run.scorer.wording_scores("metformin", ["Metformin", "§"]) == pytest.approx([0.2, 0])
+
+
+def test_the_scorer_of_a_run_with_landmarks_compares_hierarchy_blocks():
+    with chdir(VERSION_5):
+        space = Space.open(VERSION_5 / "runs" / "stored-default")
+        run, features = space.run, space.encode(["kidney damage"])
+    node = run.embeddings.arrays["node"]
+    own = run.model.read_texts(["kidney damage"], torch.tensor(features))[0]
+    cosines = (run.model.hierarchy_of(torch.tensor(node)) @ own).numpy()
+    found = run.scorer.meaning_scores("kidney damage", features[0], node, np.ones(len(node)))
+    assert found == pytest.approx(0.6 + 0.2 * cosines, abs=1e-5)
 
 
 def test_placed_terms_stay_apart_and_each_has_a_row(space):

@@ -18,8 +18,8 @@ def fitting(monkeypatch):
 
 
 def test_the_weights_that_drew_the_cases_are_found_again(fitting):
-    chance, weights = np.random.default_rng(0), np.array([0.5, 2, -1, 0])
-    terms = chance.normal(size=(4, 5000, 6))
+    chance, weights = np.random.default_rng(0), np.array([0.5, 2, -1, 0, 1, 0])
+    terms = chance.normal(size=(6, 5000, 6))
     terms[:, :, 0] = np.nan
     shares = special.softmax(np.tensordot(weights, terms[:, :, 1:], 1), axis=1)
     truth = 1 + chance.multinomial(1, shares).argmax(axis=1)

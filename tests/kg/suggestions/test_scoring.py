@@ -1,21 +1,22 @@
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from kg.suggestions.ancestor_index import AncestorIndex
-from kg.suggestions.scoring import Scorer, best, symmetric
+from kg.suggestions.scoring import Categories, Scorer, best, symmetric
 
 IDS = ["ICD10CM:A", "ICD10CM:B", "ICD10CM:C", "ICD10CM:D", "ICD9CM:E", "SNOMED:F"]
 
 
-def scorer(notes=(9,) * 6, npmi=(), vectors=None, parents=()):
+def scorer(notes=(9,) * 6, npmi=(), vectors=None, parents=(), categories=()):
     first, second, values = np.array([*npmi, (0, 0, 0)]).T
     edges = symmetric(first.astype(int), second.astype(int), values, len(IDS))
     hierarchy = AncestorIndex(IDS, [("IS_A", IDS[child], parent) for child, parent in parents])
-    return Scorer(
-        np.array(notes), edges, np.zeros((6, 1)) if vectors is None else vectors, hierarchy
-    )
+    pairs = pl.DataFrame(categories, {"start": str, "end": str, "npmi": float}, orient="row")
+    vectors = np.zeros((6, 1)) if vectors is None else vectors
+    return Scorer(np.array(notes), edges, vectors, hierarchy, Categories.of(IDS, pairs))
 
 
 def ranking(scorer, note, method="default"):
@@ -27,6 +28,8 @@ def ranking(scorer, note, method="default"):
     [
         {"notes": (9, 9, 9, 20, 9, 9)},
         {"npmi": [(0, 3, 0.3), (0, 1, -0.9)]},
+        {"categories": [(IDS[0], IDS[3], 0.3)]},
+        {"categories": [(IDS[0], "ICD10CM:Z", 0.3), (IDS[3], "ICD10CM:Z", 0.3)]},
         {"parents": [(0, "p"), (3, "p"), (1, "q")]},
         {"vectors": np.eye(6)[[0, 1, 2, 0, 4, 5]]},
     ],
