@@ -108,7 +108,7 @@ class _Explainer:
 
     def _nearest(self, system: str, k: int | None = None) -> Rows:
         ranked = self._ranked or partial(related.nearest, self._graph, self._origins, system=system)
-        return folded(ranked, k or self._k, [(one.id, one.name) for one in self._origins])[0]
+        return related.without_variants(ranked, k or self._k, self._origins)
 
     def _distances(self, ids: list[str]) -> Rows:
         if self._ranked:
@@ -120,7 +120,7 @@ class _Explainer:
         rows = related.nearest(self._graph, self._origins, max(_LISTED, self._k), self.system)
         own = self._kin([row["id"] for row in rows])
         kin = [row for row in rows if row["id"] in own]
-        return folded(lambda _: kin, self._k, [(one.id, one.name) for one in self._origins])[0]
+        return related.without_variants(lambda _: kin, self._k, self._origins)
 
     def _kin(self, ids: list[str]) -> set[str]:
         blocks, above = set(map(block_of, self._ids)) - {None}, self._ancestries(ids)
@@ -213,19 +213,26 @@ class _Explainer:
                 return treatments.RECORDED, self._maps[key]
             if (pair := counts.get(key)) and pair["npmi"] > 0:
                 ends = pair["one"], pair["other"]
-                via = f", as {ends[0]} with {ends[1]}" * (ends != (self._ids[0], key))
+                via = f", as {self._short(ends[0])} with {self._short(ends[1])}" * (
+                    ends != (self._ids[0], key)
+                )
                 return (
                     TOGETHER,
                     f"{pair['count']:,} notes of {pair['corpus']}, NPMI {pair['npmi']:.2f}{via}",
                 )
             if group := shared[key]:
                 place = {key: "above it", self._ids[0]: "below it"}.get(group)
-                return SHARED, place or f"{group} {names[group] or ''}".strip()
+                name = names[group] if self._short(group) == group else None
+                return SHARED, place or f"{self._short(group)} {name or ''}".strip()
             if block_of(key) and block_of(key) in map(block_of, self._ids):
                 return SHARED, "the same block"
             return MODEL, ""
 
         return [r | dict(zip(("evidence", "detail"), evidence(r["id"]), strict=True)) for r in rows]
+
+    def _short(self, key: str) -> str:
+        """Leave out the system, if it is the concept's own and its codes say something."""
+        return key.removeprefix(f"{self.system}:") if block_of(key) else key
 
     def _ancestries(self, ids: list[str]) -> dict[str, dict[str, int]]:
         """List each with its ancestors and its own groups, the nearest first, with the steps up."""

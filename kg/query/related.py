@@ -123,12 +123,7 @@ def to_any(
     check_k(k)
     origins = with_vectors(graph, origins)
     ranked = ranked or partial(nearest, graph, origins, system=system, outside=outside)
-    if fold:
-        rows, own = folded(ranked, k, [(origin.id, origin.name) for origin in origins])
-        if own:
-            log.info(f"Left out: {own} of its own variants, which differ in side or encounter.")
-    else:
-        rows = ranked(k)
+    rows = without_variants(ranked, k, origins) if fold else ranked(k)
     warn_of(graph, origins, rows, system)
     ids = [origin.id for origin in origins]
     asks_use = system and rows and is_drug(ids[0]) and not is_drug(rows[0]["id"])
@@ -137,6 +132,14 @@ def to_any(
             f"Nothing is known of what {ids[0]} treats: no loaded source links it or a drug of "
             "its class to a diagnosis. These are only the nearest vectors."
         )
+    return rows
+
+
+def without_variants(ranked: Callable[[int], Rows], k: int, origins: Sequence[Concept]) -> Rows:
+    """Fold each set of variants into one row, and leave out those of the origins."""
+    rows, own = folded(ranked, k, [(origin.id, origin.name) for origin in origins])
+    if own:
+        log.info(f"Left out: {own} of its own variants, which differ in side or encounter.")
     return rows
 
 

@@ -17,8 +17,9 @@ def check_the_demos_model(tmp_path):
     hits = kg_json("search", "kidney damage from diabetes", "--system", "ICD10CM", "-k", "3")
     assert all(re.match(r"ICD10CM:E(08|09|1.)\.2", hit["id"]) for hit in hits)
     space = Space.open()
-    for side, code in (("left", "N83.202"), ("right", "N83.201")):
-        assert search(space, f"{side} ovarian cyst", 1, "ICD10CM")[0]["id"] == f"ICD10CM:{code}"
+    for side, digit in (("left", 2), ("right", 1)):
+        found = {row["id"] for row in search(space, f"{side} ovarian cyst", 2, "ICD10CM")}
+        assert found == {f"ICD10CM:N83.20{digit}", f"ICD10CM:N83.29{digit}"}
     (tmp_path / "terms.txt").write_text(
         "steroid-resistant asthma flare\nsitagliptin-like gliptin\n"
     )

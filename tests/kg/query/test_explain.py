@@ -77,7 +77,7 @@ def test_each_row_has_its_evidence(opened):
     found = opened.explain("I50.9", k=20)
     assert section(found, "family") == {
         "I50": "shared group: above it",
-        "I50.1": "shared group: ICD10CM:I50 Heart failure",
+        "I50.1": "shared group: I50",
     }
     outside = section(found, "outside")
     assert outside["N18"].startswith("occur together: 10 notes of ward, NPMI 1.00, as ICD9CM:428")
