@@ -1,11 +1,10 @@
-"""The paper's ablations, three baselines and three dimensions. Arguments go to the command."""
+"""The paper's ablations and three baselines. Arguments go to the command."""
 
 from relations import PAPERS, cell, evaluated
 from scratch import print_table
 
 TESTS = (*PAPERS, "same_depth_icd", "same_depth_atc")
 HEADERS = "ICD to ICD", "ATC to ATC", "ICD to ATC", "PheCode", "Same-depth ICD", "Same-depth ATC"
-DIMENSIONS = {128: ", 128-d", 256: "", 768: ", 768-d"}
 
 
 def main() -> None:
@@ -14,16 +13,6 @@ def main() -> None:
     trained = [name for name, method in result["methods"].items() if "seconds" in method]
     rows = [(name, *(cell(result["tests"][key], name) for key in TESTS)) for name in trained]
     print_table(("F1", *HEADERS), rows)
-
-    sizes = [word for size in DIMENSIONS for word in ("--dimension", size)]
-    test = evaluated("benchmark", "--system", "ATC", *sizes)["tests"]["placement_atc_class"]
-    rows = [
-        (recipe, *(cell(test, recipe + suffix, "hits_at_1") for suffix in DIMENSIONS.values()))
-        for recipe in ("default", "paper")
-    ]
-    print_table(
-        ("ATC level 4 with `--system ATC`, Hits@1", *(f"{n} dimensions" for n in DIMENSIONS)), rows
-    )
 
 
 if __name__ == "__main__":

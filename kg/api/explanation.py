@@ -59,6 +59,6 @@ def _cells(row: dict[str, Any]) -> tuple[Any, ...]:
     return (
         row["id"],
         marked(row),
-        row["distance"],
+        row.get("distance"),
         "; ".join(filter(None, (evidence, remarks(row)))),
     )

@@ -15,7 +15,7 @@ from kg.store.connection import Graph, Rows
 from kg.store.state import one_run, read_state
 from kg.store.stored_staleness import read_staleness
 from kg.terminology.codes import checked_system, split_id, system_called
-from kg.terminology.systems import is_drug
+from kg.terminology.systems import is_drug, system_of_id
 
 log = logging.getLogger(__name__)
 
@@ -126,7 +126,9 @@ def to_any(
     rows = without_variants(ranked, k, origins) if fold else ranked(k)
     warn_of(graph, origins, rows, system)
     ids = [origin.id for origin in origins]
-    asks_use = system and rows and is_drug(ids[0]) and not is_drug(rows[0]["id"])
+    asks_use = (
+        system and rows and is_drug(ids[0]) and system_of_id(rows[0]["id"]).domain == "diagnosis"
+    )
     if asks_use and not treatments.diagnoses_of(graph, ids).evidence:
         log.warning(
             f"Nothing is known of what {ids[0]} treats: no loaded source links it or a drug of "

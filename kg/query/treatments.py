@@ -9,13 +9,20 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hcoe.common.opposites import Poles, are_opposed, is_harm, poles_of, sides_named, sides_taken
+from kg.query.evidence import RECORDED
 from kg.query.lookup import Concept, find
 from kg.store.connection import Graph, Rows
 from kg.terminology.codes import split_id
 from kg.terminology.paths import category_of
 
-RECORDED, OF_CLASS = "recorded link", "link of its class"
+OF_CLASS = "link of its class"
 
+_PLACES = {
+    "own": "",
+    "below": ", to {code} below it",
+    "above": ", to {code} above it",
+    "mapped": ", to {id}, which it maps to",
+}
 _CLASSMATE = 0.5  # the weight of a classmate's link in telling a drug's side
 
 
@@ -55,33 +62,42 @@ def diagnoses_of(graph: Graph, drugs: list[str]) -> Supported:
 
 
 def drugs_of(graph: Graph, diagnosis: Concept) -> Supported:
-    """Find the drugs that are linked to a diagnosis, to one below it, or to a like ancestor."""
+    """Find the drugs that are linked to a diagnosis, or else to a like relative or counterpart."""
     above = find(graph, [diagnosis.id.partition(".")[0]])
     own = poles_of([diagnosis.name, *(category.name for category in above)])
 
     def holds(row: dict[str, Any]) -> bool:
         """A drug for diabetes is none for its hypoglycaemia, nor the reverse."""
-        if not row["other"]:
+        if row["place"] == "own":
             return True
         if are_opposed(own, poles := _poles(row)) or is_harm(row["name"]):
             return False
-        return not row["steps"] or (poles == own and not is_harm(diagnosis.name))
+        return row["place"] == "below" or (
+            own.items() <= poles.items() and not is_harm(diagnosis.name)
+        )
 
-    rows, found = (
-        list(filter(holds, graph.read("internal/links_near", id=diagnosis.id))),
-        Supported(),
-    )
-    polar = sorted({row["drug"] for row in rows if _poles(row)})
+    rows = list(filter(holds, graph.read("internal/links_near", id=diagnosis.id)))
+    rows = [row for row in rows if row["place"] != "mapped"] or rows
+    polar, found = sorted({row["drug"] for row in rows if _poles(row)}), Supported()
     sides = _sides(graph, polar, _class_links(graph, polar)) if polar else {}
     for row in rows:
         if are_opposed(sides.get(row["drug"], {}), _poles(row)):
             found.opposed.add(row["drug"])
         else:
-            to = f", to {split_id(row['id'])[1]} {'above' if row['steps'] else 'below'} it"
-            detail = (row["source"] or "a source") + to * row["other"]
-            found.evidence.setdefault(row["drug"], (RECORDED, detail))
+            to = _PLACES[row["place"]].format(id=row["id"], code=split_id(row["id"])[1])
+            found.evidence.setdefault(row["drug"], (RECORDED, (row["source"] or "a source") + to))
     found.opposed.difference_update(found.evidence)
     return found
+
+
+def translated(graph: Graph, found: Supported, system: str) -> Supported:
+    """Carry what is supported into a system that no link has, such as PheCodes or a formulary."""
+    evidence: dict[str, tuple[str, str]] = {}
+    rows = graph.read("internal/translations", ids=list(found.evidence), system=system)
+    for row in sorted(rows, key=lambda row: found.evidence[row["id"]][0] != RECORDED):
+        kind, detail = found.evidence[row["id"]]
+        evidence.setdefault(row["target"], (kind, f"{detail}, through {row['id']}"))
+    return Supported(evidence)
 
 
 def _class_of(drug: str) -> str:

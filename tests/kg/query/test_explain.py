@@ -120,3 +120,21 @@ def test_medi_links_by_substance_whatever_the_salt(graph, opened, tmp_path):
     ]
     assert section(opened.explain("levothyroxine"), "diagnoses").keys() == {"E03.9"}
     assert section(opened.explain("E05.9"), "drugs").keys() == {"H03BB02"}
+
+
+def test_links_are_carried_over_maps_and_a_formulary_counts_as_drugs(graph, opened, tmp_path):
+    problems = written(tmp_path, "problems.csv", "code,name,icd10cm", "DM,Sugar,E11", "X,Other,")
+    load_files(graph, problems, system="Own")
+    formulary = written(tmp_path, "stock.csv", "code,name,atc", "1,Daonil,A10BB01")
+    load_files(graph, formulary, system="Stock")
+    serve_random(graph)
+    assert section(opened.explain("Own:DM"), "drugs") == {
+        "A10BB01": "recorded link: links, to ICD10CM:E11, which it maps to"
+    }
+    assert section(opened.explain("A10BB01", system="Own"), "diagnoses") == {
+        "DM": "recorded link: links, through ICD10CM:E11"
+    }
+    assert "E11" in section(opened.explain("Stock:1"), "diagnoses")
+    assert section(opened.explain("Stock:1", 20, "ATC"), "nearest")["A10BB01"].startswith(
+        "recorded"
+    )
