@@ -1,5 +1,6 @@
-// The name of each of $ids and of each class above it, with those of their siblings.
+// The names of the classes at or above each of $ids, with those of their siblings.
 UNWIND $ids AS id
-MATCH (:Concept {id: id})-[:IS_A*0..]->(class:Concept)-[:IS_A]->(parent:Concept)<-[:IS_A]-(sibling:Concept)
-WHERE class.name IS NOT NULL AND EXISTS { (sibling)<-[:IS_A]-() }
-RETURN id, class.name AS name, collect(sibling.name) AS siblings
+MATCH (:Concept {id: id})-[:IS_A*0..]->(class:Concept)
+WHERE class.name IS NOT NULL AND EXISTS { (class)<-[:IS_A]-() }
+RETURN id, class.name AS name,
+  COLLECT { MATCH (class)-[:IS_A]->()<-[:IS_A]-(sibling) WHERE sibling.name IS NOT NULL RETURN sibling.name } AS siblings

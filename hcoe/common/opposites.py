@@ -5,21 +5,22 @@ drug for one causes or worsens the other.
 """
 
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 
 Poles = dict[str, int]
 """For each axis, such as "thyro", 1 for too much and −1 for too little."""
 
-_MAJORITY = 2
+_MAJORITY = 3
 """A drug takes a side if that has at least this many times the other's weight."""
 
 _PREFIXED = re.compile(r"\b(?:(hyper|tachy)|hypo|brady)-?([a-z]{5})")
 _AGAINST = re.compile(r"\banti-?([a-z]{5})")
+_STEROIDS = re.compile(r"\b(corticosteroid|glucocorticoid|mineralocorticoid)s\b")
+_BESIDE_THE_POINT = re.compile(r"^tests for .*|\bexcl.*")
 _SPELLINGS = (("aem", "em"), ("pnoe", "pne"), ("rrhoe", "rrhe"), ("leuco", "leuko"))
 _NAMED = {
     "thyro": ("thyrotoxic", "myxo?edema"),
-    "glyce": ("diabetes mellitus", "hyperinsulin"),
+    "glyce": ("diabetes(?! insipidus)", "hyperinsulin"),
     "cardi": ("fibrillation|flutter", "atrioventricular block|sick sinus"),
     "somni": ("narcolep", "insomnia"),
     "acid": ("acidosis", "alkalosis"),
@@ -34,6 +35,8 @@ _NAMED = {
 }
 """Too much and too little, where the words have no such prefix."""
 _ANY_NAMED = re.compile("|".join(pattern for pair in _NAMED.values() for pattern in pair))
+_LOCAL = re.compile(r"\b(pulmonary|ocular|portal|intracranial|venous)( \w+)? hyp(er|o)tensi")
+"""These say nothing of the blood pressure that drugs raise or lower."""
 _DENIED = re.compile(r"\b(without|not|non)\b[^,;]*?(?=\bwith\b|[,;]|$)")
 _HARM = re.compile(
     r"poisoning|adverse effect|underdosing|toxic effect|drug[- ](or chemical[- ])?induced"
@@ -62,7 +65,7 @@ def _own_poles(name: str) -> Poles:
         text = text.replace(british, american)
     if not (_PREFIXED.search(text) or _ANY_NAMED.search(text)):
         return {}
-    text = _DENIED.sub("", text)
+    text = _LOCAL.sub("", _DENIED.sub("", text))
     named = {
         axis: bool(re.search(high, text)) - bool(re.search(low, text))
         for axis, (high, low) in _NAMED.items()
@@ -72,29 +75,38 @@ def _own_poles(name: str) -> Poles:
     return named | {stem: 0 if (stem, -side) in sides else side for stem, side in sorted(sides)}
 
 
-def sides_taken(treated: Iterable[tuple[Poles, float]]) -> Poles:
-    """Return the poles that a drug treats, given those of its indications, each with a weight.
+def sides_taken(treated: Iterable[tuple[Hashable, Poles, float]]) -> Poles:
+    """Return the poles that a drug treats, given each indication's category, poles and weight.
 
     Sources that were mined from text also link a drug to its side effects, so the majority decides.
+    A category has one vote, however many of its codes are linked.
     """
-    weights: Counter[tuple[str, int]] = Counter()
-    for poles, weight in treated:
-        weights.update(dict.fromkeys(poles.items(), weight))
+    votes: dict[tuple[Hashable, tuple[str, int]], float] = {}
+    for category, poles, weight in treated:
+        for pole in poles.items():
+            votes[category, pole] = max(weight, votes.get((category, pole), 0))
+    weights: dict[tuple[str, int], float] = {}
+    for (_, pole), weight in votes.items():
+        weights[pole] = weights.get(pole, 0) + weight
     return {
         axis: side
         for (axis, side), weight in weights.items()
-        if weight >= _MAJORITY * weights[axis, -side]
+        if weight >= _MAJORITY * weights.get((axis, -side), 0)
     }
 
 
 def sides_named(name: str, siblings: Iterable[str]) -> Poles:
-    """Return what a class of drugs treats, if it is one of a pair such as thyroid and antithyroid.
+    """Return what a class of drugs treats, if its name tells.
+
+    It does in "drugs for constipation", for steroids, and as thyroid does beside antithyroid.
 
     >>> sides_named("Thyroid preparations", ["Antithyroid preparations", "Iodine therapy"])
     {'thyro': -1}
     """
-    own, others = name.lower(), " ".join(siblings).lower()
-    return {
+    own, others = _BESIDE_THE_POINT.sub("", name.lower()), " ".join(siblings).lower()
+    stated = poles_of([re.sub(r"\banti-?", "", own)])
+    stated |= {"cortisol": -1} if _STEROIDS.search(own) else {}
+    return stated | {
         stem: side
         for side, against, plain in ((1, own, others), (-1, others, own))
         for stem in _AGAINST.findall(against)

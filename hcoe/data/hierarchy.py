@@ -40,6 +40,14 @@ def named_paths(data: HeteroData) -> Tensor:
     return torch.where(concepts.named[concepts.path], concepts.path, MASKED)
 
 
+def categories(data: HeteroData) -> Tensor:
+    """Return the row of each code's category, at level 4. A concept that has none is its own."""
+    concepts = data[CONCEPT]
+    category = concepts.path[:, LEVELS - 2]
+    alone = (category == MASKED) | ~concepts.fixed_levels
+    return torch.where(alone, torch.arange(len(category)), category)
+
+
 def training_edges(data: HeteroData) -> Tensor:
     """Return the (child, parent) pairs that are trained on, as 2 × edges.
 

@@ -8,8 +8,7 @@ from torch.nn.functional import normalize
 
 from hcoe.common.methods import Kind
 from hcoe.common.sets import Matrix, marks, sizes
-from hcoe.common.settings import LEVELS, MASKED
-from hcoe.data.hierarchy import CONCEPT
+from hcoe.data.hierarchy import CONCEPT, categories
 from hcoe.data.names import Names
 from hcoe.evaluation.methods import Encoding, Method, Question, TermPairs
 from hcoe.evaluation.rules import untied
@@ -32,9 +31,8 @@ class Factorisation(Method):
         remark = f"{FACTORS} factors of the categories' NPMI × n/(n + 2), or of their drugs' links"
         super().__init__("plain factorisation", remark)
         data, self._seed, self._names, self._encoding = split.training, split.seed, names, encoding
-        size, category = data[CONCEPT].num_nodes, data[CONCEPT].path[:, LEVELS - 2]
-        alone = (category == MASKED) | ~data[CONCEPT].fixed_levels
-        self._category = category = torch.where(alone, torch.arange(size), category)
+        size, category = data[CONCEPT].num_nodes, categories(data)
+        self._category = category
 
         def table(pairs: Tensor, weights: Tensor | None = None) -> Matrix:
             weights = torch.ones(pairs.size(1)) if weights is None else weights

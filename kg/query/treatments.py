@@ -43,7 +43,10 @@ def diagnoses_of(graph: Graph, drugs: list[str]) -> Supported:
         by_diagnosis[row["id"]].append(row)
     for key, linked in by_diagnosis.items():
         own = [row for row in linked if row["drug"].startswith(tuple(drugs))]
-        if any(are_opposed(side, _poles(linked[0])) for side in sides.values()):
+        poles = _poles(linked[0])
+        # A substance may treat one end by one of its codes, and the other end by another.
+        is_treated = any(poles.items() & side.items() for side in sides.values())
+        if not is_treated and any(are_opposed(side, poles) for side in sides.values()):
             found.opposed.update([key] if own else [])
         elif own:
             sources = ", ".join(sorted({row["source"] or "a source" for row in own}))
@@ -123,7 +126,10 @@ def _sides(graph: Graph, drugs: list[str], links: dict[str, Rows]) -> dict[str, 
     found = {}
     for drug in drugs:
         rows = links.get(_class_of(drug)) or links.get(drug, [])
-        found[drug] = sides_taken((_poles(r), 1 if r["drug"] == drug else _CLASSMATE) for r in rows)
+        found[drug] = sides_taken(
+            ((r["drug"], category_of(r["id"])), _poles(r), 1 if r["drug"] == drug else _CLASSMATE)
+            for r in rows
+        )
     for row in graph.read("internal/sibling_names", ids=drugs):
         found[row["id"]] |= sides_named(row["name"], row["siblings"])
     return found

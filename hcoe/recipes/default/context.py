@@ -14,8 +14,7 @@ from torch_geometric.data import HeteroData
 
 from hcoe.common.arrays import Flags, Floats, Integers, unit_rows
 from hcoe.common.sets import Matrix, shares, stochastic
-from hcoe.common.settings import LEVELS, MASKED
-from hcoe.data.hierarchy import CONCEPT, numbered
+from hcoe.data.hierarchy import CONCEPT, categories, numbered
 
 _SHRINKAGE = 2.0  # a pair's NPMI is multiplied by count / (count + this)
 _POWER = 0.65  # of the singular values
@@ -65,17 +64,17 @@ def context_of(data: HeteroData, size: int, seed: int) -> Context | None:
 
 def _cooccurrences(data: HeteroData, graph: "_Graph") -> tuple[Matrix, Floats, Flags]:
     """Return the pairs' weights, each concept's largest count, and the categories with pairs."""
-    codes, categories = (
+    codes, broad = (
         data[CONCEPT, kind, CONCEPT] for kind in ("CO_OCCURS_WITH", "CATEGORY_CO_OCCURS_WITH")
     )
     overall = torch.tensor([stratum == "all" for stratum in codes.stratum], dtype=torch.bool)
-    npmi = torch.cat([codes.npmi * overall, categories.npmi]).numpy()
-    pairs = torch.cat([codes.edge_index, categories.edge_index], dim=1).numpy()[:, npmi > 0]
-    count = torch.cat([codes["count"], categories["count"]]).numpy()[npmi > 0].clip(min=1)
+    npmi = torch.cat([codes.npmi * overall, broad.npmi]).numpy()
+    pairs = torch.cat([codes.edge_index, broad.edge_index], dim=1).numpy()[:, npmi > 0]
+    count = torch.cat([codes["count"], broad["count"]]).numpy()[npmi > 0].clip(min=1)
     weights = graph.matrix(pairs[0], pairs[1], npmi[npmi > 0] * count / (count + _SHRINKAGE))
     notes, rolled_up = np.zeros(graph.size, np.float32), np.zeros(graph.size, np.bool_)
     np.maximum.at(notes, pairs.ravel(), np.tile(count, 2))
-    rolled_up[categories.edge_index.numpy()] = True
+    rolled_up[broad.edge_index.numpy()] = True
     weights = weights + weights.T
     # Each is its own strongest partner, or two that occur only with each other would share nothing.
     itself = sparse.diags_array(weights.max(axis=1).toarray())
@@ -97,9 +96,7 @@ class _Graph:
     def __init__(self, data: HeteroData) -> None:
         concepts = data[CONCEPT]
         self.size, self.system = concepts.num_nodes, numbered(concepts.system).numpy()
-        category = concepts.path[:, LEVELS - 2]
-        alone = (category == MASKED) | ~concepts.fixed_levels
-        self.category = torch.where(alone, torch.arange(self.size), category).numpy()
+        self.category = categories(data).numpy()
         maps, is_a, grouped = (
             data[CONCEPT, kind, CONCEPT].edge_index.numpy()
             for kind in ("MAPS_TO", "IS_A", "GROUPED_IN")

@@ -1,6 +1,6 @@
 """The diagnoses that each drug should lie near: its own, and those of its class."""
 
-from itertools import pairwise, product
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -10,7 +10,7 @@ from hcoe.common.arrays import Floats, Integers
 from hcoe.common.opposites import Poles, are_opposed, is_harm, poles_of, sides_named, sides_taken
 from hcoe.common.sets import Matrix, marks, only, shares, sizes, stochastic
 from hcoe.common.settings import LEVELS, MASKED
-from hcoe.data.hierarchy import CONCEPT, named_paths, numbered
+from hcoe.data.hierarchy import CONCEPT, categories, named_paths, numbered
 
 _FADING = 0.4  # for each class further up
 _BORROWED = 0.5  # the weight of its class's links, against 1 for a drug's own
@@ -24,11 +24,10 @@ _NAMED = 2.0  # the weight of what a class's name says, against 1 for classmates
 def concept_poles(data: HeteroData) -> dict[int, Poles]:
     """Return the poles of the concepts that have any, by row. A code has its category's too."""
     concepts = data[CONCEPT]
-    category = (concepts.path[:, LEVELS - 2] * concepts.fixed_levels).tolist()
+    category = categories(data).tolist()
     own = {row: name for row, name in enumerate(concepts.name) if poles_of([name])}
-    inheriting = np.isin(category, list(own)) & concepts.fixed_levels.numpy()
-    above = dict.fromkeys(own, "") | {row: own[category[row]] for row in inheriting.nonzero()[0]}
-    found = {int(row): poles_of([concepts.name[row], name]) for row, name in above.items()}
+    rows = (row for row, above in enumerate(category) if row in own or above in own)
+    found = {row: poles_of([concepts.name[row], own.get(category[row])]) for row in rows}
     return {row: poles for row, poles in found.items() if poles}
 
 
@@ -42,11 +41,14 @@ class Indications:
         self._substance = numbered(self._concepts.family).numpy()
         self._harmless = np.array([not is_harm(name) for name in self._concepts.name])
         self._is_a = data[CONCEPT, "IS_A", CONCEPT].edge_index.numpy()
+        self._category = categories(data).numpy()
         self._named = self._named_sides()
 
     def targets(self, links: Matrix) -> tuple[Matrix, Matrix]:
         """Return drugs × diagnoses and diagnoses × drugs, with rows that sum to 1."""
-        links = self._by_route(self._one_sided(links))
+        if not (links := self._one_sided(links)).nnz:
+            return links, links
+        links = self._by_route(links)
         classmates = self._from_classmates(links)
         borrowed = stochastic(stochastic(classmates) + _NAMED * self._from_class_names(links))
         # A link that no classmate has is often a side effect.
@@ -84,19 +86,26 @@ class Indications:
         for one, above in zip(child.tolist(), parent.tolist(), strict=True):
             siblings = (names[other] for other in child[parent == above] if other != one)
             if sides := sides_named(names[one], siblings):
-                found |= dict.fromkeys(np.flatnonzero((self._paths == one).any(1)).tolist(), sides)
+                for row in np.flatnonzero((self._paths == one).any(axis=1)).tolist():
+                    found[row] = found.get(row, {}) | sides
         return found
 
     def _from_class_names(self, links: Matrix) -> Matrix:
-        """Give such a drug the diagnoses on its side, even if no drug is linked to them."""
+        """Give a drug the diagnoses on its side, if it could borrow only from the other side."""
+        group, subgroup = self._paths[:, LEVELS - 4], self._paths[:, LEVELS - 3]
+        has_lenders = np.isin(subgroup, subgroup[sizes(links) > 0])
+        named = [(row, *pole) for row, sides in self._named.items() for pole in sides.items()]
+        present = {(group[row], axis, side) for row, axis, side in named}
+        pairs = [
+            (row, treated)
+            for row, axis, side in named
+            if not has_lenders[row] and (group[row], axis, -side) in present
+            for treated, poles in self._poles.items()
+            if poles.get(axis) == side
+        ]
+        drug, diagnosis = np.array(pairs, np.intp).reshape(-1, 2).T
         among = self._harmless & (self._system == self._system[links.indices[0]])
         weights = (links.sum(axis=0) + shares(self._substance)) * among
-        found: list[tuple[int, int]] = []
-        for pole in sorted({pole for sides in self._named.values() for pole in sides.items()}):
-            drugs = [row for row, own in self._named.items() if pole in own.items()]
-            treated = [row for row, own in self._poles.items() if pole in own.items()]
-            found += product(drugs, treated)
-        drug, diagnosis = np.array(found, np.intp).reshape(-1, 2).T
         return stochastic(Matrix((weights[diagnosis], (drug, diagnosis)), shape=links.shape))
 
     def _claims(self, links: Matrix) -> Floats:
@@ -143,7 +152,10 @@ class Indications:
         for drug, (start, stop) in enumerate(pairwise(links.indptr.tolist())):
             if start < stop and len(places := start + np.flatnonzero(polar[start:stop])):
                 poles = [self._poles[column] for column in links.indices[places].tolist()]
-                taken = sides_taken(zip(poles, links.data[places].tolist(), strict=True))
+                categories = self._category[links.indices[places]].tolist()
+                taken = sides_taken(
+                    zip(categories, poles, links.data[places].tolist(), strict=True)
+                )
                 taken |= self._named.get(drug, {})
                 links.data[places] *= [not are_opposed(taken, own) for own in poles]
         links.eliminate_zeros()

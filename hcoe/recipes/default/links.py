@@ -116,6 +116,8 @@ class _Graph:
         found, teacher = [], Indications(self.data, self.poles)
         for links, share in self._by_system("indications", link_weights(self.data)):
             targets, drugs = teacher.targets(links)
+            if not drugs.nnz:
+                continue
             weight = self.evenly * np.where(sizes(links) > 0, _LINKED, 1)
             found.append(Relation("indications", share, targets, weight, self._negatives(links)))
             share *= _SHARES["drugs"] / _SHARES["indications"]

@@ -31,6 +31,7 @@ def test_opposites(high, low):
         ("Irritable bowel syndrome without diarrhea", "Constipation"),
         ("Hypo- and hyperglycemia, as hypoglycemia", "Hyperglycemia"),
         ("Hypertension", None),
+        ("Primary pulmonary hypertension", "Hypotension"),
     ],
 )
 def test_no_opposites(one, other):
@@ -44,14 +45,23 @@ def test_a_code_has_its_categorys_side_unless_it_names_its_own():
 
 @given(st.lists(st.tuples(st.sampled_from([1, -1]), st.floats(0.1, 5)), max_size=8))
 def test_a_drug_takes_a_side_only_by_a_clear_majority(links):
-    taken = sides_taken(({"x": side}, weight) for side, weight in links).get("x")
+    taken = sides_taken((n, {"x": side}, weight) for n, (side, weight) in enumerate(links)).get("x")
     share = sum(w for side, w in links if side == taken) / (sum(w for _, w in links) or 1)
-    assert taken is None or share > 0.66
+    assert taken is None or share > 0.74
     if len({side for side, _ in links}) == 1:
         assert taken == links[0][0]
 
 
-def test_only_a_pair_of_classes_tells_a_side():
+def test_many_codes_of_one_side_effect_do_not_outvote_an_indication():
+    side_effect = [("D69", {"platelets": -1}, 1.0)] * 5
+    assert sides_taken([*side_effect, ("D47", {"platelets": 1}, 1.0)]) == {}
+
+
+def test_the_name_of_a_class_may_tell_a_side():
+    assert sides_named("Mineralocorticoids", []) == {"cortisol": -1}
+    assert sides_named("Drugs for constipation", []) == {"bowel": -1}
+    assert sides_named("ANTIHYPERTENSIVES", []) == {"tensi": 1}
+    assert sides_named("Anticorticosteroids", []) == {}
     assert sides_named("ANTITHYROID PREPARATIONS", ["THYROID PREPARATIONS"]) == {"thyro": 1}
     assert sides_named("Thyroid preparations", ["Anti-parathyroid agents"]) == {}
 

@@ -21,15 +21,17 @@ DIAGNOSES = {
     "I50.9": "Heart failure NOS",
     "N18": "Chronic kidney disease",
     "N18.9": "Chronic kidney disease NOS",
+    "R73.9": "Hyperglycemia NOS",
     "T38.3": "Adverse effect of insulin",
 }
 DRUGS = {
+    "A10": "Drugs used in diabetes",
     **{"H03": "Thyroid therapy", "H03A": "Thyroid preparations", "H03AA": "Thyroid hormones"},
     **{"H03B": "Antithyroid preparations", "H03BB": "Imidazoles", "A10BB": "Sulfonylureas"},
     **{"H03AA01": "levothyroxine sodium", "H03BB02": "thiamazole"},
     **{"A10BB01": "glibenclamide", "A10BB12": "glimepiride"},
 }
-LINKS = {"H03BB02": ["E05", "E03.9"], "A10BB01": ["E11", "E11.21", "E16.2", "T38.3"]}
+LINKS = {"H03BB02": ["E05", "E03.9"], "A10BB01": ["E11", "E11.21", "R73.9", "E16.2", "T38.3"]}
 GEM = ["4280  I509    10000", "4281  I501    00000", "5859  N189    00000"]
 
 
@@ -98,7 +100,7 @@ def test_no_drug_is_offered_for_the_opposite_of_what_it_treats(opened):
     for code in ("E11.64", "E16.2"):
         assert section(opened.explain(code), "drugs") == {}
     assert section(opened.explain("glimepiride"), "diagnoses") == dict.fromkeys(
-        ("E11", "E11.21"), "link of its class: 1 of the 1 linked drugs in A10BB"
+        ("E11", "E11.21", "R73.9"), "link of its class: 1 of the 1 linked drugs in A10BB"
     )
 
 

@@ -7,6 +7,7 @@ from hcoe.recipes.default.indications import Indications, concept_poles, link_we
 from tests.graphs import exported
 
 NAMES = {
+    "ATC:A10": "Drugs used in diabetes",
     "ATC:H03A": "Thyroid preparations",
     "ATC:H03B": "Antithyroid preparations",
     "ICD10CM:E03": "Other hypothyroidism",
@@ -17,6 +18,7 @@ NAMES = {
     "ICD10CM:E11.6": "Type 2 diabetes mellitus with hypoglycemia",
     "ICD10CM:E11.9": "Type 2 diabetes mellitus without complications",
     "ICD10CM:E16": "Hypoglycemia",
+    "ICD10CM:R73": "Hyperglycemia",
     "ICD10CM:T38": "Adverse effect of hormones",
 }
 
@@ -58,10 +60,15 @@ def test_a_thyroid_hormone_is_never_drawn_to_thyrotoxicosis(own):
     assert "H03BB02" not in found.get("E03.9", ())
 
 
+def test_a_drug_whose_only_link_is_an_opposite_learns_nothing():
+    drugs = {"H03AA01": "levothyroxine", "H03BB02": "thiamazole"}
+    assert targets(drugs, {"levothyroxine": ["E05"]}) == {}
+
+
 def test_side_effects_are_neither_kept_nor_lent_nor_handed_down():
     drugs = {"A10BB01": "glibenclamide", "A10BB12": "glimepiride"}
-    found = targets(drugs, {"glibenclamide": ["E11", "E11.9", "E16", "T38"]})
-    assert found["A10BB01"].keys() == {"E11", "E11.9", "T38"}
-    assert found["A10BB12"].keys() == {"E11", "E11.9"}
+    found = targets(drugs, {"glibenclamide": ["E11", "E11.9", "R73", "E16", "T38"]})
+    assert found["A10BB01"].keys() == {"E11", "E11.9", "R73", "T38"}
+    assert found["A10BB12"].keys() == {"E11", "E11.9", "R73"}
     assert found["E11.2"].keys() == {"A10BB01"}
     assert "E11.6" not in found
