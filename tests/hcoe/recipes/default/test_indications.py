@@ -25,7 +25,9 @@ NAMES = {
 
 def targets(drugs, links):
     """Return, both ways, each concept's targets with their weights."""
-    edges = {(f"ATC:{c[:a]}", f"ATC:{c[:b]}") for c in drugs for a, b in ((7, 5), (5, 4), (4, 3))}
+    edges = {
+        (f"ATC:{c[:a]}", f"ATC:{c[:b]}") for c in drugs for a, b in ((7, 5), (5, 4), (4, 3), (3, 1))
+    }
     edges |= {(key, key.partition(".")[0]) for key in NAMES if "." in key}
     edges |= {("ICD10CM:E03.9", "ICD10CM:E03")}
     others = [
