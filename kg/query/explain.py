@@ -160,7 +160,7 @@ class _Explainer:
             first = {row["name"]: row for row in reversed(rows)}
             rows = [row for row in rows if first[row["name"]] is row]
 
-        what = "it or a drug of its class to a diagnosis" if of_drug else "a drug to it"
+        what = "it, or most of its class, to a diagnosis" if of_drug else "a drug to it"
         notes = [] if rows else [f"Nothing is known: no loaded source links {what}{where}."]
         if opposed := sorted(key for key in found.opposed if split_id(key)[0] in systems):
             notes.append(

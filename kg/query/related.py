@@ -131,8 +131,8 @@ def to_any(
     )
     if asks_use and not treatments.diagnoses_of(graph, ids).evidence:
         log.warning(
-            f"Nothing is known of what {ids[0]} treats: no loaded source links it or a drug of "
-            "its class to a diagnosis. These are only the nearest vectors."
+            f"Nothing is known of what {ids[0]} treats: no loaded source links it, or most of "
+            "its class, to a diagnosis. These are only the nearest vectors."
         )
     return rows
 

@@ -35,9 +35,10 @@ class Supported:
 
 
 def diagnoses_of(graph: Graph, drugs: list[str]) -> Supported:
-    """Find the diagnoses that a substance's codes or their classmates are linked to."""
+    """Find the diagnoses of a substance's codes, and those of half their linked classmates."""
     links, found = _class_links(graph, drugs), Supported()
     sides, rows = _sides(graph, drugs, links), [row for own in links.values() for row in own]
+    sizes = {group: len({row["drug"] for row in own}) for group, own in links.items()}
     by_diagnosis = defaultdict(list)
     for row in rows:
         by_diagnosis[row["id"]].append(row)
@@ -50,17 +51,15 @@ def diagnoses_of(graph: Graph, drugs: list[str]) -> Supported:
             found.opposed.update([key] if own else [])
         elif own:
             sources = ", ".join(sorted({row["source"] or "a source" for row in own}))
-            members = {row["drug"] for row in own} - set(drugs)
-            found.evidence[key] = (
-                RECORDED,
-                sources + f", for {len(members)} of its drugs" * bool(members),
-            )
+            members = len({row["drug"] for row in own} - set(drugs))
+            of_class = f", for {members} of its drugs" if members else ""
+            found.evidence[key] = RECORDED, sources + of_class
         elif not is_harm(linked[0]["name"]):
-            group = linked[0]["class"]
-            having = {row["drug"] for row in linked if row["class"] == group}
-            among = {row["drug"] for row in links[group]}
-            detail = f"{len(having)} of the {len(among)} linked drugs in {split_id(group)[1]}"
-            found.evidence[key] = OF_CLASS, detail
+            for group, among in sizes.items():
+                having = len({row["drug"] for row in linked if row["class"] == group})
+                if 2 * having >= among:
+                    detail = f"{having} of the {among} linked drugs in {split_id(group)[1]}"
+                    found.evidence.setdefault(key, (OF_CLASS, detail))
     return found
 
 

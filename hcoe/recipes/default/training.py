@@ -86,10 +86,8 @@ def _start(
     """Return each concept's two blocks and radius, side by side, and about its number of notes."""
     data, settings = training.data, training.settings
     context = context_of(data, max(1, int(_CONTEXT_SHARE * settings.dimension)), settings.seed)
-    size, skipped = (
-        settings.dimension - hierarchy.size(1),
-        context.factors.size(1) if context else 0,
-    )
+    size = settings.dimension - hierarchy.size(1)
+    skipped = context.factors.size(1) if context else 0
     model.set_layer("wording", wording_axes(training, size, skipped, generator))
     wording = torch.cat(list(map(model.layers.wording, training.features.split(ROWS_AT_ONCE))))
     relations = relation_blocks(wording, training, context, poles)

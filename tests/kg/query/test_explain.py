@@ -140,3 +140,11 @@ def test_links_are_carried_over_maps_and_a_formulary_counts_as_drugs(graph, open
     assert section(opened.explain("Stock:1", 20, "ATC"), "nearest")["A10BB01"].startswith(
         "recorded"
     )
+
+
+def test_a_link_that_few_of_a_class_have_is_not_lent(graph, opened, tmp_path):
+    rows = ("A10BB02,E11", "A10BB03,E11", "A10BB03,I50")
+    load_files(graph, written(tmp_path, "more.csv", "atc,icd10cm", *rows))
+    assert section(opened.explain("glimepiride"), "diagnoses") == {
+        "E11": "link of its class: 3 of the 3 linked drugs in A10BB"
+    }
