@@ -94,15 +94,10 @@ def main() -> None:
         for recipe in ("default", "paper")
         for figure in tests[key]["results"][recipe]["figures"].values()
     )
-    default, paper, hpo_default, hpo_paper = (
-        fmean(result["methods"][recipe]["seconds"])
-        for result in (ours, hpo)
-        for recipe in ("default", "paper")
-    )
+    default, paper = (fmean(hpo["methods"][recipe]["seconds"]) for recipe in ("default", "paper"))
     print(
-        f"Both recipes' one-hop accuracy is at least {math.floor(one_hop)} at every level. Without "
-        f"encoding, the default recipe trains in {default:.0f} s and the paper's in {paper:.0f} s. "
-        f"On HPO the default takes {hpo_default / hpo_paper:.1f} times as long as the paper's."
+        f"Both recipes' one-hop accuracy is at least {math.floor(one_hop)} at every level. On HPO "
+        f"the default takes {default / paper:.1f} times as long as the paper's."
     )
 
 
