@@ -29,25 +29,36 @@ CALL (publication) {
       RETURN node
     } AS listed
 
-  // Take the list, and if that leaves too few, all of the system from the nearest on.
+  // Take the list, and if that leaves too few, all of the system.
   UNWIND [false, true] AS scanning
   CALL (origin, span, u, ancestors, tops, groups, listed, scanning) {
-    CALL (origin, u, listed, scanning) {
+    CALL (origin, listed, scanning) {
       UNWIND CASE WHEN scanning THEN [] ELSE listed END AS node
       RETURN node
       UNION ALL
       UNWIND CASE WHEN scanning THEN [origin.system] ELSE [] END AS system
       MATCH (cluster:KgCell {system: system})
-      MATCH (node:Concept) WHERE cluster.first <= node.place < cluster.first + size(cluster.offsets)
-      WITH node, node.embedding AS v
-      WITH node, reduce(sum = 0.0, i IN range(0, size(u) - 1) | sum + (u[i] - v[i]) ^ 2) / node.room AS reach
-      RETURN node ORDER BY reach
+      WITH cluster.first AS first, size(cluster.offsets) AS members
+      MATCH (node:Concept) WHERE first <= node.place < first + members
+      RETURN node
     }
     WITH node WHERE NOT coalesce(span[0] <= node.id < span[1], false) AND NOT node IN ancestors
-      AND NOT EXISTS { (node)-[:GROUPED_IN]->(group) WHERE group IN groups }
-      AND NOT EXISTS { (node)-[:IS_A*0..]->(top) WHERE top IN tops }
-    WITH node LIMIT toInteger($k) + 4
-    RETURN collect(node) AS found
+      AND (size(groups) = 0 OR NOT EXISTS { (node)-[:GROUPED_IN]->(group) WHERE group IN groups })
+      AND CASE WHEN span IS NULL THEN NOT EXISTS { (node)-[:IS_A*0..]->(top) WHERE top IN tops }
+        ELSE NOT (origin:ATC AND node.id STARTS WITH $id) END
+    WITH collect(node) AS nodes
+
+    // Of a scan, keep those that float32 cannot rule out. A list is in order already.
+    WITH nodes, [node IN CASE WHEN scanning THEN nodes ELSE [] END
+      | sqrt((1 / vector.similarity.euclidean(u, node.embedding) - 1) / node.room)] AS reaches
+    CALL (nodes, reaches) {
+      UNWIND CASE WHEN size(reaches) < $k THEN [] ELSE range(0, size(reaches) - 1) END AS n
+      RETURN coalesce(percentileDisc(reaches[n] + 0.001 / sqrt(nodes[n].room), ($k - 0.5) / size(reaches)), Infinity) AS bar
+    }
+    UNWIND CASE WHEN scanning
+      THEN [n IN range(0, size(nodes) - 1) WHERE reaches[n] - 0.001 / sqrt(nodes[n].room) <= bar | nodes[n]]
+      ELSE nodes[..toInteger($k) + 4] END AS node
+    RETURN collect(node) AS found // afresh, or ORDER BY would count `nodes` as memory for each row
   }
   WITH run, origin, u, found WHERE scanning OR size(found) >= $k
   WITH run, origin, u, found LIMIT 1

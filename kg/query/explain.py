@@ -9,7 +9,7 @@ from kg.common.limits import MAX_K, check_k
 from kg.query import related, treatments
 from kg.query.cooccurrence import companions
 from kg.query.evidence import RECORDED, Evidence
-from kg.query.folding import folded, widened
+from kg.query.folding import folded
 from kg.query.lookup import Concept, find
 from kg.store.connection import Graph, Rows
 from kg.store.state import one_run, read_state
@@ -79,8 +79,11 @@ class _Explainer:
         if system and self._is_across(system):
             yield self._treatments([system])
         elif outside and system in (None, self.system):
-            wide = widened(self._outside, max(_LISTED, self._k), _one_of_each_category, self._k)[1]
-            yield OUTSIDE, self._evidence.added_to(wide[: self._k])
+            listed = self._outside(max(_LISTED, self._k))
+            rows = folded(lambda _: listed, len(listed) + 1)[0]
+            first = _one_of_each_category(rows)
+            chosen = [*first, *(row for row in rows if row not in first)][: self._k]
+            yield OUTSIDE, self._evidence.added_to([row for row in rows if row in chosen])
         elif system:
             yield NEAREST, self._evidence.added_to(self._nearest(system, self._k))
         else:

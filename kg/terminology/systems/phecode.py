@@ -1,7 +1,7 @@
 """PheCode 1.2, which groups ICD codes into phenotypes."""
 
 from kg.terminology.code_system import CodeSystem
-from kg.terminology.systems._rules import LEVEL_BY_DOT, by_subcategory
+from kg.terminology.systems._rules import LEVEL_BY_DOT, before_dot, by_subcategory
 
 PHECODE = CodeSystem(
     "PHECODE",
@@ -10,6 +10,7 @@ PHECODE = CodeSystem(
     domain="diagnosis",
     level=LEVEL_BY_DOT,
     decimal_hierarchy=True,
+    block=before_dot,
     grouper=True,
     multi_group=True,
     variant_group=by_subcategory("PHECODE"),
