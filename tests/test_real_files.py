@@ -112,7 +112,13 @@ def test_medi_is_joined_as_by_a_plain_loop(real_data, whole):
         if f"{system}:{code}" in known and len(drug) == len("ATC:A10BA02")
     }
     links = whole.edges.filter(pl.col("range").is_null(), source="MEDI-2_HPS")
-    assert pairs(links, "INDICATED_FOR") == expected
+    by_name = pairs(links, "INDICATED_FOR") - expected
+    assert pairs(links, "INDICATED_FOR") >= expected
+    assert ("ATC:H03AA01", "ICD10CM:E03.9") in by_name
+    names = dict(whole.concepts.select("id", "name").iter_rows())
+    for drug, end, ingredient in links.select("start", "end", "ingredient").iter_rows():
+        if (drug, end) in by_name:
+            assert set(ingredient.lower().split()) & set(names[drug].lower().split())
 
 
 def test_hpo_has_every_term_and_parent(real_data, whole):

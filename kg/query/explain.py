@@ -121,7 +121,8 @@ class _Explainer:
         return related.without_variants(ranked, k, self._origins)
 
     def _outside(self, k: int) -> Rows:
-        return related.nearest(self._graph, self._origins, k, None, outside=True)
+        rows = related.nearest(self._graph, self._origins, k, None, outside=True)
+        return [row for row in rows if not row["retired"]]
 
     def _distances(self, ids: list[str]) -> Rows:
         if self._ranked:
@@ -175,21 +176,23 @@ class _Explainer:
         return section, folded(lambda _: rows, self._k)[0]
 
     def _counterparts(self) -> Rows:
-        """Take turns among the systems, each with its mapped concepts or else its nearest one."""
+        """Take turns among the systems' mapped concepts, and add the nearest of the others."""
         systems = [name for name in read_state(self._graph).systems if name != self.system]
         ids, domain = self._evidence.joined(systems), code_system(self.system).domain
         mapped = {row["id"]: row for row in self._distances(ids)}
         for one in find(self._graph, [key for key in ids if key not in mapped]):
             mapped[one.id] = {"id": one.id, "name": one.name, "retired": one.retired}
         turns: list[tuple[int, dict[str, Any]]] = []
+        guesses = []
         for system in systems:
-            rows = [row for key, row in mapped.items() if split_id(key)[0] == system]
+            turns += enumerate(row for key, row in mapped.items() if split_id(key)[0] == system)
             is_alike = domain is None or code_system(system).domain in (domain, None)
-            if not rows and is_alike and system in self._run["systems"]:
-                rows = [] if self._is_across(system) else self._nearest(system, 1)
-            turns += enumerate(rows)
-        turns.sort(key=lambda item: (item[1]["id"] not in mapped, item[0]))
-        return self._evidence.added_to([row for _, row in turns[: self._k]], counted=False)
+            is_open = system in self._run["systems"] and not self._is_across(system)
+            if is_alike and is_open and not any(split_id(key)[0] == system for key in mapped):
+                guesses += self._nearest(system, 1)
+        rows = [row for _, row in sorted(turns, key=lambda turn: turn[0])]
+        rows += sorted(guesses, key=lambda row: row["distance"])[:1]
+        return self._evidence.added_to(rows[: self._k], counted=False)
 
 
 def _one_of_each_category(rows: Rows) -> Rows:

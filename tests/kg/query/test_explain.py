@@ -30,6 +30,7 @@ DRUGS = {
     **{"H03B": "Antithyroid preparations", "H03BB": "Imidazoles", "A10BB": "Sulfonylureas"},
     **{"H03AA01": "levothyroxine sodium", "H03BB02": "thiamazole"},
     **{"A10BB01": "glibenclamide", "A10BB12": "glimepiride"},
+    **{"A10BB02": "chlorpropamide", "A10BB03": "tolbutamide"},
 }
 LINKS = {"H03BB02": ["E05", "E03.9"], "A10BB01": ["E11", "E11.21", "R73.9", "E16.2", "T38.3"]}
 GEM = ["4280  I509    10000", "4281  I501    00000", "5859  N189    00000"]

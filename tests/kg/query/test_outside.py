@@ -1,5 +1,7 @@
 """cypher/outside.cypher against brute force."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -33,9 +35,9 @@ def points(graph, tmp_path):
     return found
 
 
-@pytest.mark.parametrize("k", [5, 64, 200])
-def test_the_list_and_the_scan_leave_out_the_block_and_the_group(graph, points, k):
-    for origin in ("ICD10CM:D10", "ICD10CM:I50.9", "ICD10CM:D12.3", "ICD10CM:I30.0"):
+def test_the_list_and_the_scan_leave_out_the_block_and_the_group(graph, points):
+    origins = "ICD10CM:D10", "ICD10CM:I50.9", "ICD10CM:D12.3", "ICD10CM:I30.0"
+    for origin, k in product(origins, [5, 64, 200]):
         others = [
             key
             for key in points
