@@ -1,4 +1,4 @@
-"""Puts kg's style and guide into Neo4j Browser."""
+"""Puts kg's style, guide and tidying into Neo4j Browser."""
 
 import zipfile
 from importlib.resources import files
@@ -6,7 +6,13 @@ from pathlib import Path
 
 from hcoe.common.atomic import atomic
 from kg.common.cypher import STYLE
-from kg.server.guide import guide
+from kg.server.guide import editable_picture, guide
+
+_INDEX = "browser/index.html"
+_ADDED = (
+    '<meta name="viewport" content="width=device-width, initial-scale=1">'
+    '<link rel="stylesheet" href="kg/tidy.css"><script src="kg/tidy.js"></script>'
+)
 
 
 def with_own_browser(folder: Path, jars: list[Path]) -> list[Path]:
@@ -20,7 +26,11 @@ def with_own_browser(folder: Path, jars: list[Path]) -> list[Path]:
             archive.extractall(partial)
     own = unpacked / "browser" / "kg"
     own.mkdir(exist_ok=True)
-    (own / "style.grass").write_bytes(files("kg.cypher").joinpath(STYLE).read_bytes())
+    for name in (STYLE, "browser/tidy.css", "browser/tidy.js"):
+        (own / Path(name).name).write_bytes(files("kg.cypher").joinpath(name).read_bytes())
+    (own / "picture.cypher").write_text(editable_picture(), encoding="utf-8")
+    index = zipfile.Path(jar, _INDEX).read_text(encoding="utf-8")
+    (unpacked / _INDEX).write_text(index.replace("</body>", f"{_ADDED}</body>"), encoding="utf-8")
     (own / "guide.html").write_text(guide(), encoding="utf-8")
     # Last, since Java can share no classes that come after a folder.
     return [*(path for path in jars if path != jar), unpacked]

@@ -9,6 +9,10 @@ GUESSES = ("related", "outside")
 """The queries that give a picture's guesses."""
 
 _TYPED = ("text", "id", "other_id")
+_IF_SERVED = (
+    "MATCH (served:KgGraph), (served_run:Run {managed: true})\n"
+    "WHERE served.publication IS NOT NULL AND served_run.blocks IS NOT NULL"
+)
 
 
 def guide() -> str:
@@ -18,8 +22,6 @@ def guide() -> str:
         "kg.cypher",
         "browser/guide.html",
         search=editable(search),
-        hits=f"{_opening(search)}CALL (chosen_text) {{\n{_body(search)}\n}}\n"
-        "MATCH (concept:Concept {id: id}) RETURN concept",
         picture=editable_picture(),
         queries=[
             (queries[name], editable(queries[name])) for name in dict.fromkeys([*GUESSES, *queries])
@@ -33,12 +35,14 @@ def editable(query: Query) -> str:
 
 
 def editable_picture() -> str:
+    """Return the query that draws any concept. With no served run it draws the facts alone."""
     asked = "\nUNION ALL\n".join(
         f"CALL (chosen_id) {{\n{_body(Query(name), k=str(DRAWN))}\n}}\nRETURN id"
         for name in GUESSES
     )
     guessed = (
-        f"CALL (chosen_id) {{ CALL (chosen_id) {{\n{asked}\n}} RETURN collect(id) AS guesses }}"
+        f"CALL (chosen_id) {{\n{_IF_SERVED}\nCALL (chosen_id) {{\n{asked}\n}}\n"
+        "RETURN collect(id) AS guesses\n}"
     )
     return f"{_opening(Query('neighbourhood'))}{guessed}\n{picture()}"
 
