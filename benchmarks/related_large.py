@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
@@ -20,6 +22,9 @@ from kg.store.vectors import serve
 TARGET, SOURCES = "ICD10CM", ("ICD10CM", "ATC")
 QUERIES, WARM_UP, COPIES, PROCESSES = 300, 1000, 11, 30
 
+ROOMS = """
+    UNWIND $rows AS row MATCH (node:Concept {id: row[0]}) SET node.room = row[1]"""
+"""The scans get each vector's inverse conformal factor ready made."""
 SCANS = {
     "float64": """
         MATCH (origin:Concept {id: $id}) WITH origin.embedding AS u
@@ -45,6 +50,16 @@ def warmed_trials(graph: Graph, exact: Exact) -> dict:
     for row in exact.draw(TARGET, QUERIES + WARM_UP)[QUERIES:]:
         graph.read("related", id=exact.ids[row], k=10, system=TARGET)
     return {source: exact.trial(graph, source, TARGET, QUERIES) for source in SOURCES}
+
+
+@contextmanager
+def rooms_on_concepts(graph: Graph, exact: Exact) -> Iterator[None]:
+    rows = np.flatnonzero(exact.systems == TARGET)
+    run(graph, ROOMS, rows=[[exact.ids[row], float(exact.room[row])] for row in rows])
+    try:
+        yield
+    finally:
+        run(graph, ROOMS, rows=[[exact.ids[row], None] for row in rows])
 
 
 def scan_seconds(graph: Graph, exact: Exact, source: str, scan: str) -> float:
@@ -82,9 +97,10 @@ def main() -> None:
     with real_graph("everything", "default") as graph:
         settings, exact = served(graph)
         trials = warmed_trials(graph, exact)
-        scans = {
-            s: [scan_seconds(graph, exact, s, scan) for scan in SCANS.values()] for s in SOURCES
-        }
+        with rooms_on_concepts(graph, exact):
+            scans = {
+                s: [scan_seconds(graph, exact, s, scan) for scan in SCANS.values()] for s in SOURCES
+            }
         kg, bare = process_seconds(graph, exact).values()
     rows = [
         (source, *(f"{s:.2f} s, {s / trials[source].median:.0f} times as long" for s in times))

@@ -10,7 +10,8 @@ CALL (asked) {
   WITH run, one, other, one.embedding AS u, other.embedding AS v
   WITH run, one, other,
     2 * run.curvature * reduce(sum = 0.0, i IN range(0, size(u) - 1) | sum + (u[i] - v[i]) ^ 2)
-      / (one.room * other.room) AS x
+      / (1 - run.curvature * reduce(sum = 0.0, x IN u | sum + x * x))
+      / (1 - run.curvature * reduce(sum = 0.0, x IN v | sum + x * x)) AS x
   RETURN collect([one, other, log(1 + x + sqrt(x * (x + 2))) / sqrt(run.curvature)]) AS rows
 }
 

@@ -7,6 +7,7 @@
 // Both concepts have edges in the corpus, and none joins the two. They may still share a few notes:
 // a pair under --min-count, or beyond --max-edges, has no edge. The nearest 20,000 or so are tried.
 // `stale`: a load has renamed, moved or relinked one of the two since its vector was made.
+// related.cypher explains the clusters.
 OPTIONAL MATCH (graph:KgGraph)
 WITH graph.publication AS publication, $id AS asked
 CALL (publication, asked) {
@@ -20,9 +21,13 @@ CALL (publication, asked) {
   MATCH (cluster:KgCell {system: system})
   WITH run, origin, u, corpora, cluster
   ORDER BY (1 / vector.similarity.euclidean(u, cluster.centre) - 1) / cluster.room
-  UNWIND range(cluster.first, cluster.first + size(cluster.offsets) - 1) AS place
-  WITH run, origin, u, corpora, place LIMIT 20000
-  MATCH (node:Concept {place: place}) WHERE node <> origin
+  WITH run, origin, u, corpora, coalesce(cluster.ids, COLLECT {
+    MATCH (old:Concept) WHERE cluster.first <= old.place < cluster.first + size(cluster.offsets)
+    RETURN old.id ORDER BY old.place
+  }) AS ids
+  UNWIND ids AS id
+  WITH run, origin, u, corpora, id LIMIT 20000
+  MATCH (node:Concept {id: id}) WHERE node <> origin AND node.run IS NOT NULL
   UNWIND corpora AS corpus
   WITH run, origin, u, node, corpus
   WHERE EXISTS { (node)-[:CO_OCCURS_WITH {corpus: corpus}]-() }
@@ -30,7 +35,8 @@ CALL (publication, asked) {
   WITH run, origin, u, node, corpus, node.embedding AS v
   WITH run, node, corpus,
     2 * run.curvature * reduce(sum = 0.0, i IN range(0, size(u) - 1) | sum + (u[i] - v[i]) ^ 2)
-      / (origin.room * node.room) AS x
+      / (1 - run.curvature * reduce(sum = 0.0, x IN u | sum + x * x))
+      / (1 - run.curvature * reduce(sum = 0.0, x IN v | sum + x * x)) AS x
   WITH node, corpus, log(1 + x + sqrt(x * (x + 2))) / sqrt(run.curvature) AS distance
   ORDER BY distance, node.id, corpus LIMIT toInteger($k)
   RETURN collect(node {.id, .name, .retired, distance: distance, corpus: corpus}) AS rows

@@ -6,7 +6,7 @@
 // Left out are its ancestors and descendants, the codes of its CCS category or else of its default one
 // in CCSR, and those of its block: ICD-10's, such as E08-E13; ATC's level 3; else its category; and in
 // other systems, all below its parents.
-// The columns are those of related.cypher, which also explains the lists.
+// The columns are those of related.cypher, which also explains the lists and the clusters.
 OPTIONAL MATCH (graph:KgGraph)
 WITH graph.publication AS publication, $id AS asked
 CALL (publication, asked) {
@@ -28,10 +28,15 @@ CALL (publication, asked) {
       LIMIT 1
     } AS groups,
     COLLECT {
-      MATCH (page:KgLists {page: origin.place / 16})
-      WITH coalesce(page.outside, page['in ' + origin.system]) AS bytes
-      UNWIND range(origin.place % 16 * size(bytes) / 16, size(bytes), 3)[..size(bytes) / 48] AS at
-      MATCH (node:Concept {place: bytes[at] + 128 + 256 * (bytes[at + 1] + 128) + 65536 * (bytes[at + 2] + 128)})
+      MATCH (page:KgLists) WHERE page.last >= origin.id
+      WITH page ORDER BY page.last LIMIT 1
+      WITH page.ids AS ids, coalesce(page.outside, page['in ' + origin.system]) AS bytes
+      WITH bytes, size(bytes) / size(ids) AS length, [n IN range(0, size(ids) - 1) WHERE ids[n] = origin.id][0] AS own
+      WITH bytes, length, own WHERE own IS NOT NULL
+      UNWIND range(own * length, (own + 1) * length - 1, 3) AS at
+      WITH bytes[at] + 128 + 256 * (bytes[at + 1] + 128) + 65536 * (bytes[at + 2] + 128) AS place
+      MATCH (other:KgLists {page: place / 16})
+      MATCH (node:Concept {id: other.ids[place % 16]}) WHERE node.run IS NOT NULL
       RETURN node
     } AS listed
 
@@ -40,40 +45,45 @@ CALL (publication, asked) {
   CALL (origin, span, u, ancestors, tops, groups, listed, scanning) {
     CALL (origin, listed, scanning) {
       UNWIND CASE WHEN scanning THEN [] ELSE listed END AS node
-      RETURN node
+      RETURN node, null AS room
       UNION ALL
       UNWIND CASE WHEN scanning THEN [origin.system] ELSE [] END AS system
       MATCH (cluster:KgCell {system: system})
-      WITH cluster.first AS first, size(cluster.offsets) AS members
-      MATCH (node:Concept) WHERE first <= node.place < first + members
-      RETURN node
+      WITH cluster.rooms AS rooms, coalesce(cluster.ids, COLLECT {
+        MATCH (old:Concept) WHERE cluster.first <= old.place < cluster.first + size(cluster.offsets)
+        RETURN old.id ORDER BY old.place
+      }) AS ids
+      UNWIND range(0, size(ids) - 1) AS n
+      WITH ids[n] AS id, rooms[n] AS room
+      MATCH (node:Concept {id: id}) WHERE node.run IS NOT NULL
+      RETURN node, coalesce(room, node.room) AS room
     }
-    WITH node WHERE NOT coalesce(span[0] <= node.id < span[1], false) AND NOT node IN ancestors
+    WITH node, room WHERE NOT coalesce(span[0] <= node.id < span[1], false) AND NOT node IN ancestors
       AND (size(groups) = 0 OR NOT EXISTS { (node)-[:GROUPED_IN]->(group) WHERE group IN groups })
       AND CASE WHEN span IS NULL THEN NOT EXISTS { (node)-[:IS_A*0..]->(top) WHERE top IN tops }
         ELSE NOT (origin:ATC AND node.id STARTS WITH origin.id) END
-    WITH collect(node) AS nodes
+    WITH collect(node) AS nodes, collect(room) AS rooms
 
     // Of a scan, keep those that float32 cannot rule out. A list is in order already.
-    WITH nodes, [node IN CASE WHEN scanning THEN nodes ELSE [] END
-      | sqrt((1 / vector.similarity.euclidean(u, node.embedding) - 1) / node.room)] AS reaches
-    CALL (nodes, reaches) {
+    WITH nodes, rooms, [n IN range(0, size(rooms) - 1)
+      | sqrt((1 / vector.similarity.euclidean(u, nodes[n].embedding) - 1) / rooms[n])] AS reaches
+    CALL (rooms, reaches) {
       UNWIND CASE WHEN size(reaches) < $k THEN [] ELSE range(0, size(reaches) - 1) END AS n
-      RETURN coalesce(percentileDisc(reaches[n] + 0.001 / sqrt(nodes[n].room), ($k - 0.5) / size(reaches)), Infinity) AS bar
+      RETURN coalesce(percentileDisc(reaches[n] + 0.001 / sqrt(rooms[n]), ($k - 0.5) / size(reaches)), Infinity) AS bar
     }
     UNWIND CASE WHEN scanning
-      THEN [n IN range(0, size(nodes) - 1) WHERE reaches[n] - 0.001 / sqrt(nodes[n].room) <= bar | nodes[n]]
+      THEN [n IN range(0, size(nodes) - 1) WHERE reaches[n] - 0.001 / sqrt(rooms[n]) <= bar | nodes[n]]
       ELSE nodes[..toInteger($k) + 4] END AS node
     RETURN collect(node) AS found // afresh, or ORDER BY would count `nodes` as memory for each row
   }
   WITH run, origin, u, found WHERE scanning OR size(found) >= $k
-  WITH run, origin, u, found LIMIT 1
+  WITH run, u, found, 1 - run.curvature * reduce(sum = 0.0, x IN u | sum + x * x) AS own_room LIMIT 1
 
   UNWIND found AS node
-  WITH run, origin, u, node, node.embedding AS v
+  WITH run, u, own_room, node, node.embedding AS v
   WITH run, node,
     2 * run.curvature * reduce(sum = 0.0, i IN range(0, size(u) - 1) | sum + (u[i] - v[i]) ^ 2)
-      / (origin.room * node.room) AS x
+      / own_room / (1 - run.curvature * reduce(sum = 0.0, x IN v | sum + x * x)) AS x
   WITH node, log(1 + x + sqrt(x * (x + 2))) / sqrt(run.curvature) AS distance
   ORDER BY distance, node.id LIMIT toInteger($k)
   RETURN collect(node {.id, .name, .retired, distance: distance}) AS rows

@@ -33,6 +33,8 @@ GRAPH_3 = DATA / "graph-3"
 """Its graph has format version 3, and its runs are of version 6, with entry terms."""
 GRAPH_4 = DATA / "graph-4"
 """Its graph has format version 4, with decisions on local terms."""
+GRAPH_5 = DATA / "graph-5"
+"""Its graph has format version 5, whose lists and clusters name their concepts."""
 DECISIONS = DATA / "decisions.csv"
 SOURCES = [*VOCABULARIES, OBO, DATA / "gem.txt", DATA / "gps.tsv"]
 FROM_WIDE_RANGES = [f"ATC:A10BA02 INDICATED_FOR {end}" for end in ("ICD10CM:E11", "ICD9CM:250.40")]

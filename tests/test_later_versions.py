@@ -10,6 +10,7 @@ from tests.helpers import cypher, kg, kg_json
 from tests.stored import (
     GRAPH_3,
     GRAPH_4,
+    GRAPH_5,
     VERSION_2,
     VERSION_3,
     VERSION_4,
@@ -24,7 +25,7 @@ from tests.stored import (
 
 
 @pytest.mark.parametrize(
-    "folder", [VERSION_2, VERSION_3, VERSION_4, VERSION_5, VERSION_6, GRAPH_3, GRAPH_4]
+    "folder", [VERSION_2, VERSION_3, VERSION_4, VERSION_5, VERSION_6, GRAPH_3, GRAPH_4, GRAPH_5]
 )
 def test_the_runs_open(folder):
     check_runs(folder)
@@ -54,8 +55,10 @@ def test_a_graph_of_version_3_opens_and_its_sources_still_give_it(server, graph)
     assert kg_json("show", "Cephalea")["id"] == "ICD10CM:R51"
 
 
-def test_a_graph_of_version_4_keeps_its_decisions(server, graph):
-    assert kg("db", "restore", GRAPH_4 / "graph.dump", "--yes").returncode == 0
+@pytest.mark.parametrize("folder", [GRAPH_4, GRAPH_5])
+def test_a_graph_keeps_its_decisions_and_its_neighbours(server, graph, folder):
+    assert kg("db", "restore", folder / "graph.dump", "--yes").returncode == 0
+    assert graph_answers()["related"] == expected(folder)["graph"]["related"]
     with connect() as restored:
         assert Plan.of(stored_sources(restored), restored).change.is_empty()
         decisions = read_decisions(restored).select("local_code", "text", "decision", "id")

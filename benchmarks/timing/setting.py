@@ -59,8 +59,8 @@ class Setting:
         def filled(word: str) -> str:
             return re.sub(r"\b(?!ATC)[A-Z]{3,}\b", lambda found: str(self._value(found[0])), word)
 
-        arguments = [filled(word) for word in shlex.split(row.text)[1:]]
-        runs = [run_kg(arguments) for _ in range(1 if row.once else _PROCESSES)]
+        words = shlex.split(row.text)[1:]
+        runs = [run_kg(list(map(filled, words))) for _ in range(1 if row.once else _PROCESSES)]
         return Timing(median(run[0] for run in runs), max(run[1][0] for run in runs))
 
     def _method(self, row: Row) -> Timing:

@@ -1,4 +1,4 @@
-// Creates $rows of {system, centre, room, first, offsets}.
+// Creates $rows of {system, centre, room}, with their members' ids, offsets and rooms.
 UNWIND $rows AS row
 CREATE (cluster:KgCell)
 SET cluster = row

@@ -19,7 +19,7 @@ from kg.runs.freshness import adopt_bases, assess
 from kg.store.connection import Graph
 from kg.store.leftovers import expect_leftovers
 from kg.store.receipts import discard_receipts
-from kg.store.state import FORMAT_VERSION, WITHOUT_DECISIONS, read_state
+from kg.store.state import FORMAT_VERSION, read_state
 from kg.store.tables import read_contents
 from kg.terminology.columns import systems_in
 from kg.terminology.contents import Contents
@@ -105,13 +105,12 @@ def carry_out(
         notes += remove_note_text(graph, departing, plan.present, plan.outcome())
     written = [source for key, source in plan.sources.items() if source != stored.get(key)]
     removed = sorted(stored.keys() - plan.sources.keys())
-    has_decisions = any(s.statements.decisions is not None for s in plan.sources.values())
     if changes := bool(written or removed) or not plan.change.is_empty():
         remove(matchers_folder())  # its indexes hold the terms that were approved
     graph.write("internal/create_concept_constraint")
     graph.write(
         "internal/begin_load",
-        format_version=FORMAT_VERSION if has_decisions else WITHOUT_DECISIONS,
+        format_version=FORMAT_VERSION,
         changes=int(changes),
         removed=removed,
         stored=[source.to_properties() for source in written],

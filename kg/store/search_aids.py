@@ -1,7 +1,7 @@
 """Computes the clusters and neighbour lists that related.cypher and outside.cypher read."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,12 +10,14 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from hcoe.common.progress import progress
 from hcoe.geometry.clusters import Cluster, Points, Rows, partition
 from hcoe.geometry.neighbours import NONE, Neighbours
 from kg.errors import KgError
+from kg.terminology.codes import split_id
 from kg.terminology.systems import code_system
 
 LISTED = 64
@@ -23,7 +25,7 @@ LISTED = 64
 
 _SHORT = 20
 _PAGE, _PLACE_BYTES = 16, 3
-"""A page holds the lists of this many places, in bytes. cypher/related.cypher knows both.
+"""A page holds the lists of this many concepts, in bytes. cypher/related.cypher knows both.
 
 After Neo4j has read one large array, it reads all others of that query more slowly.
 """
@@ -31,63 +33,56 @@ _MOST_THREADS = 4
 _ORIGINS_AT_ONCE = 4000
 
 Clusters = dict[str, list[Cluster]]
+Block = tuple[str, list[Cluster]]
+"""A system, and some of its clusters whose neighbours are listed together."""
+Digits = NDArray[np.uint8]
 Nodes = list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
 class SearchAids:
-    """Each row's `place`, which counts cluster by cluster, and the properties of the nodes.
+    """The properties of the :KgCell nodes, in `clusters`, and of the :KgLists nodes, in `pages`."""
 
-    `clusters` are those of the :KgCell nodes, and `pages` those of the :KgLists nodes.
-    """
-
-    place: Rows
     clusters: Nodes
     pages: Nodes
 
     @classmethod
     def of(
-        cls, systems: Sequence[str], points: Points, factor: Points, curvature: float, kin: Rows
+        cls, ids: Sequence[str], points: Points, factor: Points, curvature: float, kin: Rows
     ) -> "SearchAids":
-        """Compute them from each row's system, point and inverse conformal factor.
+        """Compute them from each row's id, point and inverse conformal factor.
 
         `kin` numbers each row's block and its group, or has NONE.
         """
-        known, system_of = np.unique(systems, return_inverse=True)
-        members = [np.flatnonzero(system_of == number) for number in range(len(known))]
+        in_order = sorted(range(len(ids)), key=ids.__getitem__)
+        by_system = groupby(in_order, key=lambda row: split_id(ids[row])[0])
+        members = {name: np.array(list(rows)) for name, rows in by_system}
+        place = _places(members, len(ids))
         clusters: Clusters = {}
         with _threads() as pool:
             with progress("Grouping vectors", len(points)) as advance:
-                grouped = pool.map(partial(partition, points, factor), members)
-                for name, rows, own in zip(known.tolist(), members, grouped, strict=True):
+                grouped = pool.map(partial(partition, points, factor), members.values())
+                for name, own in zip(members, grouped, strict=True):
                     clusters[name] = own
-                    advance(len(rows))
-            blocks = list(_blocks(clusters))
-            place, cells = _numbered(blocks, len(points))
+                    advance(len(members[name]))
             pages: Nodes = []
             with progress("Listing neighbours", len(points)) as advance:
                 nearest = Neighbours(points, factor, curvature, clusters)
-                listed = pool.map(partial(_pages, nearest, list(clusters), place, kin), blocks)
-                for block, nodes in zip(blocks, listed, strict=True):
-                    pages += nodes
-                    advance(len(block))
-        return cls(place, cells, pages)
+                blocks = list(_blocks(clusters))
+                listed = pool.map(partial(_lists, nearest, list(clusters), place, kin), blocks)
+                for name, parts in groupby(listed, key=lambda part: part.system):
+                    pages += _pages(ids, members[name], place, parts, advance)
+        cells = [_cell(name, one, ids, factor) for name, own in clusters.items() for one in own]
+        return cls(cells, pages)
 
 
 @dataclass(frozen=True)
-class _Block:
-    """Some clusters of one system, whose places run on from the start of the page `first`."""
+class _Lists:
+    """The neighbours of some `rows` of a system. Each table is rows × neighbours × bytes."""
 
     system: str
-    clusters: list[Cluster]
-    first: int
-
-    def __len__(self) -> int:
-        return sum(len(cluster.rows) for cluster in self.clusters)
-
-    @property
-    def pages(self) -> range:
-        return range(self.first, self.first + -(-len(self) // _PAGE))
+    rows: Rows
+    tables: dict[str, Digits]
 
 
 @contextmanager
@@ -101,27 +96,33 @@ def _threads() -> Iterator[ThreadPoolExecutor]:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _blocks(clusters: Clusters) -> Iterator[_Block]:
-    first = 1  # no concept has the place 0, which pads a list
+def _places(members: dict[str, Rows], size: int) -> Rows:
+    """Number the concepts in the order of their ids. Each system starts a page."""
+    place, first = np.zeros(size, np.intp), _PAGE  # no concept has the place 0, which pads a list
+    for rows in members.values():
+        place[rows] = first + np.arange(len(rows))
+        first += -(-len(rows) // _PAGE) * _PAGE
+    if first > 256**_PLACE_BYTES:
+        raise KgError(f"{size:,} vectors are too many to publish. Narrow the run with `system=`.")
+    return place
+
+
+def _cell(system: str, cluster: Cluster, ids: Sequence[str], factor: Points) -> dict[str, Any]:
+    return {
+        "system": system,
+        "centre": cluster.centre,
+        "room": cluster.factor,
+        "ids": [ids[row] for row in cluster.rows.tolist()],
+        "offsets": cluster.offsets,
+        "rooms": factor[cluster.rows],
+    }
+
+
+def _blocks(clusters: Clusters) -> Iterator[Block]:
     for system, own in clusters.items():
         numbers = np.cumsum([len(cluster.rows) for cluster in own]) // _ORIGINS_AT_ONCE
         for _, together in groupby(zip(numbers, own, strict=True), key=lambda pair: pair[0]):
-            yield (block := _Block(system, [cluster for _, cluster in together], first))
-            first = block.pages.stop
-
-
-def _numbered(blocks: list[_Block], size: int) -> tuple[Rows, Nodes]:
-    place, nodes = np.zeros(size, np.intp), []
-    for block in blocks:
-        first = block.first * _PAGE
-        for cluster in block.clusters:
-            place[cluster.rows] = first + np.arange(len(cluster.rows))
-            shape = {"centre": cluster.centre, "offsets": cluster.offsets, "room": cluster.factor}
-            nodes.append({"system": block.system, "first": first, **shape})
-            first += len(cluster.rows)
-    if place.max(initial=0) >= 256**_PLACE_BYTES:
-        raise KgError(f"{size:,} vectors are too many to publish. Narrow the run with `system=`.")
-    return place, nodes
+            yield system, [cluster for _, cluster in together]
 
 
 def _length(origin: str, target: str) -> int:
@@ -131,18 +132,41 @@ def _length(origin: str, target: str) -> int:
     return LISTED if long or code_system(target).variant_key else _SHORT
 
 
-def _pages(nearest: Neighbours, systems: list[str], place: Rows, kin: Rows, block: _Block) -> Nodes:
-    """List the block's neighbours in each system, in all, and outside their own blocks."""
-    lengths = {name: _length(block.system, name) for name in systems}
-    pages: Nodes = [{"page": number} for number in block.pages]
-    found = nearest.search(block.system, block.clusters, lengths, LISTED)
+def _lists(nearest: Neighbours, systems: list[str], place: Rows, kin: Rows, block: Block) -> _Lists:
+    """List the block's neighbours in each system, in all, and outside their own ICD blocks."""
+    system, clusters = block
+    lengths = {name: _length(system, name) for name in systems}
+    found = nearest.search(system, clusters, lengths, LISTED)
     lists = {"all" if name is None else f"in {name}": rows for name, rows in found.items()}
-    if code_system(block.system).block:
-        lists["outside"] = nearest.outside(block.system, block.clusters, kin, LISTED)
-    for key, rows in lists.items():
-        places = np.zeros((len(pages) * _PAGE, rows.shape[1], 1), "<u4")
-        places[: len(rows), :, 0] = np.where(rows == NONE, 0, place[rows])
-        digits = places.view(np.uint8)[..., :_PLACE_BYTES] ^ 128  # read as signed, each is 128 less
-        for page, own in zip(pages, np.split(digits, len(pages)), strict=True):
-            page[key] = own.tobytes()
+    if code_system(system).block:
+        lists["outside"] = nearest.outside(system, clusters, kin, LISTED)
+    tables = {key: _digits(np.where(rows == NONE, 0, place[rows])) for key, rows in lists.items()}
+    return _Lists(system, np.concatenate([cluster.rows for cluster in clusters]), tables)
+
+
+def _digits(places: Rows) -> Digits:
+    """Write each place in bytes, the lowest first. Read as signed, each byte is 128 less."""
+    return places.astype("<u4")[..., None].view(np.uint8)[..., :_PLACE_BYTES] ^ np.uint8(128)
+
+
+def _pages(
+    ids: Sequence[str],
+    rows: Rows,
+    place: Rows,
+    parts: Iterable[_Lists],
+    advance: Callable[[int], None],
+) -> Nodes:
+    """Put the lists of one system's `rows` on pages, beside the ids that their places stand for."""
+    first, tables = int(place[rows[0]]), {}
+    for part in parts:
+        for key, table in part.tables.items():
+            if key not in tables:
+                tables[key] = np.empty((len(rows), *table.shape[1:]), np.uint8)
+            tables[key][place[part.rows] - first] = table
+        advance(len(part.rows))
+    pages = []
+    for start in range(0, len(rows), _PAGE):
+        own = [ids[row] for row in rows[start : start + _PAGE].tolist()]
+        lists = {key: table[start : start + _PAGE].tobytes() for key, table in tables.items()}
+        pages.append({"page": (first + start) // _PAGE, "ids": own, "last": own[-1], **lists})
     return pages

@@ -8,9 +8,7 @@ from typing import Any
 from kg.errors import KgError
 from kg.store.connection import Graph
 
-FORMAT_VERSION = 4
-WITHOUT_DECISIONS = 3
-"""The version of a graph that holds no decisions. An earlier kg would train on their terms."""
+FORMAT_VERSION = 5
 
 ANOTHER_DATABASE = "Point NEO4J_URI or NEO4J_DATABASE at another, or unset them for the local one."
 

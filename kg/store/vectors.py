@@ -12,13 +12,13 @@ from kg.store.batches import Batches, write_rows
 from kg.store.connection import Graph
 from kg.store.search_aids import SearchAids
 from kg.store.staleness import Reason, Staleness, copy_path
+from kg.store.state import FORMAT_VERSION
 from kg.store.stored_staleness import without_vectors, write_staleness
-from kg.terminology.codes import split_id
 from kg.terminology.paths import block_of
 
 _BATCH = 1000
 _PAGES_AT_ONCE = 200
-_INDEXES = {"place": "kg_concept_place", "cluster": "kg_cell_system", "page": "kg_lists_page"}
+_INDEXES = {"cluster": "kg_cell_system", "page": "kg_lists_page", "last": "kg_lists_last"}
 
 
 def serve(
@@ -38,10 +38,9 @@ def serve(
     factor = inverse_conformal_factor(vectors, run["curvature"])
     if not (factor > 0).all():  # false for NaN too
         raise KgError(f"The run {run['name']} has vectors outside the ball. Train it again.")
-    systems = [split_id(identifier)[0] for identifier in ids]
     blocks = list(map(block_of, ids))
     kin = np.column_stack([_numbered(blocks), _numbered(groups or [None] * len(ids))])
-    aids = SearchAids.of(systems, vectors, factor, run["curvature"], kin)
+    aids = SearchAids.of(ids, vectors, factor, run["curvature"], kin)
 
     def write(rows: Rows) -> None:
         points = vectors[rows]
@@ -51,19 +50,18 @@ def serve(
             id=[ids[row] for row in rows],
             embedding=points,  # the driver's log spells out all of a list, but not of an array
             single=np.array_equal(points, points.astype(np.float32)),
-            room=factor[rows].tolist(),
-            place=aids.place[rows].tolist(),
         )
 
     _clear(graph, run["name"], overwritten=set(ids))
-    Batches(_BATCH).write(write, [np.argsort(aids.place)], "Writing vectors")
+    Batches(_BATCH).write(write, [np.arange(len(ids))], "Writing vectors")
     write_rows(graph, "internal/create_clusters", aids.clusters, "Writing clusters")
     write_rows(graph, "internal/create_lists", aids.pages, "Writing lists", _PAGES_AT_ONCE)
     for kind in _INDEXES:
         graph.write(f"internal/create_{kind}_index")
     graph.write("internal/await_indexes", names=list(_INDEXES.values()))
     firsts = {block: key for key, block in sorted(zip(ids, blocks, strict=True))[::-1] if block}
-    derived = {"systems": sorted(set(systems)), "blocks": sorted(firsts.values())}
+    systems = sorted({cluster["system"] for cluster in aids.clusters})
+    derived = {"systems": systems, "blocks": sorted(firsts.values())}
     graph.write("internal/describe_run", properties=run | derived)
     staleness = Staleness(run["name"], changed or {}, outside=without_vectors(graph))
     graph.write("internal/write_basis", properties={"concepts": basis})
@@ -85,7 +83,8 @@ def withdraw(graph: Graph) -> None:
 
 def _clear(graph: Graph, next_run: str | None, overwritten: set[str]) -> None:
     """Stop serving, and take the vectors off all concepts but those about to be overwritten."""
-    graph.write("internal/withdraw_run", next=next_run)
+    graph.write("internal/withdraw_run", next=next_run, format_version=FORMAT_VERSION)
+    graph.write("internal/drop_place_index")
     graph.write("internal/delete_basis")
     copy_path().unlink(missing_ok=True)
     aids = [row["id"] for row in graph.read("internal/list_search_aids")]

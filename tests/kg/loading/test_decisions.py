@@ -57,10 +57,6 @@ def decided(graph, *columns):
     )
 
 
-def version(graph):
-    return cypher(graph.connection, "MATCH (g:KgGraph) RETURN g.format_version AS n")[0]["n"]
-
-
 def said(decision, **cells):
     row = dict.fromkeys(("status", "rejected", *CANDIDATES), "") | {"code": "A:1", "code 2": "A:2"}
     return [tuple(verdict) for verdict in verdicts(row | cells | {"decision": decision})]
@@ -104,7 +100,6 @@ def test_any_words_are_understood_or_refused(cell):
 
 
 def test_only_decisions_are_stored_and_only_approvals_are_maps(graph, load):
-    assert version(graph) == 3
     report = load(
         "Headache,007,A,4,R51.9,approve,Kim,secret",
         "Headache,007,B,,E119,approve,,secret",
@@ -129,7 +124,6 @@ def test_only_decisions_are_stored_and_only_approvals_are_maps(graph, load):
     terms = [key for key in network if key.startswith("KGTERM:")]
     assert [kind for *_, kind in network.edges(terms, data="type")] == ["MAPS_TO"] * 4
     assert "secret" not in str(cypher(graph.connection, "MATCH (n) RETURN properties(n)"))
-    assert version(graph) == 4
 
     assert graph.status().vectors["notes"] == []
     assert not to_tables(graph.connection).embeddable().concepts["id"].is_in(terms).any()
@@ -139,7 +133,6 @@ def test_only_decisions_are_stored_and_only_approvals_are_maps(graph, load):
     assert graph.concept("B:007").maps_to["id"].to_list() == [DM]
     assert f"rejected   {DM}" in str(graph.concept("wrong"))
     graph.unload("review.csv")
-    assert version(graph) == 3
 
 
 def test_an_edit_replaces_and_another_sheet_of_that_name_adds(graph, load):

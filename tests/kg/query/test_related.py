@@ -87,20 +87,29 @@ def test_vectors_are_stored_as_given_whether_or_not_float32_holds_them(loaded):
         assert loaded.read("internal/read_vectors", ids=["ATC:A"])[0]["embedding"] == vector
 
 
-def test_the_lists_of_the_latest_publish_count_in_either_layout(loaded):
-    def nearest(system):
-        return [row["id"] for row in loaded.read("related", id="ATC:A", k=1, system=system)]
+def test_a_concept_has_its_vector_and_nothing_else_of_the_search(loaded):
+    def keys():
+        return set(cypher(loaded, "MATCH (c {id: 'ATC:A'}) RETURN keys(c) AS keys")[0]["keys"])
 
-    points = {"ATC:A": [0.1], "ATC:H": [0.2], "CCSDX:50": [0.3]}
-    serve_points(loaded, points)
-    # A release that writes `near` leaves the pages behind. This list is wrong, to tell them apart.
-    cypher(loaded, "MATCH (c {id: 'ATC:A'}), (far {id: 'CCSDX:50'}) SET c.near = [far.place]")
-    cypher(loaded, "MATCH (run:Run) SET run.systems = ['ATC']")
-    assert (nearest(None), nearest("CCSDX")) == (["CCSDX:50"], [])
-    serve_points(loaded, points)
-    assert (nearest(None), nearest("CCSDX")) == (["ATC:H"], ["CCSDX:50"])
+    before = keys()
+    cypher(loaded, "MATCH (c {id: 'ATC:A'}) SET c.near = [1], c.place = 16, c.room = 0.5")
+    serve_points(loaded, {"ATC:A": [0.1], "ATC:H": [0.2], "CCSDX:50": [0.3]})
+    assert keys() - before == {"embedding", "run"}
     vectors.withdraw(loaded)
+    assert keys() == before
     assert cypher(loaded, "MATCH (aid:KgCell|KgLists) RETURN aid") == []
+
+
+def test_each_id_finds_its_own_list_in_any_script(graph):
+    """Python and Neo4j put some of these ids in different orders."""
+    ids = [f"{s}:{a}{b}" for s in ("X", "X1", "x") for a in "aZ.9é中\uff21😀" for b in "b😀\uff21"]
+    cypher(graph, "CREATE (:KgGraph {format_version: 5})")
+    cypher(graph, "UNWIND $ids AS id CREATE (:Concept {id: id})", ids=ids)
+    drawn = np.random.default_rng(0).uniform(-0.3, 0.3, (len(ids), 8))
+    serve_points(graph, points := dict(zip(ids, drawn, strict=True)))
+    for origin, u in points.items():
+        nearest = sorted(ids, key=lambda key: poincare(u, points[key]))[1:3]
+        assert [row["id"] for row in graph.read("related", id=origin, k=2, system=None)] == nearest
 
 
 def test_fewer_concepts_than_asked_for_and_equal_ones(loaded):
