@@ -22,8 +22,8 @@ CALL (publication, asked) {
   WITH run, origin, u, corpora, cluster
   ORDER BY (1 / vector.similarity.euclidean(u, cluster.centre) - 1) / cluster.room
   WITH run, origin, u, corpora, coalesce(cluster.ids, COLLECT {
-    MATCH (old:Concept) WHERE cluster.first <= old.place < cluster.first + size(cluster.offsets)
-    RETURN old.id ORDER BY old.place
+    UNWIND range(cluster.first, cluster.first + size(cluster.offsets) - 1) AS place
+    MATCH (old:Concept {place: place}) RETURN old.id
   }) AS ids
   UNWIND ids AS id
   WITH run, origin, u, corpora, id LIMIT 20000

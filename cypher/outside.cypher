@@ -14,10 +14,16 @@ CALL (publication, asked) {
   WHERE publication IS NOT NULL AND origin.run IS NOT NULL AND CASE WHEN run.blocks IS NOT NULL THEN true
     ELSE date('An earlier kg published these vectors. Run: kg publish ' + run.name) IS NULL END
 
-  // `blocks` has the first id of each.
-  WITH run, origin, size([first IN run.blocks WHERE first <= origin.id]) AS block
-  WITH run, origin, CASE WHEN block > 0 AND run.blocks[block - 1] STARTS WITH origin.system + ':'
-    THEN [run.blocks[block - 1], coalesce(run.blocks[block], '~')] END AS span
+  // Its page has the first id of each block around it. Up to format version 4, the run has them all.
+  WITH run, origin, COLLECT {
+    WITH origin.id AS key WHERE origin.place IS NULL
+    MATCH (page:KgLists) WHERE page.last >= key
+    RETURN page ORDER BY page.last LIMIT 1
+  }[0] AS page
+  WITH run, origin, page, coalesce(page.blocks, run.blocks) AS blocks
+  WITH run, origin, page, blocks, size([first IN blocks WHERE first <= origin.id]) AS block
+  WITH run, origin, page, CASE WHEN block > 0 AND blocks[block - 1] STARTS WITH origin.system + ':'
+    THEN [blocks[block - 1], coalesce(blocks[block], '~')] END AS span
   WITH run, origin, span, origin.embedding AS u,
     COLLECT { MATCH (origin)-[:IS_A*]->(above) RETURN DISTINCT above } AS ancestors,
     COLLECT { MATCH (origin)-[:IS_A]->(parent) WHERE span IS NULL RETURN parent } + origin AS tops,
@@ -28,8 +34,6 @@ CALL (publication, asked) {
       LIMIT 1
     } AS groups,
     COLLECT {
-      MATCH (page:KgLists) WHERE page.last >= origin.id
-      WITH page ORDER BY page.last LIMIT 1
       WITH page.ids AS ids, coalesce(page.outside, page['in ' + origin.system]) AS bytes
       WITH bytes, size(bytes) / size(ids) AS length, [n IN range(0, size(ids) - 1) WHERE ids[n] = origin.id][0] AS own
       WITH bytes, length, own WHERE own IS NOT NULL
@@ -37,6 +41,12 @@ CALL (publication, asked) {
       WITH bytes[at] + 128 + 256 * (bytes[at + 1] + 128) + 65536 * (bytes[at + 2] + 128) AS place
       MATCH (other:KgLists {page: place / 16})
       MATCH (node:Concept {id: other.ids[place % 16]}) WHERE node.run IS NOT NULL
+      RETURN node
+      UNION ALL // up to format version 4
+      MATCH (old:KgLists {page: origin.place / 16})
+      WITH coalesce(old.outside, old['in ' + origin.system]) AS bytes
+      UNWIND range(origin.place % 16 * size(bytes) / 16, size(bytes), 3)[..size(bytes) / 48] AS at
+      MATCH (node:Concept {place: bytes[at] + 128 + 256 * (bytes[at + 1] + 128) + 65536 * (bytes[at + 2] + 128)})
       RETURN node
     } AS listed
 
@@ -50,8 +60,8 @@ CALL (publication, asked) {
       UNWIND CASE WHEN scanning THEN [origin.system] ELSE [] END AS system
       MATCH (cluster:KgCell {system: system})
       WITH cluster.rooms AS rooms, coalesce(cluster.ids, COLLECT {
-        MATCH (old:Concept) WHERE cluster.first <= old.place < cluster.first + size(cluster.offsets)
-        RETURN old.id ORDER BY old.place
+        UNWIND range(cluster.first, cluster.first + size(cluster.offsets) - 1) AS place
+        MATCH (old:Concept {place: place}) RETURN old.id
       }) AS ids
       UNWIND range(0, size(ids) - 1) AS n
       WITH ids[n] AS id, rooms[n] AS room

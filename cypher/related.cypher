@@ -21,7 +21,8 @@ CALL (publication, asked) {
   // Publishing lists a concept's nearest in all systems and in each. A page has the lists of 16 ids, in
   // their order. A list has three signed bytes for each neighbour's place: its page, and its id there.
   WITH run, origin, origin.embedding AS u, 0.001 AS slack, COLLECT {
-    MATCH (page:KgLists) WHERE page.last >= origin.id
+    WITH origin.id AS key WHERE origin.place IS NULL
+    MATCH (page:KgLists) WHERE page.last >= key
     WITH page ORDER BY page.last LIMIT 1
     WITH page.ids AS ids, page[coalesce('in ' + $system, 'all')] AS bytes
     WITH bytes, size(bytes) / size(ids) AS length, [n IN range(0, size(ids) - 1) WHERE ids[n] = origin.id][0] AS own
@@ -30,6 +31,24 @@ CALL (publication, asked) {
     WITH bytes[at] + 128 + 256 * (bytes[at + 1] + 128) + 65536 * (bytes[at + 2] + 128) AS place
     MATCH (other:KgLists {page: place / 16})
     MATCH (node:Concept {id: other.ids[place % 16]}) WHERE node.run IS NOT NULL
+    RETURN node
+    UNION ALL
+    // Up to format version 4, a concept's `place` finds its page. The first release has no pages, but
+    // `near`: its 64 nearest in all systems, in its own and, for a drug, in each.
+    WITH origin.place AS own, origin.near AS near WHERE own IS NOT NULL
+    OPTIONAL MATCH (page:KgLists {page: own / 16})
+    WITH own, near, page[coalesce('in ' + $system, 'all')] AS bytes, 64 * CASE
+      WHEN $system IS NULL THEN 0
+      WHEN $system = origin.system THEN 1
+      ELSE 2 + [n IN range(0, size(run.systems) - 1) WHERE run.systems[n] = $system][0]
+    END AS start
+    UNWIND CASE
+      WHEN near IS NOT NULL THEN near[start..start + 64]
+      WHEN bytes IS NOT NULL THEN [
+        at IN range(own % 16 * size(bytes) / 16, size(bytes), 3)[..size(bytes) / 48]
+        | bytes[at] + 128 + 256 * (bytes[at + 1] + 128) + 65536 * (bytes[at + 2] + 128)]
+    END[..toInteger($k) + 4] AS place
+    MATCH (node:Concept {place: place})
     RETURN node
   } AS listed
   WITH run, origin, u, slack, listed, 1 - run.curvature * reduce(sum = 0.0, x IN u | sum + x * x) AS own_room
@@ -47,8 +66,8 @@ CALL (publication, asked) {
       UNWIND clusters AS near
       WITH near.cluster AS cluster
       WITH cluster.rooms AS rooms, coalesce(cluster.ids, COLLECT {
-        MATCH (old:Concept) WHERE cluster.first <= old.place < cluster.first + size(cluster.offsets)
-        RETURN old.id ORDER BY old.place
+        UNWIND range(cluster.first, cluster.first + size(cluster.offsets) - 1) AS place
+        MATCH (old:Concept {place: place}) RETURN old.id
       }) AS ids
       UNWIND range(0, size(ids) - 1) AS n
       WITH ids[n] AS id, rooms[n] AS room LIMIT 500 + 3 * toInteger($k)
@@ -66,8 +85,8 @@ CALL (publication, asked) {
     WITH bar, near.cluster AS cluster, near.length - slack - bar * sqrt(near.cluster.room) AS needed
     WITH bar, cluster, size([offset IN cluster.offsets WHERE offset >= needed]) AS members WHERE members > 0
     WITH bar, members, cluster.rooms AS rooms, coalesce(cluster.ids, COLLECT {
-      MATCH (old:Concept) WHERE cluster.first <= old.place < cluster.first + size(cluster.offsets)
-      RETURN old.id ORDER BY old.place
+      UNWIND range(cluster.first, cluster.first + size(cluster.offsets) - 1) AS place
+      MATCH (old:Concept {place: place}) RETURN old.id
     }) AS ids
     UNWIND range(0, members - 1) AS n
     WITH bar, ids[n] AS id, rooms[n] AS room

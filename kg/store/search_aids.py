@@ -1,6 +1,7 @@
 """Computes the clusters and neighbour lists that related.cypher and outside.cypher read."""
 
 import os
+from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -74,6 +75,12 @@ class SearchAids:
                     pages += _pages(ids, members[name], place, parts, advance)
         cells = [_cell(name, one, ids, factor) for name, own in clusters.items() for one in own]
         return cls(cells, pages)
+
+    def add_blocks(self, firsts: list[str]) -> None:
+        """Of the blocks' sorted first ids, give each page those that bound its own concepts."""
+        for page in self.pages:
+            start, end = (bisect(firsts, page["ids"][n]) for n in (0, -1))
+            page["blocks"] = firsts[max(start - 1, 0) : end + 1]
 
 
 @dataclass(frozen=True)

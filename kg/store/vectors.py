@@ -40,7 +40,9 @@ def serve(
         raise KgError(f"The run {run['name']} has vectors outside the ball. Train it again.")
     blocks = list(map(block_of, ids))
     kin = np.column_stack([_numbered(blocks), _numbered(groups or [None] * len(ids))])
+    firsts = {block: key for key, block in sorted(zip(ids, blocks, strict=True))[::-1] if block}
     aids = SearchAids.of(ids, vectors, factor, run["curvature"], kin)
+    aids.add_blocks(sorted(firsts.values()))
 
     def write(rows: Rows) -> None:
         points = vectors[rows]
@@ -59,9 +61,8 @@ def serve(
     for kind in _INDEXES:
         graph.write(f"internal/create_{kind}_index")
     graph.write("internal/await_indexes", names=list(_INDEXES.values()))
-    firsts = {block: key for key, block in sorted(zip(ids, blocks, strict=True))[::-1] if block}
     systems = sorted({cluster["system"] for cluster in aids.clusters})
-    derived = {"systems": systems, "blocks": sorted(firsts.values())}
+    derived = {"systems": systems, "blocks": len(firsts)}
     graph.write("internal/describe_run", properties=run | derived)
     staleness = Staleness(run["name"], changed or {}, outside=without_vectors(graph))
     graph.write("internal/write_basis", properties={"concepts": basis})
