@@ -51,10 +51,12 @@ OWN_TORCH = $(shell echo torch | UV_NATIVE_TLS=$(UV_NATIVE_TLS) UV_HTTP_RETRIES=
 # The ordinary build cannot start without its GPU libraries, but it can without its GPU compiler.
 UNNEEDED = $(if $(shell command -v nvidia-smi),,triton)
 
-# Installs kg alone, or with the extra of pyproject.toml that the name ends in.
+# Installs kg alone, or with the extra of pyproject.toml that the name ends in. Where Python may not
+# write bytecode, each command would compile kg anew, so that is done here.
 .venv/.has-%: pyproject.toml constraints.txt | $(BIN)/uv
 	echo $(UNNEEDED) | $(BIN)/uv pip install $(PINNED) $(OWN_TORCH) --excludes - \
 		--compile-bytecode --editable '.$(filter-out [kg],[$*])'
+	$(BIN)/python -m compileall -q kg hcoe
 	touch $@
 
 # For maintainers: pin what is installed now. torch chooses its own GPU libraries. On macOS, the

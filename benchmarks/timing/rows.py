@@ -55,6 +55,7 @@ _COMMANDS = [
         "kg related CODE",
         "kg related CODE --system ATC",
         "kg related CODE --outside",
+        "kg related CODE --outside -k 200",
         "kg related CODE --json",
         "kg query ancestors --param id=CODE",
         "kg expand CODE",
@@ -138,7 +139,7 @@ _DECISIONS = _once(
 )
 
 _CODE_SETS = [
-    *_once("kg codeset make SET I50", "kg codeset add SET I42.6-I42.8"),
+    *_once("kg codeset make SET ICD10CM:I50", "kg codeset add SET ICD10CM:I42.6-I42.8"),
     *_quick(
         "kg codeset exclude SET I50.8",
         "kg codeset show SET",
@@ -146,7 +147,7 @@ _CODE_SETS = [
         "kg codeset propose SET --out SHEET",
         "kg codeset review SET SHEET",
         "kg codeset update SET",
-        "graph.add_to_codeset(SET, 'I42.6-I42.8')",
+        "graph.add_to_codeset(SET, 'ICD10CM:I42.6-I42.8')",
         "graph.exclude_from_codeset(SET, 'I50.8')",
         "graph.codeset_members(SET)",
         "graph.propose_for_codeset(SET)",
@@ -161,7 +162,7 @@ _CODE_SETS = [
         "kg codeset apply SET VISITS",
         "graph.apply_codeset(SET, VISITS)",
     ),
-    *_once("graph.make_codeset(f'{OUT}.codeset', 'I50')"),
+    *_once("graph.make_codeset(f'{OUT}.codeset', 'ICD10CM:I50')"),
 ]
 
 PARTS = {

@@ -6,6 +6,7 @@ drug for one causes or worsens the other.
 
 import re
 from collections.abc import Hashable, Iterable
+from functools import lru_cache
 
 Poles = dict[str, int]
 """For each axis, such as "thyro", 1 for too much and −1 for too little."""
@@ -58,6 +59,7 @@ def poles_of(names: Iterable[str | None]) -> Poles:
     return {axis: side for axis, side in found.items() if side}
 
 
+@lru_cache(maxsize=2**14)  # a class of drugs has the same diagnoses many times over
 def _own_poles(name: str) -> Poles:
     """A name that has both ends of an axis gets 0 on it. A prefix says more than a named word."""
     text = name.lower()

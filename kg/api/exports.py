@@ -34,10 +34,11 @@ class Exports(Session[Table]):
         """
         from kg.export.pyg import to_pyg
         from kg.query.lookup import loaded_system, resolve
+        from kg.runs.local_copy import local_copy
 
         systems = [loaded_system(self.connection, name) for name in listed(system)]
         tops = [resolve(self.connection, code).id for code in listed(under)]
-        return to_pyg(self.connection, systems, tops, typed=typed)
+        return to_pyg(self.connection, systems, tops, typed=typed, copy=local_copy(self.connection))
 
     def to_networkx(self) -> "nx.MultiDiGraph[str]":
         """Export the graph for networkx.
@@ -64,8 +65,9 @@ class Exports(Session[Table]):
             ['id', 'name', 'embedding']
         """
         from kg.export.vectors import read_vectors
+        from kg.runs.local_copy import local_copy
 
-        return read_vectors(self.connection)
+        return read_vectors(self.connection, local_copy(self.connection))
 
     def save_vectors(self, path: str | Path) -> tuple[int, float]:
         """Write `vectors()` as Parquet, with the curvature and any stale ids in its metadata.
@@ -81,8 +83,9 @@ class Exports(Session[Table]):
             graph.save_vectors("vectors.parquet")
         """
         from kg.export.vectors import save_vectors
+        from kg.runs.local_copy import local_copy
 
-        return save_vectors(self.connection, Path(path).expanduser())
+        return save_vectors(self.connection, Path(path).expanduser(), local_copy(self.connection))
 
     def save_mappings(
         self,

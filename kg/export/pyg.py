@@ -9,7 +9,7 @@ import polars as pl
 from hcoe.data.graph import ConceptGraph
 from hcoe.geometry.tangent import tangent_vectors
 from kg.export.tensors import from_tables
-from kg.export.vectors import vector_parts
+from kg.export.vectors import LocalCopy, vector_parts
 from kg.store.connection import Graph
 from kg.store.locks import read_lock
 from kg.store.tables import to_tables
@@ -23,7 +23,12 @@ log = logging.getLogger(__name__)
 
 
 def to_pyg(
-    graph: Graph, systems: Sequence[str] = (), under: Sequence[str] = (), *, typed: bool = False
+    graph: Graph,
+    systems: Sequence[str] = (),
+    under: Sequence[str] = (),
+    *,
+    typed: bool = False,
+    copy: LocalCopy | None = None,
 ) -> ConceptGraph:
     """Export the graph for PyTorch Geometric.
 
@@ -32,6 +37,7 @@ def to_pyg(
         systems: Only the concepts of these systems, and all above them.
         under: Only the concepts at or below these ids, and all above them.
         typed: Whether each system is a node type. Otherwise the one type is `concept`.
+        copy: The served vectors on this machine, from `local_copy`, which are quicker to read.
 
     Returns:
         A HeteroData. Its `x` has the served run's tangent vectors, or with no run marks the level.
@@ -46,7 +52,7 @@ def to_pyg(
             if state.publishing:
                 log.warning(f"{state.publishing} is not fully published, so `x` marks the level.")
             return from_tables(contents, typed=typed)
-        parts = vector_parts(graph, contents.concepts["id"].to_list())
+        parts = vector_parts(graph, contents.concepts["id"].to_list(), copy)
         tangents = pl.concat(_tangents(part.drop_nulls("embedding"), state.run) for part in parts)
     return from_tables(contents, tangents, typed)
 

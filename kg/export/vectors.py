@@ -1,11 +1,13 @@
 """Exports the served vectors as a table."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
+from hcoe.common.arrays import Floats, Integers
 from hcoe.common.progress import progress
 from kg.common.output import replacing
 from kg.store.connection import Graph
@@ -16,18 +18,30 @@ from kg.store.tables import read_in_parts
 _ROWS_PER_READ = 2000
 _ROWS_PER_GROUP = 5000
 _SCHEMA = pl.Schema({"id": pl.String(), "name": pl.String(), "embedding": pl.List(pl.Float64)})
+_ENDS = pl.Schema({"id": pl.String, "name": pl.String, "first": pl.Float64, "last": pl.Float64})
 
 
-def read_vectors(graph: Graph) -> pl.DataFrame:
+@dataclass(frozen=True)
+class LocalCopy:
+    """The served vectors on this machine, which spare Neo4j the sending of each number.
+
+    `rows` has each `id` with its `row`, and `points` gives the vectors of some rows.
+    """
+
+    rows: pl.DataFrame
+    points: Callable[[Integers], Floats]
+
+
+def read_vectors(graph: Graph, copy: LocalCopy | None = None) -> pl.DataFrame:
     """Read `id`, `name` and `embedding` of every concept that has a vector, sorted by id."""
     with read_lock(graph) as state:
         state.served_run()
-        return _all_vectors(graph)
+        return _all_vectors(graph, copy)
 
 
-def _all_vectors(graph: Graph) -> pl.DataFrame:
+def _all_vectors(graph: Graph, copy: LocalCopy | None) -> pl.DataFrame:
     read_staleness(graph).warn((), None)
-    return vectors_of(graph, graph.read("internal/collect_embedded")[0]["ids"])
+    return pl.concat(vector_parts(graph, graph.read("internal/collect_embedded")[0]["ids"], copy))
 
 
 def vectors_of(graph: Graph, ids: list[str]) -> pl.DataFrame:
@@ -35,14 +49,19 @@ def vectors_of(graph: Graph, ids: list[str]) -> pl.DataFrame:
     return pl.concat(vector_parts(graph, ids))
 
 
-def vector_parts(graph: Graph, ids: list[str]) -> Iterator[pl.DataFrame]:
+def vector_parts(
+    graph: Graph, ids: list[str], copy: LocalCopy | None = None
+) -> Iterator[pl.DataFrame]:
     """Yield the table of `vectors_of` in parts, of which the first is empty."""
     ids, positions = sorted(ids), range(len(ids))
     read_staleness(graph).warn(ids)
 
     def read(batch: range) -> pl.DataFrame:
-        rows = graph.read("internal/read_vectors", ids=ids[batch.start : batch.stop])
-        return pl.DataFrame({name: [row[name] for row in rows] for name in _SCHEMA}, _SCHEMA)
+        wanted = ids[batch.start : batch.stop]
+        same = _agreeing(graph, wanted, copy) if copy else _SCHEMA.to_frame()
+        rows = graph.read("internal/read_vectors", ids=list(set(wanted).difference(same["id"])))
+        others = pl.DataFrame({name: [row[name] for row in rows] for name in _SCHEMA}, _SCHEMA)
+        return pl.concat([same, others])
 
     yield _SCHEMA.to_frame()
     batches = [positions[start:][:_ROWS_PER_READ] for start in positions[::_ROWS_PER_READ]]
@@ -52,13 +71,23 @@ def vector_parts(graph: Graph, ids: list[str]) -> Iterator[pl.DataFrame]:
             advance(len(part))
 
 
-def save_vectors(graph: Graph, path: Path) -> tuple[int, float]:
+def _agreeing(graph: Graph, ids: list[str], copy: LocalCopy) -> pl.DataFrame:
+    """Take from the copy each vector that starts and ends exactly as the graph's does."""
+    (columns,) = graph.read("internal/read_vector_ends", ids=ids)
+    found = pl.DataFrame(columns, _ENDS).join(copy.rows, "id")
+    points = copy.points(found["row"].to_numpy())
+    same = (points[:, [0, -1]] == found.select("first", "last").to_numpy()).all(axis=1)
+    table = found.select("id", "name", embedding=pl.Series(points)).filter(same)
+    return table.cast(_SCHEMA)
+
+
+def save_vectors(graph: Graph, path: Path, copy: LocalCopy | None = None) -> tuple[int, float]:
     """Write the table as Parquet. Returns its number of rows, and the curvature in its metadata.
 
     If any vectors are out of date, the metadata's `stale` lists their ids, as JSON.
     """
     with replacing(path) as file, read_lock(graph) as state:
-        curvature, table = state.served_run()["curvature"], _all_vectors(graph)
+        curvature, table = state.served_run()["curvature"], _all_vectors(graph, copy)
         metadata = {"curvature": repr(curvature)}
         if stale := list(filter(read_staleness(graph, state).is_stale, table["id"])):
             metadata["stale"] = json.dumps(stale)

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import save_file
 from scipy.sparse import csr_array
 
 from hcoe.common.arrays import Arrays
 from hcoe.common.atomic import atomic
 from hcoe.common.damage import file_checksum
+from hcoe.common.mapped import read_arrays
 from kg.matching.concepts import Concepts
 from kg.matching.lexicon import Lexicon
 from kg.matching.meaning import Directions, Meanings
@@ -28,7 +29,7 @@ def read(folder: Path, key: str) -> dict[str, Any] | None:
     for path in folder.glob(f"{key}-*.safetensors"):
         with suppress(OSError):
             if path.stem.endswith(file_checksum(path)):
-                return _restored(load_file(path))
+                return _restored(read_arrays(path))
     return None
 
 

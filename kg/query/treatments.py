@@ -142,12 +142,11 @@ def _poles(link: dict[str, Any]) -> Poles:
 
 def _sides(graph: Graph, drugs: list[str], links: dict[str, Rows]) -> dict[str, Poles]:
     """Tell what each drug treats, by its and its classmates' links, and by its classes' names."""
-    found = {}
+    found, polar = {}, {top: list(filter(_poles, rows)) for top, rows in links.items()}
     for drug in drugs:
-        rows = links.get(_class_of(drug)) or links.get(drug, [])
         found[drug] = sides_taken(
             ((r["drug"], category_of(r["id"])), _poles(r), 1 if r["drug"] == drug else _CLASSMATE)
-            for r in rows
+            for r in polar.get(_class_of(drug), polar.get(drug, []))
         )
     for row in graph.read("internal/sibling_names", ids=drugs):
         found[row["id"]] |= sides_named(row["name"], row["siblings"])

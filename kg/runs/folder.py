@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from safetensors import SafetensorError, safe_open
+from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
-from hcoe.common.arrays import Arrays
 from hcoe.common.atomic import PARTIAL, remove
 from hcoe.common.damage import are_sound, checksum, file_checksum, has_blank_sector
+from hcoe.common.mapped import read_arrays
 from kg.common.run_record import CHECKSUMS, RECORD_FILE, snapshots_folder
 from kg.errors import KgError
 from kg.runs.embeddings import Embeddings
@@ -26,19 +26,6 @@ UNPUBLISHED = "unpublished"
 
 def read_table(path: Path) -> pl.DataFrame:
     return pl.read_parquet(path.read_bytes())  # polars would take a path for a pattern
-
-
-def read_arrays(path: Path) -> Arrays:
-    """Map a safetensors file into memory. The library's reader for numpy would copy all of it."""
-    safe_open(path, "numpy")  # checks the header
-    data = np.asarray(np.memmap(path, np.uint8, "c"))
-    start = 8 + int.from_bytes(data[:8].tobytes(), "little")
-    arrays = {}
-    for key, entry in json.loads(data[8:start].tobytes()).items():
-        kind, (first, last) = entry["dtype"], entry["data_offsets"]
-        dtype = "?" if kind == "BOOL" else f"<{kind[0].lower()}{int(kind[1:]) // 8}"
-        arrays[key] = data[start + first : start + last].view(dtype).reshape(entry["shape"])
-    return arrays
 
 
 def read_embeddings(folder: Path, curvature: float) -> Embeddings:

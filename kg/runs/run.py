@@ -15,6 +15,7 @@ from safetensors.numpy import save_file
 
 from hcoe.common.arrays import Arrays
 from hcoe.common.atomic import atomic
+from hcoe.common.mapped import read_arrays
 from hcoe.common.settings import CUSTOM, Custom
 from hcoe.recipes import RECIPES, recipe_called
 from hcoe.recipes.recipe import Recipe
@@ -137,6 +138,6 @@ class Run:
         files.verify(folder)
         with files.reading(folder):
             embeddings = files.read_embeddings(folder, record.settings.curvature)
-            weights, path = files.read_arrays(folder / files.MODEL), folder / files.BASIS
+            weights, path = read_arrays(folder / files.MODEL), folder / files.BASIS
             basis = files.read_table(path) if path.exists() else None
         return cls(record, weights, embeddings, basis).with_recipe(recipe)

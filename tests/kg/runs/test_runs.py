@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 import torch
@@ -22,6 +23,7 @@ from kg.query.related import by_embedding
 from kg.runs import publish as publishing
 from kg.runs import train as training
 from kg.runs.freshness import served_basis
+from kg.runs.local_copy import local_copy
 from kg.runs.publish import publish
 from kg.runs.run import Run
 from kg.runs.space import Space
@@ -195,3 +197,20 @@ def test_a_deep_polyhierarchy_trains_on_every_edge_and_answers(graph, quick, tmp
 
 def test_the_runs_of_format_version_1_open():
     check_runs(VERSION_1)
+
+
+@pytest.mark.parametrize("serve", ["node", "path"])
+def test_the_runs_folder_stands_in_only_for_vectors_that_the_graph_has_too(loaded, quick, serve):
+    publish(loaded, train(loaded, replace(quick, serve=serve), name="first"))
+    cypher(
+        loaded, "MATCH (c {id: 'ATC:A'}), (other {id: 'ATC:H'}) SET c.embedding = other.embedding"
+    )
+    copy, expected = local_copy(loaded), read_vectors(loaded)
+    assert read_vectors(loaded, copy).equals(expected)
+    assert torch.equal(to_pyg(loaded, copy=copy)["concept"].x, to_pyg(loaded)["concept"].x)
+
+    marked = replace(copy, points=lambda rows: copy.points(rows) * (np.arange(256) != 7))
+    taken = read_vectors(loaded, marked).filter(pl.col("embedding").list.get(7) == 0)["id"]
+    assert set(expected["id"]) - set(taken) == {"ATC:A"}
+    (run_folder("first") / "vectors.safetensors").write_bytes(b"damaged")
+    assert local_copy(loaded) is None
