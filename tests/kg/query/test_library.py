@@ -86,6 +86,9 @@ def scans(graph, text):
 
 def test_no_query_about_a_concept_scans(loaded):
     serve_random(loaded)
+    # The branches for earlier formats run only on a graph that has this.
+    cypher(loaded, "CREATE INDEX kg_concept_place FOR (c:Concept) ON c.place")
+    cypher(loaded, "CALL db.awaitIndexes()")
     cypher(loaded, "CALL db.prepareForReplanning()")  # else earlier tests' graphs shape the plans
     assert scans(loaded, "MATCH (c:Concept {name: 'x'}) RETURN c")
     assert [name for name, query in QUERIES.items() if scans(loaded, query.filled())] == [
