@@ -12,8 +12,9 @@ WORKERS ?= 2
 demo: .venv/.has-kg
 	$(BIN)/kg demo
 
+# With ALL=1, as in CI, also the slow tests that kill programs or restore dumps again and again.
 test: .venv/.has-test browser
-	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile $(if $(ALL),,-m "not slow")
 
 lint: .venv/.has-lint
 	$(BIN)/ruff check .
@@ -30,7 +31,7 @@ bench: .venv/.has-bench .venv/.has-warehouse
 
 install: .venv/.has-dev
 
-# Two tests drive Chromium. If the machine has none, Playwright's own is fetched.
+# Some tests drive Chromium. If the machine has none, Playwright's own is fetched.
 browser: .venv/.has-test
 	@command -v chromium || command -v chromium-browser || command -v google-chrome \
 		|| $(BIN)/playwright install --no-shell chromium \

@@ -14,7 +14,7 @@ from kg.store.address import own_server
 from kg.store.connection import connect
 from tests.encoders import write_checkpoint
 from tests.helpers import ROOT, VOCABULARIES, load_files, wipe
-from tests.java import SharedClasses
+from tests.java import KEEP_PLANS, SharedClasses
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -74,6 +74,7 @@ def server(home, certificate_authority):
     )
     (local.folder / "settings.conf").write_text(
         "# For the TLS tests\nserver.bolt.tls_level = OPTIONAL\ndbms.ssl.policy.bolt.enabled=true\n"
+        + KEEP_PLANS
     )
     classes = SharedClasses()
     if not classes.neo4j.exists() and os.environ.get("PYTEST_XDIST_WORKER", "gw0") == "gw0":

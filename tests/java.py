@@ -15,6 +15,9 @@ from hcoe.common.atomic import atomic
 from kg.common.home import cache
 from kg.server.jars import locked_jars
 
+KEEP_PLANS = "dbms.cypher.min_replan_interval=1d\n"
+"""A setting. Each test has another graph, for which Neo4j would plan its queries again."""
+
 _SHORT_LIVED = (
     "-XX:TieredStopAtLevel=1",  # the optimising compiler costs more time than it saves
     "-XX:ReservedCodeCacheSize=240m",  # the usual size, which the line above would cut to a fifth

@@ -36,6 +36,7 @@ def test_a_runs_features_stay_and_an_earlier_run_has_them_without_a_context():
     assert len(features(VERSION_5)) == len(features(VERSION_6)) - 8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", [VERSION_2, VERSION_4, VERSION_5, VERSION_6])
 def test_the_graph_opens_with_the_parts_of_its_maps(server, graph, folder):
     assert kg("db", "restore", folder / "graph.dump", "--yes").returncode == 0
@@ -47,6 +48,7 @@ def test_the_graph_opens_with_the_parts_of_its_maps(server, graph, folder):
         assert found["n"] == (folder == VERSION_6)
 
 
+@pytest.mark.slow
 def test_a_graph_of_version_3_opens_and_its_sources_still_give_it(server, graph):
     assert kg("db", "restore", GRAPH_3 / "graph.dump", "--yes").returncode == 0
     assert graph_answers() == expected(GRAPH_3)["graph"]

@@ -41,6 +41,7 @@ STEP = {
 }
 
 
+@pytest.mark.slow
 def test_a_load_killed_at_any_write(loaded):
     expected, unfinished = (snapshot(loaded), status(loaded)), 0
     for call in count(1, 2):
@@ -131,6 +132,7 @@ def answer_or_remedy(question):
         return "kg publish new" if "`kg publish new`" in str(error) else error
 
 
+@pytest.mark.slow
 def test_a_publish_killed_at_any_write(loaded, two_runs):
     publish(loaded, Run.open("new"))
     expected, seen = read_vectors(loaded), []

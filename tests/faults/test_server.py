@@ -33,10 +33,13 @@ from tests.helpers import (
     snapshot,
     wipe,
 )
+from tests.java import KEEP_PLANS
 from tests.processes import Command, Fault, struck, wait_for
 from tests.stored import VERSION_1, check_graph
 
-SMALL = "db.memory.transaction.max=2m\n"
+pytestmark = pytest.mark.slow
+
+SMALL = "db.memory.transaction.max=2m\n" + KEEP_PLANS
 
 
 def servers_of(local):
