@@ -35,6 +35,7 @@ def findings(facts: dict[str, Any], tables: dict[str, pl.DataFrame]) -> Iterator
     )
     yield strongest + _NPMI
     yield from _on_meaning(facts, tables["correlations"])
+    yield from _on_distance(tables["correlations"])
     quality = tables["suggestion_quality"].filter(metric="recall_at_10")
     if recall := dict(quality.select("method", "value").rows()):
         yield (
@@ -53,6 +54,16 @@ def _on_meaning(facts: dict[str, Any], correlations: pl.DataFrame) -> Iterator[s
             f"Over the {count:,} pairs in {facts['min_count']} or more {facts['unit']}, NPMI and "
             f"the similarity of the two names have a rank correlation of {spearman:z.2f}, where 1 "
             f"is full agreement and 0 none. {meaning.format('more' if spearman > 0 else 'less')}"
+        )
+
+
+def _on_distance(correlations: pl.DataFrame) -> Iterator[str]:
+    main = correlations.filter(stratum="all", measure="distance", among="common").drop_nulls()
+    for count, spearman in main.select("pairs", "spearman").rows():
+        yield (
+            f"NPMI and the distance between the learned vectors have a rank correlation of "
+            f"{spearman:z.2f}, over {count:,} pairs. Below 0, concepts that lie nearer occur "
+            "together more."
         )
 
 

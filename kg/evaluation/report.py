@@ -12,6 +12,7 @@ from kg.common.templates import render_page
 Result = dict[str, Any]
 """A benchmark's JSON."""
 
+_UNCLEAR = "not clearly different from"
 _HEADLINES = ("AUROC", "F1", "MRR", "Hits@1", "Spearman × 100", "Recall@15", "Recall@10")
 """A table is summed up by the first of these that it has. In each, higher is better."""
 _TERMS = {
@@ -84,7 +85,7 @@ class ResultTable:
             ours, others = (self._estimates(measure, *x) for x in (["model"], ["baseline", "rule"]))
             if ours and others:
                 ((value, low, high), name), ((bar, least, most), rival) = ours[0], max(others)
-                verdict = "ahead of" if low > most else "behind" if high < least else "level with"
+                verdict = "ahead of" if low > most else "behind" if high < least else _UNCLEAR
                 return (
                     f"{self.title}: {name} is {verdict} {rival}. "
                     f"{measure} is {value:.1f} against {bar:.1f}."

@@ -60,8 +60,7 @@ def figure_of(found: Map) -> Figure:
     if lacking:
         log.warning(
             f"No installed font has {min(lacking)!r}, so names in that script are left out. "
-            "Save the map as .svg or .html, or install a font such as Noto Sans and delete "
-            f"{matplotlib.get_cachedir()}."
+            "Save the map as .svg or .html, or install a font such as Noto Sans."
         )
     with matplotlib.rc_context({"font.family": families}):
         return _drawn(replace(found, nodes=nodes))

@@ -77,6 +77,8 @@ def test_the_figures_against_brute_force(graph, tmp_path, checkpoint, monkeypatc
     assert tables["most_associated"]["npmi"][0] == pytest.approx(npmi)
     opening = render(result).partition("<nav>")[0]
     assert f"occur together most: {most} times" in opening
+    apart = tables["correlations"].filter(stratum="all", measure="distance", among="common")
+    assert f"learned vectors have a rank correlation of {apart['spearman'].item():z.2f}" in opening
     assert f"an NPMI of {npmi:.2f}. NPMI is normalised" in opening
 
 

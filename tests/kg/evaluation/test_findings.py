@@ -3,7 +3,9 @@ import pytest
 from kg.evaluation.report import Figure, Report, ResultTable, Row
 
 
-@pytest.mark.parametrize(("own", "verdict"), [(90, "ahead of"), (79, "level with"), (70, "behind")])
+@pytest.mark.parametrize(
+    ("own", "verdict"), [(90, "ahead of"), (79, "not clearly different from"), (70, "behind")]
+)
 def test_a_report_opens_with_the_recipe_against_the_best_other_method(own, verdict):
     rows = [
         Row(("default", Figure(mean=own, error=1)), "model"),

@@ -7,8 +7,10 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from matplotlib import font_manager
 from scipy.spatial.distance import cdist
 
+from kg.maps.fonts import fonts_for
 from kg.maps.layout import map_of
 from kg.maps.picture import figure_of, picture
 from kg.maps.subtree import sampled, tree_of
@@ -44,6 +46,14 @@ def test_names_in_other_scripts_get_a_font_or_are_left_out(tree, caplog):
     texts = [text.get_text() for text in figure.axes[0].texts]
     assert f"B0 {names['T:B0']}" in texts
     assert ("B1" in texts) == ("No installed font" in caplog.text)
+
+
+def test_a_font_that_was_installed_after_matplotlibs_first_use_is_found(monkeypatch):
+    manager = font_manager.fontManager
+    late = [font.fname for font in manager.ttflist if font.name == "STIXGeneral"]
+    monkeypatch.setattr(manager, "ttflist", [f for f in manager.ttflist if f.name == "DejaVu Sans"])
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: late)
+    assert fonts_for(["A \U0001d504"]) == (["DejaVu Sans", "STIXGeneral"], set())
 
 
 def test_a_sample_says_so_and_keeps_its_ancestors(tree, tmp_path):
