@@ -55,7 +55,7 @@ class Exports(Session[Table]):
         return to_networkx(self.connection)
 
     def vectors(self) -> "pl.DataFrame":
-        """Read the served vectors from the database.
+        """Read the served vectors. Those that the run's folder has too are taken from there.
 
         Returns:
             `id`, `name` and `embedding`, which is a point of the ball in float64.
